@@ -1,0 +1,136 @@
+//! Credentials known by what surrounds them: key blocks, URLs, headers and the short flags of common tools.
+
+use std::ops::Range;
+
+use memchr::memmem;
+
+use crate::{Certainty, Finding, run_end, value};
+
+type Detector = fn(text: &str, after_mark: usize) -> Option<Range<usize>>;
+
+const CONTEXTS: &[(&str, &[&str], Detector)] = &[
+    ("private-key", &["-----BEGIN ", "---- BEGIN "], private_key),
+    ("url-password", &["://"], url_password),
+    ("authorization", &["Bearer ", "bearer ", "ation: token ", "ation: Token ", "ation: ApiKey "], bearer),
+    ("authorization", &["Basic ", "basic "], basic),
+    ("cookie", &["Cookie: ", "cookie: "], cookie),
+    ("url-signature", &["&sig=", "?sig=", "X-Amz-Signature=", "X-Goog-Signature="], bearer),
+    ("command-password", &[" -u ", " --user ", " --user="], user_and_password),
+    ("command-password", &["mysql ", "mysqldump ", "mariadb "], |text, at| flag(text, at, " -p")),
+    ("command-password", &["sshpass", "docker login", "mongosh"], |text, at| flag(text, at, " -p ")),
+    ("command-password", &["redis-cli"], |text, at| flag(text, at, " -a ")),
+];
+
+pub(crate) fn find(text: &str, found: &mut Vec<Finding>) {
+    for &(rule, marks, detect) in CONTEXTS {
+        for mark in marks.iter().filter(|mark| text.contains(**mark)) {
+            let mut done = 0;
+            for at in memmem::find_iter(text.as_bytes(), mark) {
+                if let Some(span) = (at >= done).then(|| detect(text, at + mark.len())).flatten() {
+                    done = span.end;
+                    found.push(Finding { span, certainty: Certainty::Secret, rule });
+                }
+            }
+        }
+    }
+}
+
+/// At most `length` bytes from `at`, so that a text full of marks is still scanned in linear time.
+fn window(text: &str, at: usize, length: usize) -> &str {
+    &text[at..text.floor_char_boundary(at + length)]
+}
+
+/// From `BEGIN` to the end of the footer or, in a key that was cut short, to the last line of base64.
+fn private_key(text: &str, at: usize) -> Option<Range<usize>> {
+    let label = window(text, at, 48).split(['-', '\n']).next().filter(|label| label.contains("PRIVATE KEY"))?;
+    let start = text[..at].trim_end_matches("BEGIN ").trim_end_matches([' ', '-']).len();
+    let start = run_end(text, start, |byte| byte == b' ');
+    let body = run_end(text, at + label.len(), |byte| byte == b'-');
+    let rest = window(text, body, 16 * 1024);
+    let rest = &rest[..rest.find("BEGIN ").unwrap_or(rest.len())];
+    if let Some(footer) = rest.find("---END ").or_else(|| rest.find("--- END ")) {
+        let label = run_end(text, body + footer + 3, |byte| byte.is_ascii_uppercase() || b" 2".contains(&byte));
+        return Some(start..run_end(text, label, |byte| byte == b'-'));
+    }
+    let mut end = body;
+    loop {
+        let line = run_end(text, end, |byte| b" \t\r\n>".contains(&byte));
+        let line_end = run_end(text, line, |byte| byte.is_ascii_alphanumeric() || b"+/=\\".contains(&byte));
+        if line_end - line < 16 {
+            return Some(start..end);
+        }
+        end = line_end;
+    }
+}
+
+fn url_password(text: &str, at: usize) -> Option<Range<usize>> {
+    let url = window(text, at, 512).split(|c: char| c.is_whitespace() || "\"'`".contains(c)).next()?;
+    let colon = url.find([':', '/']).filter(|&colon| url[colon..].starts_with(':'))?;
+    let host = colon + url[colon..].find('@')?;
+    // People paste passwords with `@` unescaped, so the last one before the path ends the password.
+    let host = host + url[host..].split(['/', '?', ',']).next()?.rfind('@')?;
+    let password = &url[colon + 1..host];
+    let is_port = password.split_once(['/', '?']).is_some_and(|(port, _)| port.bytes().all(|b| b.is_ascii_digit()));
+    let is_example = value::is_placeholder(password) && password != "pw";
+    (!is_port && !is_example && !url.starts_with('[')).then_some(at + colon + 1..at + host)
+}
+
+fn token(text: &str, at: usize) -> Range<usize> {
+    let end = run_end(text, at, |byte| byte.is_ascii_alphanumeric() || b"_-.~+/=%|".contains(&byte));
+    at..at + text[at..end].trim_end_matches('.').len()
+}
+
+fn bearer(text: &str, at: usize) -> Option<Range<usize>> {
+    let span = token(text, at);
+    (span.len() >= 12 && value::is_token(&text[span.clone()].replace('%', ""))).then_some(span)
+}
+
+/// "Basic" is an English word too, so the value must be base64 that decodes to `user:password`.
+fn basic(text: &str, at: usize) -> Option<Range<usize>> {
+    const ALPHABET: &str = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    let span = token(text, at);
+    let encoded = &text[span.clone()];
+    let (mut bits, mut count, mut decoded) = (0, 0, Vec::new());
+    for c in encoded.trim_end_matches('=').chars() {
+        (bits, count) = ((bits << 6 | ALPHABET.find(c)?) & 0xffff, count + 6);
+        if count >= 8 {
+            count -= 8;
+            decoded.push((bits >> count) as u8);
+        }
+    }
+    let is_pair = decoded.len() >= 5 && decoded.contains(&b':') && decoded.iter().all(|b| (b' '..=b'~').contains(b));
+    (is_pair || (text[..at].ends_with("ation: Basic ") && value::is_token(encoded))).then_some(span)
+}
+
+fn cookie(text: &str, at: usize) -> Option<Range<usize>> {
+    let header = window(text, at, 4096).split(['\n', '\r', '"', '\'', '`']).next()?;
+    let mut values = header.split(';').filter_map(|pair| pair.split_once('=')).map(|(_, value)| value.trim());
+    values.any(|value| value.len() >= 16 && value::is_random(value)).then_some(at..at + header.len())
+}
+
+/// A shell word from `at`, without its quotes.
+fn argument(text: &str, at: usize) -> Range<usize> {
+    let rest = window(text, at, 256);
+    match rest.chars().next() {
+        Some(quote @ ('"' | '\'')) => at + 1..at + 1 + rest[1..].find([quote, '\n']).unwrap_or(rest.len() - 1),
+        _ => at..at + rest.find(|c: char| c.is_whitespace() || "`\"'".contains(c)).unwrap_or(rest.len()),
+    }
+}
+
+/// `curl -u name:password`, but not `docker run -u 1000:1000` or `git push -u origin a:b`.
+fn user_and_password(text: &str, at: usize) -> Option<Range<usize>> {
+    let word = argument(text, at);
+    let span = word.start + text[word.clone()].find(':')? + 1..word.end;
+    let password = &text[span.clone()];
+    let after_curl = text[text.ceil_char_boundary(at.saturating_sub(256))..at].contains("curl ");
+    (value::is_password(password) || (after_curl && !value::is_placeholder(password))).then_some(span)
+}
+
+fn flag(text: &str, at: usize, flag: &str) -> Option<Range<usize>> {
+    let from = at - usize::from(text[..at].ends_with(' '));
+    let command = window(text, from, 256).split(['\n', '`', '|', ';']).next()?;
+    let span = argument(text, from + command.find(flag)? + flag.len());
+    let password = &text[span.clone()];
+    let is_port = password.bytes().all(|byte| byte.is_ascii_digit() || byte == b':');
+    (password.len() >= 4 && !is_port && !value::is_placeholder(password)).then_some(span)
+}

@@ -1,0 +1,119 @@
+//! Finds credentials in text.
+//!
+//! A miss leaks a key, and a false alarm blocks a handoff just when context is running out, so every detector asks for
+//! two things: a place where credentials go, and a value that looks like one. Scanning takes linear time, and no
+//! pattern is compiled until the text gives a reason to.
+
+mod assignments;
+mod contexts;
+mod shapes;
+mod table;
+mod value;
+
+use std::borrow::Cow;
+use std::fmt;
+use std::ops::Range;
+
+pub use shapes::examples;
+
+/// How sure a finding is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Certainty {
+    /// Known by its shape.
+    Secret,
+    /// A credential-like name given a real-looking value.
+    Likely,
+}
+
+impl fmt::Display for Certainty {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Secret => "secret",
+            Self::Likely => "likely",
+        })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Finding {
+    /// The bytes of the credential itself, without its name.
+    pub span: Range<usize>,
+    pub certainty: Certainty,
+    pub rule: &'static str,
+}
+
+/// Every credential in `text`, in order and without overlaps.
+pub fn scan(text: &str) -> Vec<Finding> {
+    let mut found = Vec::new();
+    shapes::find(text, &mut found);
+    contexts::find(text, &mut found);
+    assignments::find(text, &mut found);
+    found.sort_by_key(|finding| (finding.span.start, finding.certainty));
+    found.dedup_by(|next, kept| {
+        let overlaps = next.span.start < kept.span.end;
+        if overlaps {
+            kept.span.end = kept.span.end.max(next.span.end);
+            if next.certainty < kept.certainty {
+                (kept.certainty, kept.rule) = (next.certainty, next.rule);
+            }
+        }
+        overlaps
+    });
+    found
+}
+
+/// `text` with each credential replaced by `[REDACTED rule]`.
+pub fn mask(text: &str) -> Cow<'_, str> {
+    let findings = scan(text);
+    if findings.is_empty() {
+        return Cow::Borrowed(text);
+    }
+    let mut masked = String::with_capacity(text.len());
+    let mut done = 0;
+    for finding in findings {
+        masked.extend([&text[done..finding.span.start], "[REDACTED ", finding.rule, "]"]);
+        done = finding.span.end;
+    }
+    Cow::Owned(masked + &text[done..])
+}
+
+/// A line that holds a credential, safe to show.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Hit {
+    /// Counted from 1.
+    pub line: usize,
+    pub certainty: Certainty,
+    pub masked: String,
+}
+
+/// The lines of `text` on which a credential starts.
+pub fn report(text: &str) -> Vec<Hit> {
+    let mut hits: Vec<Hit> = Vec::new();
+    let (mut line, mut done, mut counted) = (1, 0, 0);
+    let mut findings = scan(text).into_iter().peekable();
+    while let Some(finding) = findings.next() {
+        line += memchr::memchr_iter(b'\n', &text.as_bytes()[counted..finding.span.start]).count();
+        let before = text[done..finding.span.start].rsplit('\n').next().unwrap_or_default();
+        let between = &text[finding.span.end..findings.peek().map_or(text.len(), |next| next.span.start)];
+        let after = match between.split_once('\n') {
+            Some((rest_of_line, _)) => rest_of_line,
+            None if findings.peek().is_none() => between,
+            None => "",
+        };
+        let masked = format!("{before}[REDACTED {}]{}", finding.rule, after.trim_end());
+        match hits.last_mut() {
+            Some(hit) if hit.line == line => {
+                hit.certainty = hit.certainty.min(finding.certainty);
+                hit.masked.push_str(&masked);
+            }
+            _ => hits.push(Hit { line, certainty: finding.certainty, masked }),
+        }
+        (counted, done) = (finding.span.start, finding.span.end);
+    }
+    hits
+}
+
+/// Where the run of bytes that starts at `from` and satisfies `belongs` ends.
+fn run_end(text: &str, from: usize, belongs: impl Fn(u8) -> bool) -> usize {
+    from + text.as_bytes()[from..].iter().take_while(|&&byte| belongs(byte)).count()
+}

@@ -1,0 +1,123 @@
+//! Credentials that their issuer made recognisable.
+
+use std::sync::OnceLock;
+
+use regex::bytes::{Regex, RegexBuilder};
+
+use crate::table::SHAPES;
+use crate::{Certainty, Finding, run_end, value};
+
+/// No credential in the table is shorter.
+const SHORTEST: usize = 16;
+
+pub(crate) struct Shape {
+    pub name: &'static str,
+    pub mark: Mark,
+    /// What follows a prefix, or the whole credential where the mark is inside it.
+    pub pattern: &'static str,
+    /// Matches `pattern` once [`expand`]ed, so that this repository holds nothing shaped like a key.
+    pub example: &'static str,
+}
+
+/// The literal text that makes a shape worth trying.
+pub(crate) enum Mark {
+    Prefix(&'static [&'static str]),
+    Inside(&'static str),
+}
+
+pub(crate) fn find(text: &str, found: &mut Vec<Finding>) {
+    let is_token = |byte: u8| byte.is_ascii_alphanumeric() || b"_-.:/+=~".contains(&byte);
+    let mut at = 0;
+    while at < text.len() {
+        let start = run_end(text, at, |byte| !is_token(byte));
+        at = run_end(text, start, is_token);
+        if at - start >= SHORTEST {
+            let start = start + escape_length(text.as_bytes(), start);
+            find_in_token(&text[start..at], start, found);
+        }
+    }
+}
+
+/// The `n` of `\n` and the `20` of `%20` are not part of the word that follows them.
+fn escape_length(text: &[u8], start: usize) -> usize {
+    match text[start.saturating_sub(1)..] {
+        [b'\\', b'n' | b'r' | b't', ..] => 1,
+        [b'%', b'0'..=b'7', low, ..] if low.is_ascii_hexdigit() => 2,
+        _ => 0,
+    }
+}
+
+fn find_in_token(token: &str, offset: usize, found: &mut Vec<Finding>) {
+    let bytes = token.as_bytes();
+    let starts_word = |at: usize| at == 0 || !bytes[at - 1].is_ascii_alphanumeric();
+    let words: Vec<&[u8]> =
+        (0..(bytes.len() + 1).saturating_sub(SHORTEST)).filter(|&at| starts_word(at)).map(|at| &bytes[at..]).collect();
+    let initials = words.iter().fold(0u128, |set, word| set | 1 << word[0]);
+    for (index, shape) in SHAPES.iter().enumerate() {
+        let marked = match shape.mark {
+            Mark::Prefix(prefixes) => prefixes
+                .iter()
+                .map(|prefix| prefix.as_bytes())
+                .any(|prefix| initials & 1 << prefix[0] != 0 && words.iter().any(|word| word.starts_with(prefix))),
+            Mark::Inside(mark) => token.contains(mark),
+        };
+        if !marked {
+            continue;
+        }
+        for span in pattern(index).captures_iter(bytes).filter_map(|hit| hit.get(1)).map(|hit| hit.range()) {
+            // A key that has grown since its format was published is masked to its end.
+            let end = run_end(token, span.end, |byte| byte.is_ascii_alphanumeric());
+            if !value::is_dummy_key(&token[span.start..end]) {
+                let span = offset + span.start..offset + end;
+                found.push(Finding { span, certainty: Certainty::Secret, rule: shape.name });
+            }
+        }
+    }
+}
+
+fn pattern(index: usize) -> &'static Regex {
+    static COMPILED: [OnceLock<Regex>; SHAPES.len()] = [const { OnceLock::new() }; SHAPES.len()];
+    COMPILED[index].get_or_init(|| {
+        let shape = &SHAPES[index];
+        let prefixes: Vec<String> = shape.prefixes().iter().map(|prefix| regex::escape(prefix)).collect();
+        let source = format!("(?:^|[^A-Za-z0-9])((?:{}){})", prefixes.join("|"), shape.pattern);
+        RegexBuilder::new(&source).unicode(false).build().expect("a test compiles every shape")
+    })
+}
+
+impl Shape {
+    fn prefixes(&self) -> &'static [&'static str] {
+        match self.mark {
+            Mark::Prefix(prefixes) => prefixes,
+            Mark::Inside(_) => &[""],
+        }
+    }
+}
+
+/// A made-up credential for each shape and prefix, with the name of its rule. The same `seed` gives the same ones.
+pub fn examples(mut seed: u64) -> Vec<(&'static str, String)> {
+    let prefixed = SHAPES.iter().flat_map(|shape| shape.prefixes().iter().map(move |prefix| (shape, prefix)));
+    prefixed.map(|(shape, prefix)| (shape.name, format!("{prefix}{}", expand(shape.example, &mut seed)))).collect()
+}
+
+/// Fills in each `{a12}` with that many letters and digits (`a`), hex digits (`h`), digits (`d`) or capitals (`u`).
+fn expand(template: &str, seed: &mut u64) -> String {
+    let mut text = String::new();
+    for (index, part) in template.split(['{', '}']).enumerate() {
+        if index % 2 == 0 {
+            text.push_str(part);
+            continue;
+        }
+        let alphabet: &[u8] = match &part[..1] {
+            "h" => b"0123456789abcdef",
+            "d" => b"0123456789",
+            "u" => b"ACDEFGHJKLMNPQRSTUVWZ234567",
+            _ => b"abcdefghijkmnpqrstuvwzABCDEFGHJKLMNPQRSTUVWZ0123456789",
+        };
+        for _ in 0..part[1..].parse().unwrap_or(0) {
+            *seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+            text.push(alphabet[(*seed >> 33) as usize % alphabet.len()].into());
+        }
+    }
+    text
+}

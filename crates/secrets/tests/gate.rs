@@ -1,0 +1,129 @@
+//! What the scanner must catch, and what it must let through. Values are put together at run time.
+
+use std::collections::BTreeSet;
+
+use handoff_secrets::{Certainty, examples, mask, report, scan};
+
+fn random() -> String {
+    ["q7Rk", "2mZx", "9TbW", "4vLp", "8sNd", "3hYc"].concat()
+}
+
+#[test]
+fn every_shape_finds_its_example_wherever_it_stands() {
+    for (rule, key) in (0..20).flat_map(examples) {
+        for (before, after) in [("", ""), ("use `", "` here"), ("\"x\\n", "\""), ("鍵は", "です"), ("a%20", "&b")] {
+            let text = format!("{before}{key}{after}");
+            assert_eq!(mask(&text), format!("{before}[REDACTED {rule}]{after}"), "{text}");
+        }
+    }
+}
+
+#[test]
+fn there_are_at_least_sixty_shapes() {
+    assert!(examples(0).iter().map(|(rule, _)| rule).collect::<BTreeSet<_>>().len() >= 60);
+}
+
+#[test]
+fn credentials_are_found_by_their_surroundings() {
+    use Certainty::{Likely, Secret};
+    let cases = [
+        ("redis://:@@@cache:6379/0", Secret),
+        ("postgres://app:@@@db.internal/app", Secret),
+        ("Authorization: Bearer @@", Secret),
+        ("-H 'Authorization: token @@'", Secret),
+        ("Cookie: theme=dark; sid=@@", Secret),
+        ("https://a.blob.core.windows.net/c?sv=2024&sig=@@", Secret),
+        ("curl -u admin:@@ https://host", Secret),
+        ("mysql -u root -p@@ shop", Secret),
+        ("redis-cli -h cache -a @@", Secret),
+        ("AWS_SECRET_ACCESS_KEY=@@/K7+@@", Likely),
+        ("export DB_PASS='@@'", Likely),
+        ("STRIPE_KEY=@@", Likely),
+        ("{\"clientSecret\": \"@@\"}", Likely),
+        ("{\\\"api_key\\\":\\\"@@\\\"}", Likely),
+        ("  password: @@", Likely),
+        ("- **API key:** `@@`", Likely),
+        ("**Password**: @@", Likely),
+        ("| token | @@ |", Likely),
+        ("<password>@@</password>", Likely),
+        ("X-Api-Key: @@", Likely),
+        ("deploy --token @@ --force", Likely),
+        ("deploy --password=@@", Likely),
+        ("https://host/v1?access_token=@@&page=2", Likely),
+        ("Server=db;Password=@@;Pooling=true", Likely),
+        ("//registry.test/:_authToken=@@", Likely),
+        ("the staging password is @@.", Likely),
+    ];
+    for (template, certainty) in cases {
+        let text = template.replace("@@", &random());
+        assert_eq!(scan(&text).iter().map(|found| found.certainty).collect::<Vec<_>>(), [certainty], "{template}");
+        assert!(!mask(&text).contains(&random()[..6]), "{template}");
+        assert_eq!(scan(&mask(&text)), [], "masked text passes: {template}");
+    }
+}
+
+#[test]
+fn passwords_that_people_choose_are_found() {
+    let forms = ["DB_PASSWORD=@@", "\"password\": \"@@\"", "amqp://app:@@@mq/"];
+    for password in ["hunter22", "Tr0ub4dor&3", "p@ssW0rd!", "correcthorsebatterystaple"] {
+        for form in forms {
+            assert!(!mask(&form.replacen("@@", password, 1)).contains(&password[3..]), "{form} {password}");
+        }
+    }
+}
+
+#[test]
+fn basic_auth_is_told_from_the_english_word() {
+    assert_eq!(mask(&["Basic YWxhZGRp", "bjpvcGVuc2VzYW1l"].concat()), "Basic [REDACTED authorization]");
+    assert_eq!(scan("Basic authentication, basic CRUD4users and Basic ES2020"), []);
+}
+
+#[test]
+fn a_private_key_is_masked_whole_even_when_cut_short() {
+    let [header, footer] = ["BEGIN", "END"].map(|edge| format!("-----{edge} RSA PRIVATE {}-----", "KEY"));
+    let body = format!("{0}{0}\n{0}{0}", random());
+    assert_eq!(mask(&format!("a\n{header}\n{body}\n{footer}\nb")), "a\n[REDACTED private-key]\nb");
+    assert_eq!(mask(&format!("{header}\n{body}\nand so on")), "[REDACTED private-key]\nand so on");
+}
+
+#[test]
+fn prose_code_hashes_ids_and_placeholders_pass() {
+    let harmless = r#"
+        git switch task-1234-migrate-the-ledger-importer-to-streaming
+        sk-learn-compatible-estimator-interface and risk-assessment-for-the-2026-migration
+        postgres://app:${DB_PASS}@db/app postgres://user:password@localhost redis://:<password>@host
+        https://host:8080/@scope/package ssh://git@host:22/repo http://[::1]:80/a@b
+        api_key = os.environ["API_KEY"]
+        secret: rotated yesterday
+        token = get_token(user2)
+        let token = self.tokens.next2();
+        password: Option<String>, secret: &str, token: CancellationToken
+        password = request.form["password"]
+        const apiKey = process.env.OPENAI_API_KEY;
+        password: hashed with argon2id, token: HS256, password: argon2id, auth: oauth2
+        API_KEY=your-api-key-here TOKEN=<token> SECRET=$SECRET_2 DB_PASSWORD=changeme123
+        GITHUB_TOKEN: ${{ secrets.GITHUB_TOKEN }}
+        ANTHROPIC_API_KEY=sk-ant-... or sk-ant-your-key-goes-right-here or ghp_xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx
+        Authorization: Bearer $TOKEN, Bearer YOUR_ACCESS_TOKEN, a bearer authentication scheme
+        commit 9fceb02d0ae598e95dc970b74767f19372d61af8, session 3f1df55e-b681-4db0-ba5c-03d8ce3dfa6d
+        integrity: sha512-4vLp8sNd3hYcq7Rk2mZx9TbW4vLp8sNd3hYc== cache_key: 9fceb02d0ae598e9
+        max_token: 4096, tokens: 1500000, next_page_token=Cg8KDWFiYzEyMzQ1Ng
+        private_key: ~/.ssh/id_ed25519, PWD=/home/u/app2, secret: db-credentials
+        docker run -u 1000:1000 mysql -p 3306:3306 and mysql -u root -p shop
+        the token is expired and the password is wrong; pass --token to authenticate
+        if (token == expectedToken2 || password === confirm1) {}
+        -----BEGIN PUBLIC KEY----- and -----BEGIN CERTIFICATE-----
+        | Token | Meaning |
+        password: [REDACTED credential]
+    "#;
+    assert_eq!(report(harmless), []);
+}
+
+#[test]
+fn a_report_names_lines_and_holds_no_value() {
+    let key = &examples(1)[0].1;
+    let hits = report(&format!("fine\r\nA_TOKEN={} and {key} too\r\nfine\npassword: {}", random(), random()));
+    let lines: Vec<_> = hits.iter().map(|hit| format!("{} {} {}", hit.line, hit.certainty, hit.masked)).collect();
+    let both = "2 secret A_TOKEN=[REDACTED credential] and [REDACTED anthropic-key] too";
+    assert_eq!(lines, [both, "4 likely password: [REDACTED credential]"]);
+}

@@ -1,0 +1,211 @@
+//! Reads Claude Code's transcripts.
+
+mod queue;
+mod tools;
+mod turns;
+mod typed;
+mod wire;
+
+use self::queue::Queue;
+use self::tools::Tools;
+use self::turns::Turns;
+use self::typed::Text;
+use self::wire::{Block, Labelled, Message, Record};
+use crate::event::{Event, Execution, Log};
+use crate::json::{self, Content, Field};
+use crate::shell::Script;
+use crate::{Pace, Plan, Voice};
+
+pub struct Reader<'l> {
+    log: &'l mut Log,
+    pace: Pace,
+    tools: Tools,
+    turns: Turns,
+    queue: Queue,
+    /// What the user last ran in shell mode. Its output is the next message.
+    shell_mode: Option<Script>,
+}
+
+impl<'l> Reader<'l> {
+    pub fn new(log: &'l mut Log, pace: Pace) -> Self {
+        Self { log, pace, tools: Tools::default(), turns: Turns::default(), queue: Queue::default(), shell_mode: None }
+    }
+
+    pub fn read_line(&mut self, line: &[u8]) {
+        let _ = self.pace;
+        if !json::records(&json::line_text(line), |record| self.record(&record)) {
+            self.log.count(false);
+        }
+    }
+
+    pub fn finish(mut self) {
+        self.queue.take_all().iter().for_each(|typed| self.log.said(typed, Voice::Prompt, None));
+    }
+
+    fn record(&mut self, record: &Record) {
+        match (record.kind.tag(), &record.message) {
+            ("user" | "assistant", Some(message @ Message { content: Some(content), .. })) => {
+                self.log.count(true);
+                self.log.now = record.timestamp.time().or(self.log.now);
+                match (record.kind.tag(), content) {
+                    ("user", _) => self.user(record, content),
+                    (_, Content::Text(text)) => self.reply(record, message, text.clone()),
+                    (_, Content::Blocks(blocks)) => self.assistant(record, message, blocks),
+                }
+            }
+            ("queue-operation", _) => self.queue_row(record),
+            ("attachment", _) => self.attachment(record),
+            ("system" | "progress" | "api-request-blob", _) => {}
+            ("user" | "assistant" | "", _) | (_, Some(_)) => self.log.count(false),
+            // Bookkeeping has no place in the chain of messages.
+            _ if !record.uuid.raw().is_empty() || !record.content.raw().is_empty() => self.log.count(false),
+            _ => {}
+        }
+    }
+
+    fn assistant(&mut self, record: &Record, message: &Message, blocks: &[Block]) {
+        for block in blocks {
+            match block.kind.tag() {
+                "text" => self.reply(record, message, block.text.text().into_owned()),
+                "tool_use" => {
+                    self.model_acts(record, Event::Called);
+                    self.tools.call(block, record, self.log.now);
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn reply(&mut self, record: &Record, message: &Message, text: String) {
+        if record.is_api_error_message.is_true() {
+            self.model_acts(record, Event::Called);
+        } else if message.model.tag() != "<synthetic>" && !matches!(text.trim(), "" | "(no content)") {
+            self.note_place(record);
+            self.model_acts(record, Event::Replied { text, is_final: message.stop_reason.tag() != "tool_use" });
+        }
+    }
+
+    fn model_acts(&mut self, record: &Record, event: Event) {
+        if !record.is_sidechain.is_true() {
+            self.turns.answered(!record.parent_uuid.raw().is_empty());
+            self.queue.take_delivered().iter().for_each(|typed| self.log.said(typed, Voice::Prompt, None));
+            self.log.push(event);
+        }
+    }
+
+    fn note_place(&mut self, record: &Record) {
+        let session = self.log.session();
+        if session.cwd.is_none() && !record.cwd.raw().is_empty() {
+            session.cwd = Some(record.cwd.text().into_owned());
+        }
+        if !matches!(record.git_branch.tag(), "" | "HEAD") && !record.is_sidechain.is_true() {
+            session.branch = Some(record.git_branch.text().into_owned());
+        }
+    }
+
+    fn user(&mut self, record: &Record, content: &Content<Block>) {
+        let mut texts = Vec::new();
+        match content {
+            Content::Text(text) => texts.push(text.into()),
+            Content::Blocks(blocks) => {
+                for block in blocks {
+                    match block.kind.tag() {
+                        "text" => texts.push(block.text.text()),
+                        "tool_result" => self.tools.result(block, record, self.log),
+                        _ => {}
+                    }
+                }
+            }
+        }
+        if texts.is_empty() || record.is_sidechain.is_true() || record.is_compact_summary.is_true() {
+            return;
+        }
+        self.note_place(record);
+        self.turns.message(record, self.log);
+        if !record.plan_content.text().is_empty() {
+            self.log.push(Event::Planned(Plan::new(&record.plan_content.text(), "", true)));
+            return self.log.said(&record.plan_feedback.text(), Voice::Answer, Some("the plan".into()));
+        }
+        let mut prompt = Vec::new();
+        for text in texts {
+            match authored(&text, record.origin, record.is_meta) {
+                Text::Prompt(typed) => prompt.push(typed),
+                other => self.aside(other, record),
+            }
+        }
+        if !prompt.is_empty() && self.turns.prompt(record, self.log) {
+            self.log.session().unattended = record.entrypoint.tag() == "sdk-cli";
+            self.typed(&prompt.join("\n"));
+        }
+    }
+
+    fn typed(&mut self, text: &str) {
+        self.queue.seen(text);
+        self.log.said(text, Voice::Prompt, None);
+    }
+
+    /// Text in the user's name that is not a prompt.
+    fn aside(&mut self, text: Text, record: &Record) {
+        match text {
+            Text::Command(typed) => self.log.said(&typed, Voice::Command, None),
+            Text::Shell(command) => {
+                self.log.said(&format!("! {command}"), Voice::Command, None);
+                self.shell_mode = Some(Script::parse(&command));
+            }
+            Text::ShellOutput(output) => {
+                if let Some(script) = self.shell_mode.take() {
+                    self.log.ran(&Execution {
+                        command: &script,
+                        cwd: &record.cwd.text(),
+                        from: None,
+                        succeeded: None,
+                        output: &output,
+                    });
+                }
+            }
+            Text::Plan(plan) => self.log.push(Event::Planned(Plan::new(&plan, "", true))),
+            Text::Notice(notice) => {
+                self.tools.background_result(typed::element(&notice, "task-id").unwrap_or_default(), &notice, self.log);
+                self.log.push(Event::Notice);
+            }
+            Text::Interrupt => self.log.push(Event::Interrupted),
+            Text::Prompt(_) | Text::Machine => {}
+        }
+    }
+
+    fn attachment(&mut self, record: &Record) {
+        let queued = record.attachment.as_ref().filter(|attachment| attachment.kind.tag() == "queued_command");
+        let Some(queued) = queued.filter(|_| !record.is_sidechain.is_true()) else { return };
+        self.log.now = record.timestamp.time().or(self.log.now);
+        let text = queued.prompt.prose();
+        match authored(&text, queued.origin, queued.is_meta) {
+            Text::Prompt(typed) => self.typed(&typed),
+            other => {
+                self.queue.seen(text.trim());
+                self.aside(other, record);
+            }
+        }
+    }
+
+    fn queue_row(&mut self, record: &Record) {
+        // A queued slash command is recorded properly when it runs.
+        let typed = match typed::classify(&record.content.prose(), false) {
+            Text::Prompt(typed) if !typed.starts_with(['/', '{']) => Some(typed),
+            _ => None,
+        };
+        match record.operation.tag() {
+            "enqueue" => self.queue.enqueue(typed),
+            "popAll" => self.queue.clear(),
+            _ => self.queue.dequeue(typed.as_deref()),
+        }
+    }
+}
+
+/// Classifies text by its form and by what its record says of its author.
+fn authored(text: &str, origin: Field, is_meta: Field) -> Text {
+    let origin = origin.parse::<Labelled>().map(|origin| origin.kind.tag());
+    match typed::classify(text, origin == Some("human")) {
+        Text::Prompt(_) if is_meta.is_true() || origin.is_some_and(|kind| kind != "human") => Text::Machine,
+        text => text,
+    }
+}

@@ -1,0 +1,53 @@
+//! Spots rewinds. The abandoned records stay in the file, and the next prompt takes the parent of the one it replaces.
+//! Only prompts are compared, because the results of parallel tool calls share parents too.
+
+use std::collections::{HashMap, HashSet};
+
+use super::wire::Record;
+use crate::event::Log;
+
+#[derive(Default)]
+pub struct Turns {
+    /// Where in the log the message with each parent began.
+    starts: HashMap<String, usize>,
+    prompts: HashSet<String>,
+    /// Where to rewind to, if the message just seen leads to a prompt.
+    fork: Option<usize>,
+    /// The latest session to open with a prompt, and whether its records link up.
+    root: Option<(String, usize)>,
+    linked: bool,
+}
+
+impl Turns {
+    /// Notes a text message in the user's name, which the client may put in front of a prompt.
+    pub fn message(&mut self, record: &Record, log: &Log) {
+        if record.parent_uuid.raw().is_empty() {
+            return;
+        }
+        let start = self.starts.insert(record.parent_uuid.tag().to_owned(), log.position());
+        self.fork = self.fork.or(start);
+    }
+
+    /// Notes a prompt, rewinding if it replaces one. Returns false for a record that has been read before.
+    pub fn prompt(&mut self, record: &Record, log: &mut Log) -> bool {
+        let mut fork = self.fork.take();
+        if !record.uuid.raw().is_empty() && !self.prompts.insert(record.uuid.tag().to_owned()) {
+            return false;
+        }
+        if record.parent_uuid.raw().is_empty() && !record.origin.raw().is_empty() {
+            let session = record.session_id.tag();
+            fork = self.root.as_ref().filter(|(own, _)| own == session && self.linked).map(|(_, start)| *start);
+            self.root = Some((session.to_owned(), fork.unwrap_or(log.position())));
+        }
+        if let Some(position) = fork {
+            log.rewind(position);
+            self.starts.values_mut().for_each(|start| *start = position.min(*start));
+        }
+        true
+    }
+
+    /// The model has answered, so whatever came before was not the start of a replacement.
+    pub fn answered(&mut self, is_linked: bool) {
+        (self.fork, self.linked) = (None, is_linked);
+    }
+}

@@ -1,0 +1,144 @@
+//! Tolerant reading of JSON lines: values are decoded only when used, and damage costs only the record that has it.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::marker::PhantomData;
+
+use serde::de::{self, Deserialize, Deserializer, SeqAccess, Visitor};
+use serde_json::value::RawValue;
+
+use crate::{Time, text};
+
+/// How many places in a damaged line are tried as the start of an intact record.
+const ATTEMPTS: usize = 64;
+
+/// A field that may be missing or of any type.
+#[derive(Clone, Copy, Default, serde::Deserialize)]
+#[serde(transparent)]
+pub struct Field<'a>(#[serde(borrow)] Option<&'a RawValue>);
+
+impl<'a> Field<'a> {
+    /// The JSON text, or `""`.
+    pub fn raw(self) -> &'a str {
+        self.0.map_or("", RawValue::get)
+    }
+
+    pub fn is_true(self) -> bool {
+        self.raw() == "true"
+    }
+
+    /// A string as it is written, for names and ids, which need no escapes.
+    pub fn tag(self) -> &'a str {
+        self.raw().trim_matches('"')
+    }
+
+    /// The string, or `""`. Of a huge one, the two ends.
+    pub fn text(self) -> Cow<'a, str> {
+        let Some(inner) = self.raw().strip_prefix('"').and_then(|raw| raw.strip_suffix('"')) else {
+            return Cow::Borrowed("");
+        };
+        let decode = |json: &str| match serde_json::from_str::<Content<()>>(json) {
+            Ok(Content::Text(text)) => Cow::Owned(text),
+            _ => Cow::Borrowed(""),
+        };
+        match text::ends(inner) {
+            Cow::Borrowed(_) if !inner.contains('\\') => Cow::Borrowed(inner),
+            Cow::Borrowed(_) => decode(self.raw()),
+            Cow::Owned(ends) => decode(&format!("\"{ends}\"")),
+        }
+    }
+
+    /// The text of a string, or of the blocks in an array.
+    pub fn prose(self) -> Cow<'a, str> {
+        #[derive(serde::Deserialize)]
+        struct Block<'a> {
+            #[serde(borrow, default)]
+            text: Field<'a>,
+        }
+        if !self.raw().starts_with('[') {
+            return self.text();
+        }
+        let blocks: Vec<Block> = self.parse().unwrap_or_default();
+        Cow::Owned(blocks.iter().map(|block| block.text.text()).collect::<Vec<_>>().join("\n"))
+    }
+
+    pub fn time(self) -> Option<Time> {
+        chrono::DateTime::parse_from_rfc3339(self.tag()).ok().map(|time| time.to_utc())
+    }
+
+    pub fn parse<T: Deserialize<'a>>(self) -> Option<T> {
+        serde_json::from_str(self.0?.get()).ok()
+    }
+}
+
+/// A message's content: a string, or blocks.
+pub enum Content<B> {
+    Text(String),
+    Blocks(Vec<B>),
+}
+
+impl<'de, B: Deserialize<'de>> Deserialize<'de> for Content<B> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Either<B>(PhantomData<B>);
+
+        impl<'de, B: Deserialize<'de>> Visitor<'de> for Either<B> {
+            type Value = Content<B>;
+
+            fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+                f.write_str("a string or an array")
+            }
+
+            fn visit_bytes<E: de::Error>(self, bytes: &[u8]) -> Result<Self::Value, E> {
+                Ok(Content::Text(text::ends(&String::from_utf8_lossy(bytes)).into_owned()))
+            }
+
+            fn visit_seq<A: SeqAccess<'de>>(self, blocks: A) -> Result<Self::Value, A::Error> {
+                Vec::deserialize(de::value::SeqAccessDeserializer::new(blocks)).map(Content::Blocks)
+            }
+        }
+
+        // Asked for bytes, serde_json accepts the lone surrogates that JavaScript writes, and arrays too.
+        deserializer.deserialize_bytes(Either(PhantomData))
+    }
+}
+
+/// A line's text with NULs and a byte order mark trimmed, and invalid UTF-8 replaced.
+pub fn line_text(line: &[u8]) -> Cow<'_, str> {
+    match str::from_utf8(line) {
+        Ok(text) => Cow::Borrowed(text.trim_matches(['\0', '\u{feff}', '\r', ' '])),
+        Err(_) => String::from_utf8_lossy(line),
+    }
+}
+
+/// Visits each intact record on a line, and says whether that was all of it.
+pub fn records<'a, T: Deserialize<'a>>(line: &'a str, mut visit: impl FnMut(T)) -> bool {
+    let parse = |from: usize, visit: &mut dyn FnMut(T)| {
+        let mut stream = serde_json::Deserializer::from_str(&line[from..]).into_iter();
+        let mut done = from;
+        while let Some(record) = stream.next() {
+            let Ok(record) = record else { return Some(done) };
+            done = from + stream.byte_offset();
+            visit(record);
+        }
+        None
+    };
+    let Some(mut damage) = parse(0, &mut visit) else { return true };
+    // An object nested in a torn record is followed by the rest of that record, which tells it from a new one.
+    let stands_alone = |from: usize| {
+        let mut stream = serde_json::Deserializer::from_str(&line[from..]).into_iter::<de::IgnoredAny>();
+        matches!(stream.next(), Some(Ok(_))) && {
+            let rest = &line[from + stream.byte_offset()..];
+            rest.starts_with(['{', '\0']) || (rest.is_empty() && !line[..from].ends_with("\"message\":"))
+        }
+    };
+    let openings = line.match_indices("{\"").map(|(at, _)| at);
+    let likely =
+        |at: &usize| ["parentUuid\"", "type\"", "timestamp\""].iter().any(|key| line[at + 2..].starts_with(key));
+    for at in openings.filter(|at| likely(at) || line[..*at].ends_with('\0')).take(ATTEMPTS) {
+        if at > damage && stands_alone(at) {
+            let Some(next) = parse(at, &mut visit) else { break };
+            damage = next;
+        }
+    }
+    false
+}
