@@ -1,1 +1,9 @@
-fn main() {}
+use std::process::ExitCode;
+
+use handoff_core::hook::Hook;
+use handoff_core::load;
+
+fn main() -> ExitCode {
+    Hook::new("load-handoff", "The SessionStart hook: notes the session, and prints its briefing.")
+        .run(|call| Ok(load::start(call)))
+}

@@ -54,6 +54,9 @@ pub struct Digest {
     /// When shell commands were running: a file changed then was changed by the session.
     #[serde(skip)]
     pub shell_spans: Vec<(Time, Time)>,
+    /// When commands that commit were running. `git commit -q` prints nothing.
+    #[serde(skip)]
+    pub commit_spans: Vec<(Time, Time)>,
     /// There were records, but no conversation could be read in them.
     #[serde(skip)]
     pub unrecognised: bool,
@@ -125,6 +128,7 @@ impl Digest {
         self.files.extend(new);
         self.shell_writes.extend(subagent.shell_writes);
         self.shell_spans.extend(subagent.shell_spans);
+        self.commit_spans.extend(subagent.commit_spans);
         self.commits.extend(subagent.commits);
         let mut checks: Vec<Check> = self.checks.drain(..).chain(subagent.checks).collect();
         checks.sort_by_key(|check| check.at);
@@ -168,10 +172,13 @@ impl Fold {
             }
             Event::Interrupted => (digest.cut_off, self.interrupted) = (true, true),
             Event::Edited(path) => self.edited(at, path),
-            Event::Ran { from, writes } => {
+            Event::Ran { from, writes, commits } => {
                 digest.worked = digest.worked.max(from.or(at));
                 writes.into_iter().for_each(|path| push_bounded(&mut digest.shell_writes, path));
-                from.zip(at).into_iter().for_each(|span| push_bounded(&mut digest.shell_spans, span));
+                if let Some(span) = from.zip(at) {
+                    push_bounded(&mut digest.shell_spans, span);
+                    commits.then(|| push_bounded(&mut digest.commit_spans, span));
+                }
             }
             Event::Checked(check) => checks::record(&mut digest.checks, check),
             Event::Committed(commit) => push_bounded(&mut digest.commits, commit),

@@ -29,6 +29,7 @@ pub enum Event {
     Ran {
         from: Option<Time>,
         writes: Vec<String>,
+        commits: bool,
     },
     Checked(Check),
     Committed(Commit),
@@ -93,7 +94,7 @@ impl Log {
         if script.only_runs_handoff() {
             return;
         }
-        self.push(Event::Ran { from: execution.from, writes: script.writes(execution.cwd) });
+        self.push(Event::Ran { from: execution.from, writes: script.writes(execution.cwd), commits: script.commits() });
         for check in checks::judge(execution, self.now) {
             self.push(Event::Checked(check));
         }

@@ -1,8 +1,10 @@
 //! One message from the user, and how much it matters.
 
+use std::borrow::Cow;
+
 use serde::{Deserialize, Serialize};
 
-use crate::Time;
+use crate::{Time, text};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Words {
@@ -37,6 +39,8 @@ const FILLER: &[&str] = &[
 const RULE_WORDS: &[&str] =
     &["never", "don't", "don’t", "dont", "not", "no", "stop", "instead", "always", "must", "wrong", "avoid", "only"];
 
+const ORDERS: &[&str] = &["never", "always", "don't", "don’t", "dont", "must"];
+
 impl Words {
     /// Whether nothing would be lost without them. Every word must be filler: "ok, but…" goes on to say more.
     pub fn is_acknowledgement(&self) -> bool {
@@ -49,6 +53,49 @@ impl Words {
     pub fn is_correction(&self) -> bool {
         matches!(self.voice, Voice::Interruption | Voice::Refusal | Voice::Answer)
             || self.each_word().take(120).any(|word| RULE_WORDS.iter().any(|rule| word.eq_ignore_ascii_case(rule)))
+    }
+
+    /// Whether they say what must always or never be done.
+    pub fn is_rule(&self) -> bool {
+        self.voice == Voice::Refusal || self.rules().next().is_some()
+    }
+
+    /// At most `limit` characters: the start, and then the rules from the rest or else its end.
+    pub fn abridged(&self, limit: usize) -> Cow<'_, str> {
+        if self.text.len() <= limit || self.text.chars().nth(limit).is_none() {
+            return Cow::Borrowed(&self.text);
+        }
+        // At a size like this, the indentation of a paste would be most of it.
+        let start = &self.text[..self.text.floor_char_boundary(limit.saturating_mul(8))];
+        let short = if limit < 160 {
+            text::clip(&text::one_line(start), limit).into_owned().into()
+        } else {
+            text::shorten(&self.text, limit)
+        };
+        let mut rules = String::new();
+        for rule in self.rules().filter(|rule| !short.contains(rule)).take(8) {
+            if rules.len() + rule.len() + 5 <= limit.saturating_sub(60).min(limit * 2 / 3) {
+                rules.extend([" […] ", rule]);
+            }
+        }
+        if rules.is_empty() {
+            short
+        } else {
+            Cow::Owned(text::shorten(&self.text, limit - rules.chars().count()).into_owned() + &rules)
+        }
+    }
+
+    /// The sentences that open as a standing order does.
+    fn rules(&self) -> impl Iterator<Item = &str> {
+        let typed = &self.text[..self.text.floor_char_boundary(8000)];
+        let sentences = typed
+            .lines()
+            .flat_map(|line| line.split(". "))
+            .map(|sentence| sentence.trim_start_matches(['-', '*', ' ']).trim_end());
+        let is_order = |word: &str| ORDERS.iter().any(|order| word.eq_ignore_ascii_case(order));
+        sentences.filter(move |sentence| {
+            sentence.len() <= 200 && (sentence.split(' ').take(3).any(is_order) || sentence.starts_with("Do not "))
+        })
     }
 
     /// Whether they could stand as the session's task.

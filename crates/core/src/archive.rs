@@ -1,0 +1,74 @@
+//! The private copy of every handoff, which outlives `git clean`, a removed worktree and pruning.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use crate::disk::{self, Writing};
+use crate::project::Project;
+use crate::{Doing, Result, Time, catalog, handoff};
+
+/// Copying a large collection for the first time is spread over several calls.
+const BUDGET: Duration = Duration::from_millis(150);
+
+/// The name of a handoff's copy: its file name, after those of any ticket folders.
+pub fn name(project: &Project, path: &Path) -> String {
+    let is_private = path.starts_with(project.store.dir.parent().unwrap_or(&project.store.dir));
+    let path = path.strip_prefix(&project.root).unwrap_or(path);
+    let parts: Vec<_> = path.iter().map(|part| part.to_string_lossy()).collect();
+    let folder = parts.iter().rposition(|part| part == "handoffs").filter(|_| !is_private);
+    parts[folder.map_or(parts.len().saturating_sub(1), |folder| folder + 1)..].join("--")
+}
+
+pub fn path(project: &Project, original: &Path) -> PathBuf {
+    project.store.archive().join(name(project, original))
+}
+
+/// Copies one handoff, masked, since a person may have edited it. For the holder of the store's lock.
+pub(crate) fn copy(project: &Project, original: &Path) -> Result<()> {
+    let target = path(project, original);
+    let changed = disk::modified(&original.metadata().doing("read", original)?);
+    let bytes = disk::read(original, handoff::MAX_FILE)?;
+    if target == original || bytes.trim_ascii().is_empty() {
+        return Ok(());
+    }
+    let text = String::from_utf8_lossy(&bytes);
+    let cleaned = handoff_transcript::text::clean(&text);
+    let masked = handoff_secrets::mask(&cleaned);
+    disk::private_dir(&project.store.archive())?;
+    Writing::private().dated(changed).write(&target, if masked == cleaned { &bytes } else { masked.as_bytes() })
+}
+
+/// Brings one handoff's copy up to date, unless another writer is busy.
+pub(crate) fn keep(project: &Project, original: &Path) -> Result<()> {
+    let date = |path: &Path| path.metadata().ok().map(|metadata| disk::modified(&metadata));
+    if date(original).is_some_and(|changed| is_behind(project, original, changed, date(&path(project, original)))) {
+        let _lock = project.make_store()?.lock_within(BUDGET)?;
+        copy(project, original)?;
+    }
+    Ok(())
+}
+
+/// Brings every copy up to date, the newest first.
+pub fn refresh(project: &Project) -> Result<()> {
+    let mut originals = catalog::in_tree(project);
+    originals.extend(project.store.handoffs());
+    if originals.is_empty() {
+        return Ok(());
+    }
+    let copies: HashMap<PathBuf, Time> = disk::files(&project.store.archive(), |_| true).into_iter().collect();
+    originals.sort_by_key(|&(_, changed)| std::cmp::Reverse(changed));
+    let began = Instant::now();
+    let behind = originals.iter().filter(|(original, changed)| {
+        is_behind(project, original, *changed, copies.get(&path(project, original)).copied())
+    });
+    let results = behind.take_while(|_| began.elapsed() < BUDGET).map(|(original, _)| keep(project, original));
+    results.fold(Ok(()), Result::and)
+}
+
+/// One that was never filed needs a copy only if it lies in the tree and git does not have it.
+fn is_behind(project: &Project, original: &Path, changed: Time, copied: Option<Time>) -> bool {
+    let is_at_risk =
+        || original.starts_with(&project.root) && project.repo().is_none_or(|repo| repo.committed(original).is_none());
+    copied.map_or_else(is_at_risk, |copied| copied != changed)
+}

@@ -1,0 +1,250 @@
+//! Decides what a session is given. Polluted context is worse than none, so a record is given whole only when it is
+//! most likely the work in hand; anything else gets a line that says how to ask for it.
+
+use chrono::TimeDelta;
+
+use crate::Time;
+use crate::handoff::Handoff;
+use crate::settings::Load;
+use crate::snapshot::{LooseEnd, Summary};
+use crate::store::Done;
+
+/// How long the user is told of work that has gone stale.
+pub const STALE_NOTICE: TimeDelta = TimeDelta::days(14);
+
+#[derive(Clone, Debug, Default)]
+pub struct Situation {
+    pub now: Time,
+    pub max_age: TimeDelta,
+    pub load: Load,
+    pub start: Start,
+    pub branch: Option<String>,
+    pub unattended: bool,
+    /// The handoffs that could be current.
+    pub handoffs: Vec<Handoff>,
+    /// The newest first, with their loose ends as they are now.
+    pub snapshots: Vec<Summary>,
+    /// The ids of the other sessions that are still running.
+    pub running: Vec<String>,
+    pub done: Option<Done>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub enum Start {
+    #[default]
+    Startup,
+    /// With the session that this terminal had before.
+    Clear(Own),
+    Compact(Own),
+    /// The conversation is already there.
+    Resume,
+    /// `/clear` in a session of which nothing is known.
+    Unknown,
+}
+
+/// A session whose context has just been thrown away.
+#[derive(Clone, Debug, Default)]
+pub struct Own {
+    pub id: String,
+    /// The handoff that it filed or was given.
+    pub handoff: Option<Handoff>,
+    /// When its terminal's first session started.
+    pub opened: Time,
+    /// It began with `/clear`, and nothing was said in it.
+    pub just_cleared: bool,
+}
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Choice<'a> {
+    pub handoff: Option<&'a Handoff>,
+    pub snapshot: Option<&'a Summary>,
+    pub mentions: Vec<Mention<'a>>,
+    /// For the user alone.
+    pub stale: Option<Record<'a>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Record<'a> {
+    Handoff(&'a Handoff),
+    Snapshot(&'a Summary),
+}
+
+/// A record that is named but not given.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Mention<'a> {
+    pub record: Record<'a>,
+    pub why: Why,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Why {
+    /// `HANDOFF_LOAD=offer`.
+    Offered,
+    Running,
+    SomeoneElses,
+    Unfinished,
+    Last,
+}
+
+pub fn choose(situation: &Situation) -> Choice<'_> {
+    let mut choice = match &situation.start {
+        _ if situation.load == Load::Off => Choice::default(),
+        Start::Resume => Choice::default(),
+        Start::Startup => situation.at_startup(),
+        Start::Unknown => situation.with_handoff(situation.current()),
+        Start::Clear(own) => situation.after_clear(own),
+        Start::Compact(own) => Choice {
+            handoff: own.handoff.as_ref().filter(|handoff| !situation.is_retired(handoff)),
+            snapshot: situation.snapshots.iter().find(|snapshot| snapshot.session == own.id),
+            ..Choice::default()
+        },
+    };
+    if situation.load == Load::Offer {
+        let bodies =
+            choice.handoff.take().map(Record::Handoff).into_iter().chain(choice.snapshot.take().map(Record::Snapshot));
+        choice.mentions.splice(..0, bodies.map(|record| Mention { record, why: Why::Offered }));
+    }
+    choice
+}
+
+impl Situation {
+    /// The current handoff, however old: the newest, but among fresh ones this branch's first.
+    pub fn current(&self) -> Option<&Handoff> {
+        let is_here = |handoff: &Handoff| {
+            self.is_this_branch(handoff.resumed.as_ref().map_or(&handoff.meta.branch, |(_, branch)| branch))
+        };
+        let live = self.handoffs.iter().filter(|handoff| !self.is_retired(handoff));
+        live.max_by_key(|handoff| (self.is_fresh(handoff.dated()) && is_here(handoff), handoff.dated()))
+    }
+
+    fn at_startup(&self) -> Choice<'_> {
+        let mut choice = self.with_handoff(self.current());
+        let is_continued = |snapshot: &Summary| {
+            self.snapshots
+                .iter()
+                .any(|later| later.continues.as_ref() == Some(&snapshot.session) && self.is_in_view(later))
+        };
+        let in_view = self.snapshots.iter().filter(|snapshot| self.is_in_view(snapshot) && !is_continued(snapshot));
+        let (fresh, stale): (Vec<_>, Vec<_>) = in_view.partition(|snapshot| self.is_fresh(snapshot.active));
+        let (running, ended): (Vec<_>, Vec<_>) =
+            fresh.into_iter().partition(|snapshot| self.running.contains(&snapshot.session));
+
+        let given = choice.handoff;
+        let is_news = |snapshot: &Summary| given.is_none_or(|handoff| worked_after(snapshot, handoff));
+        let is_told =
+            |snapshot: &Summary| !is_news(snapshot) && given.is_some_and(|handoff| is_by(handoff, &snapshot.session));
+        let (unfinished, finished): (Vec<_>, Vec<_>) = ended
+            .into_iter()
+            .filter(|snapshot| !is_told(snapshot))
+            .partition(|snapshot| !snapshot.loose_ends.is_empty());
+        choice.snapshot =
+            unfinished.iter().copied().find(|snapshot| self.is_this_branch(&snapshot.branch) && is_news(snapshot));
+
+        let last = finished.into_iter().find(|snapshot| choice.snapshot.is_none() && is_news(snapshot));
+        let running =
+            running.into_iter().filter(|snapshot| !is_told(snapshot)).map(|snapshot| (snapshot, Why::Running));
+        let others = unfinished
+            .into_iter()
+            .filter(|snapshot| choice.snapshot != Some(snapshot))
+            .map(|snapshot| (snapshot, Why::Unfinished));
+        let mentions: Vec<_> = running.chain(last.map(|snapshot| (snapshot, Why::Last))).chain(others).collect();
+        choice
+            .mentions
+            .extend(mentions.into_iter().map(|(snapshot, why)| Mention { record: Record::Snapshot(snapshot), why }));
+
+        let has_gone_stale =
+            |snapshot: &&Summary| !snapshot.loose_ends.is_empty() && self.now - snapshot.active < STALE_NOTICE;
+        let stale = stale.first().copied().filter(has_gone_stale).map(Record::Snapshot);
+        choice.stale = choice.stale.or(stale).filter(|_| choice.handoff.is_none() && choice.snapshot.is_none());
+        choice
+    }
+
+    fn after_clear<'a>(&'a self, own: &'a Own) -> Choice<'a> {
+        if own.just_cleared {
+            return Choice::default();
+        }
+        let is_anothers =
+            |handoff: &Handoff| handoff.meta.session.is_some() && !is_by(handoff, &own.id) && handoff.resumed.is_none();
+        let current = self.current().filter(|handoff| !(is_anothers(handoff) && handoff.written() > own.opened));
+        let its_own =
+            own.handoff.as_ref().filter(|handoff| !self.is_retired(handoff) && self.is_fresh(handoff.dated()));
+        // What this terminal filed beats an older handoff of another's, and one that another has resumed since.
+        let filed = its_own.filter(|handoff| {
+            is_by(handoff, &own.id)
+                && current.is_some_and(|current| current.meta.session.is_some() && !is_by(current, &own.id))
+        });
+        let mut choice = self.with_handoff(filed.or(current).or(its_own));
+
+        let is_news = |snapshot: &Summary| choice.handoff.is_none_or(|handoff| worked_after(snapshot, handoff));
+        let snapshot = self.snapshots.iter().find(|snapshot| snapshot.session == own.id);
+        if let Some(snapshot) =
+            snapshot.filter(|snapshot| self.is_in_view(snapshot) && self.is_fresh(snapshot.active) && is_news(snapshot))
+        {
+            // Clearing after a finished turn usually means a new subject.
+            if snapshot
+                .loose_ends
+                .iter()
+                .any(|end| matches!(end, LooseEnd::OpenTasks | LooseEnd::FailingCheck | LooseEnd::CutOff))
+            {
+                (choice.snapshot, choice.stale) = (Some(snapshot), None);
+            } else {
+                choice.mentions.push(Mention { record: Record::Snapshot(snapshot), why: Why::Last });
+            }
+        }
+        choice
+    }
+
+    fn with_handoff<'a>(&self, handoff: Option<&'a Handoff>) -> Choice<'a> {
+        let Some(handoff) = handoff else { return Choice::default() };
+        let record = Record::Handoff(handoff);
+        let has_moved_on = |snapshot: &Summary| {
+            is_by(handoff, &snapshot.session)
+                && self.running.contains(&snapshot.session)
+                && snapshot.prompted > Some(handoff.written())
+        };
+        let why = match () {
+            () if !self.is_fresh(handoff.dated()) => {
+                return Choice {
+                    stale: Some(record).filter(|_| self.now - handoff.dated() < STALE_NOTICE),
+                    ..Choice::default()
+                };
+            }
+            () if handoff.resumed.is_some() => None,
+            () if handoff.committer.is_some() => Some(Why::SomeoneElses),
+            () => self.snapshots.iter().any(has_moved_on).then_some(Why::Running),
+        };
+        Choice {
+            handoff: why.is_none().then_some(handoff),
+            mentions: Vec::from_iter(why.map(|why| Mention { record, why })),
+            ..Choice::default()
+        }
+    }
+
+    pub fn is_fresh(&self, time: Time) -> bool {
+        self.now - time < self.max_age
+    }
+
+    /// A record that names no branch belongs to any.
+    fn is_this_branch(&self, branch: &Option<String>) -> bool {
+        branch.is_none() || self.branch.is_none() || *branch == self.branch
+    }
+
+    fn is_retired(&self, handoff: &Handoff) -> bool {
+        self.done.is_some_and(|done| Some(handoff.dated()) <= done.newest)
+    }
+
+    /// Whether it is of this session's kind, and has not been retired.
+    pub fn is_in_view(&self, snapshot: &Summary) -> bool {
+        snapshot.unattended == self.unattended
+            && self.done.is_none_or(|done| snapshot.worked.unwrap_or(snapshot.active) > done.at)
+    }
+}
+
+fn is_by(handoff: &Handoff, session: &str) -> bool {
+    handoff.meta.session.as_deref() == Some(session)
+}
+
+pub fn worked_after(snapshot: &Summary, handoff: &Handoff) -> bool {
+    let since = handoff.resumed.as_ref().map_or(handoff.written(), |(at, _)| *at);
+    snapshot.worked.unwrap_or(snapshot.active) > since
+}
