@@ -40,7 +40,7 @@ pub(crate) fn copy(project: &Project, original: &Path) -> Result<()> {
 }
 
 /// Brings one handoff's copy up to date, unless another writer is busy.
-pub(crate) fn keep(project: &Project, original: &Path) -> Result<()> {
+pub fn keep(project: &Project, original: &Path) -> Result<()> {
     let date = |path: &Path| path.metadata().ok().map(|metadata| disk::modified(&metadata));
     if date(original).is_some_and(|changed| is_behind(project, original, changed, date(&path(project, original)))) {
         let _lock = project.make_store()?.lock_within(BUDGET)?;

@@ -11,6 +11,7 @@ use handoff_transcript::{Digest, Outcome, text};
 use crate::briefing::without_briefings;
 use crate::client::Client;
 use crate::disk;
+use crate::git::Repo;
 use crate::git::command::Status;
 use crate::project::Project;
 use crate::session::Session;
@@ -40,6 +41,8 @@ pub struct Capturer<'a> {
 pub enum Moment {
     Live,
     Later,
+    /// The transcript may have nothing to do with this project.
+    Elsewhere,
 }
 
 /// Notes `session`, and that it may come to have something to capture.
@@ -57,6 +60,12 @@ pub(crate) fn close(project: &Project, session: &Session) -> Result<()> {
 impl<'a> Capturer<'a> {
     pub fn new(env: &'a Environment, project: &'a Project) -> Self {
         Self { env, project, status: Cell::new(None), dirty: OnceCell::new() }
+    }
+
+    /// The files with uncommitted changes, if git says in time.
+    pub fn dirty(&self) -> Option<&BTreeSet<PathBuf>> {
+        let status = || self.status.take().or_else(|| self.project.git_root().map(Status::start));
+        self.dirty.get_or_init(|| status()?.finish()).as_ref()
     }
 
     /// Takes and stores the snapshot, if there is anything in it.
@@ -89,17 +98,17 @@ impl<'a> Capturer<'a> {
 
     pub fn take(&self, session: &Session, transcript: &Path, moment: Moment) -> Result<Snapshot> {
         let metadata = transcript.metadata().doing("read", transcript)?;
-        if self.dirty.get().is_none() {
+        if self.dirty.get().is_none() && moment != Moment::Elsewhere {
             self.status.set(self.project.git_root().map(Status::start));
         }
-        let repo = self.project.repo();
+        let repo = self.project.repo().filter(|_| moment != Moment::Elsewhere);
         let mut digest = handoff_transcript::read(transcript).doing("read", transcript)?;
         for said in
             digest.words.iter_mut().map(|words| &mut words.text).chain(&mut digest.reply).chain(&mut digest.afterword)
         {
             without_briefings(said);
         }
-        let dirty = self.dirty.get_or_init(|| self.status.take()?.finish()).as_ref();
+        let dirty = repo.and_then(|_| self.dirty());
         digest.files = self.edited_files(&digest, dirty);
         if let Some(repo) = repo {
             let quiet = repo.commits_within(&digest.commit_spans);
@@ -109,11 +118,11 @@ impl<'a> Capturer<'a> {
             let quiet: Vec<_> = quiet.iter().filter(is_new).cloned().collect();
             digest.commits.extend(quiet);
         }
-        let uncommitted = self.uncommitted(&digest.files, dirty);
+        let uncommitted = repo.map(|repo| self.uncommitted(repo, &digest.files, dirty)).unwrap_or_default();
         let recorded = digest
             .branch
             .as_deref()
-            .filter(|name| moment == Moment::Later && repo.is_some_and(|repo| repo.has_branch(name)));
+            .filter(|name| moment != Moment::Live && repo.is_none_or(|repo| repo.has_branch(name)));
         let operation = repo.and_then(|repo| repo.operation());
         let ends = [
             (LooseEnd::OpenTasks, !digest.tasks.is_empty()),
@@ -132,7 +141,7 @@ impl<'a> Capturer<'a> {
             session: session.id.clone(),
             client: session.client,
             unattended: session.attended.map_or(digest.unattended, |attended| !attended),
-            branch: recorded.map(|name| text::safe_line(name, 200)).or_else(|| self.project.branch()),
+            branch: recorded.map(|name| text::safe_line(name, 200)).or_else(|| repo?.branch()),
             head: repo.and_then(|repo| repo.head()),
             active: digest.active.unwrap_or(disk::modified(&metadata)).min(self.env.now),
             prompted: digest.prompted,
@@ -200,8 +209,7 @@ impl<'a> Capturer<'a> {
     }
 
     /// Those of `files` that have uncommitted changes, the most recently edited first.
-    fn uncommitted<'f>(&self, files: &'f [String], dirty: Option<&BTreeSet<PathBuf>>) -> Vec<&'f String> {
-        let Some(repo) = self.project.repo() else { return Vec::new() };
+    fn uncommitted<'f>(&self, repo: &Repo, files: &'f [String], dirty: Option<&BTreeSet<PathBuf>>) -> Vec<&'f String> {
         let is_dirty = |file: &&String| {
             let path = self.project.root.join(file);
             let is_record = *file == "HANDOFF.md" || file.starts_with("thoughts/");

@@ -135,7 +135,7 @@ pub fn candidates(
 }
 
 /// A clone is not news, and a teammate's handoff is not this user's work.
-pub(crate) fn ask_git(project: &Project, handoff: &mut Handoff, horizon: Time) {
+pub fn ask_git(project: &Project, handoff: &mut Handoff, horizon: Time) {
     let mut between =
         handoff.path.ancestors().skip(1).take_while(|dir| dir.starts_with(&project.root) && *dir != project.root);
     let submodule = between.find(|dir| dir.join(".git").exists()).and_then(Repo::open);

@@ -32,13 +32,15 @@ pub struct Claude {
     pub session: Option<String>,
     pub pid: Option<u32>,
     pub attended: Option<bool>,
+    /// A script that its shell runs before each command.
+    pub env_file: Option<PathBuf>,
     pub compact_window: Option<u64>,
     pub compact_percent: Option<f64>,
 }
 
 impl Environment {
     pub fn read() -> Self {
-        let text = |name: &str| env::var(name).ok().filter(|value| !value.trim().is_empty());
+        let text = Self::variable;
         let cwd = env::current_dir().unwrap_or_default();
         let home = dirs::home_dir().unwrap_or_else(|| cwd.clone());
         // A client's settings pass `~` on as it is.
@@ -57,6 +59,7 @@ impl Environment {
                 session: text("CLAUDE_CODE_SESSION_ID"),
                 pid: text("CLAUDE_PID").and_then(|pid| pid.parse().ok()),
                 attended: text("CLAUDE_CODE_SESSION_ATTENDED").map(|value| value != "0"),
+                env_file: path("CLAUDE_ENV_FILE"),
                 compact_window: text("CLAUDE_CODE_AUTO_COMPACT_WINDOW").and_then(|tokens| tokens.parse().ok()),
                 compact_percent: text("CLAUDE_AUTOCOMPACT_PCT_OVERRIDE").and_then(|percent| percent.parse().ok()),
             },
@@ -66,6 +69,10 @@ impl Environment {
             home,
             cwd,
         }
+    }
+
+    pub fn variable(name: &str) -> Option<String> {
+        env::var(name).ok().filter(|value| !value.trim().is_empty())
     }
 
     /// The session whose agent is running this command.

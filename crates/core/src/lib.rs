@@ -37,7 +37,7 @@ pub use error::{Doing, Error, Result};
 pub use handoff_transcript::Time;
 
 /// The first `digits` hex digits of the MD5 of `data`. It names and compares things; it protects nothing.
-fn fingerprint(data: impl AsRef<[u8]>, digits: usize) -> String {
+pub fn fingerprint(data: impl AsRef<[u8]>, digits: usize) -> String {
     let mut hex = format!("{:x}", md5::compute(data));
     hex.truncate(digits);
     hex

@@ -1,6 +1,8 @@
 //! Gathers what [`choose`] and the briefing need. A fault on the side is reported, and never stops a handoff.
 
 use std::collections::HashMap;
+use std::fs::File;
+use std::io::Write;
 
 use handoff_transcript::text;
 
@@ -17,6 +19,7 @@ use crate::recovery::{self, Open};
 use crate::session::{self, Given, Session};
 use crate::snapshot::{Snapshot, Summary};
 use crate::store::{State, Store, link};
+use crate::wording::shell_word;
 use crate::{Environment, Error, Time, archive, catalog, watch};
 
 /// Notes a starting session, catches up on those that ended unsaved, and says what it is given.
@@ -62,6 +65,7 @@ pub fn start(call: &Call) -> Answer {
         }
         faults.extend(capture::open(env, &project, session).err());
         session::prune(env);
+        let _ = put_on_path(call);
     }
     if let Some(handoff) = choice.handoff {
         let _ = archive::keep(&project, &handoff.path);
@@ -88,6 +92,17 @@ fn begin(call: &Call, noted: Option<Session>, id: &str, project: &Project) -> Se
         }
     }
     session
+}
+
+/// The skill runs `handoff`, and a client started from a desktop may not have it on its PATH.
+fn put_on_path(call: &Call) -> Option<()> {
+    let (script, program) =
+        (call.env.claude.env_file.as_ref().filter(|_| call.owns_variables())?, std::env::current_exe().ok()?);
+    let line = format!(
+        "\ncommand -v handoff >/dev/null || export PATH=\"$PATH\":{}\n",
+        shell_word(program.parent()?.to_str()?)
+    );
+    File::options().append(true).create(true).open(script).ok()?.write_all(line.as_bytes()).ok()
 }
 
 fn after_compaction(env: &Environment, project: &Project, session: &mut Session) -> crate::Result<()> {

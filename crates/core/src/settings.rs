@@ -48,7 +48,7 @@ impl Default for Settings {
 }
 
 impl Settings {
-    pub(crate) fn read(variable: impl Fn(&str) -> Option<String>) -> Self {
+    pub fn read(variable: impl Fn(&str) -> Option<String>) -> Self {
         let mut reader = Reader { variable, complaints: Vec::new() };
         let amount = "tokens such as 70k, a percentage such as 85%, or off";
         Self {

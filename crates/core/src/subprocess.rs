@@ -1,6 +1,6 @@
 //! Runs another program in the background, with a deadline.
 
-use std::io::Read;
+use std::io::{self, Read};
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver};
 use std::thread;
@@ -15,16 +15,31 @@ pub struct Running {
     deadline: Instant,
 }
 
+/// Whether stderr is part of the output.
+#[derive(PartialEq)]
+pub enum Errors {
+    Kept,
+    Dropped,
+}
+
 pub struct Finished {
     pub code: Option<i32>,
     pub output: String,
 }
 
 impl Running {
-    pub fn start(command: &mut Command, patience: Duration) -> Option<Self> {
-        let mut child = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().ok()?;
+    pub fn start(command: Command, errors: Errors, patience: Duration) -> Option<Self> {
+        Self::start_with(command, Stdio::null(), errors, patience)
+    }
+
+    pub fn start_with(mut command: Command, input: Stdio, errors: Errors, patience: Duration) -> Option<Self> {
+        let (reader, writer) = io::pipe().ok()?;
+        let stderr = if errors == Errors::Kept { writer.try_clone().ok()?.into() } else { Stdio::null() };
+        let child = command.stdin(input).stdout(writer).stderr(stderr).spawn().ok()?;
+        // It holds the pipe open.
+        drop(command);
         let (sender, output) = mpsc::channel();
-        let mut stdout = child.stdout.take()?.take(MAX_OUTPUT);
+        let mut stdout = reader.take(MAX_OUTPUT);
         let running = Self { child, output, deadline: Instant::now() + patience };
         let read = move || {
             let mut bytes = Vec::new();

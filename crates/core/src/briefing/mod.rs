@@ -8,7 +8,7 @@ mod words;
 
 use chrono::Local;
 pub use lines::{for_model as mention_line, for_user as user_line};
-pub use snapshot::{facts, full as full_snapshot};
+pub use snapshot::full as full_snapshot;
 
 use crate::Time;
 use crate::client::Cap;
@@ -100,6 +100,11 @@ impl Contents {
         let lines: Vec<String> = [("handoff", handoff), ("snapshot", snapshot)].into_iter().filter_map(line).collect();
         (!lines.is_empty()).then(|| cap.head(&lines.join("\n")).to_owned())
     }
+}
+
+/// A snapshot as a briefing with nothing else in it would have it.
+pub fn usual_snapshot(snapshot: &Snapshot, now: Time) -> String {
+    snapshot::within(snapshot, Cap::COMMAND.with(SNAPSHOT_MOST), false, now)
 }
 
 fn dated(time: Time, now: Time) -> String {

@@ -56,13 +56,6 @@ pub fn full(snapshot: &Snapshot, now: Time) -> String {
     Page::new(snapshot, false, now).render(Extent::ALL, FULL, false)
 }
 
-/// What the model would otherwise have to look up to write a handoff.
-pub fn facts(snapshot: &Snapshot) -> String {
-    let mut out = String::new();
-    write_work(&mut out, snapshot, Detail { files: 60, plan: 0, ..USUAL });
-    out
-}
-
 /// Over budget, acknowledgements and repeats go first, then the longest messages are shortened, and only then do whole
 /// ones go.
 pub fn within(snapshot: &Snapshot, cap: Cap, is_own: bool, now: Time) -> String {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use crate::subprocess::{Finished, Running};
+use crate::subprocess::{Errors, Finished, Running};
 use crate::{disk, environment};
 
 /// Leaves a save time to finish within the 1.5 s that Claude Code gives SessionEnd.
@@ -18,7 +18,7 @@ fn start<S: AsRef<OsStr>>(top: &Path, arguments: impl IntoIterator<Item = S>) ->
         command.env_remove(name);
     }
     command.env("GIT_OPTIONAL_LOCKS", "0").arg("-C").arg(top).args(["-c", "core.fsmonitor=false"]).args(arguments);
-    Running::start(&mut command, PATIENCE)
+    Running::start(command, Errors::Dropped, PATIENCE)
 }
 
 fn succeeded(running: Running) -> Option<String> {

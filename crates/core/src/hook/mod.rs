@@ -46,7 +46,11 @@ impl Hook {
         match self.answer(job) {
             Ok(answer) => {
                 // A client that has gone away needs no answer.
-                let _ = io::stdout().write_all(answer.render(io::stdout().is_terminal()).as_bytes());
+                let _ = io::stdout().write_all(
+                    answer
+                        .render(io::stdout().is_terminal() || std::env::args_os().any(|argument| argument == "--text"))
+                        .as_bytes(),
+                );
                 ExitCode::SUCCESS
             }
             Err(Error::HugePayload(_)) if self.ignores_huge_payloads => ExitCode::SUCCESS,
@@ -59,7 +63,8 @@ impl Hook {
     }
 
     fn answer(&self, job: impl FnOnce(&Call) -> Result<Answer>) -> Result<Answer> {
-        let usage = || format!("usage: {} [--client claude|codex|gemini] [--dir PROJECT] < payload.json", self.name);
+        let usage =
+            || format!("usage: {} [--client claude|codex|gemini] [--dir PROJECT] [--text] < payload.json", self.name);
         let mut env = Environment::read();
         let mut client = None;
         let mut arguments = std::env::args_os().skip(1);
@@ -74,6 +79,7 @@ impl Hook {
                     client = Some(arguments.next().and_then(|key| Client::from_key(key.to_str()?)).ok_or_else(misused)?)
                 }
                 Some("--dir") => env.named_project = Some(env.resolve(arguments.next().ok_or_else(misused)?.as_ref())),
+                Some("--text") => {}
                 _ => return Err(misused()),
             }
         }

@@ -24,11 +24,15 @@ pub struct Reader<'l> {
     queue: Queue,
     /// What the user last ran in shell mode. Its output is the next message.
     shell_mode: Option<Script>,
+    /// The last built-in command. If the model answers it, as it does `/goal`, it was a prompt.
+    command: Option<String>,
+    is_mid_turn: bool,
 }
 
 impl<'l> Reader<'l> {
     pub fn new(log: &'l mut Log, pace: Pace) -> Self {
-        Self { log, pace, tools: Tools::default(), turns: Turns::default(), queue: Queue::default(), shell_mode: None }
+        let (tools, turns, queue) = Default::default();
+        Self { log, pace, tools, turns, queue, shell_mode: None, command: None, is_mid_turn: false }
     }
 
     pub fn read_line(&mut self, line: &[u8]) {
@@ -39,6 +43,7 @@ impl<'l> Reader<'l> {
     }
 
     pub fn finish(mut self) {
+        self.settle_command(false);
         self.queue.take_all().iter().for_each(|typed| self.log.said(typed, Voice::Prompt, None));
     }
 
@@ -87,9 +92,20 @@ impl<'l> Reader<'l> {
 
     fn model_acts(&mut self, record: &Record, event: Event) {
         if !record.is_sidechain.is_true() {
+            self.settle_command(!self.is_mid_turn);
+            self.is_mid_turn = !matches!(event, Event::Replied { is_final: true, .. });
             self.turns.answered(!record.parent_uuid.raw().is_empty());
             self.queue.take_delivered().iter().for_each(|typed| self.log.said(typed, Voice::Prompt, None));
             self.log.push(event);
+        }
+    }
+
+    fn settle_command(&mut self, is_answered: bool) {
+        let Some(typed) = self.command.take() else { return };
+        // `/model opus` is a setting; `/compact keep the schema notes` says something.
+        let says_something = typed.split_once(' ').is_some_and(|(_, rest)| rest.len() >= 20 || rest.contains(' '));
+        if is_answered || says_something {
+            self.log.said(&typed, if is_answered { Voice::Prompt } else { Voice::Command }, None);
         }
     }
 
@@ -121,6 +137,10 @@ impl<'l> Reader<'l> {
             return;
         }
         self.note_place(record);
+        let texts: Vec<Text> = texts.iter().map(|text| authored(text, record.origin, record.is_meta)).collect();
+        if texts.iter().any(|text| *text != Text::Machine) || !record.plan_content.raw().is_empty() {
+            self.settle_command(false);
+        }
         self.turns.message(record, self.log);
         if !record.plan_content.text().is_empty() {
             self.log.push(Event::Planned(Plan::new(&record.plan_content.text(), "", true)));
@@ -128,12 +148,13 @@ impl<'l> Reader<'l> {
         }
         let mut prompt = Vec::new();
         for text in texts {
-            match authored(&text, record.origin, record.is_meta) {
+            match text {
                 Text::Prompt(typed) => prompt.push(typed),
                 other => self.aside(other, record),
             }
         }
         if !prompt.is_empty() && self.turns.prompt(record, self.log) {
+            self.is_mid_turn = true;
             self.log.session().unattended = record.entrypoint.tag() == "sdk-cli";
             self.typed(&prompt.join("\n"));
         }
@@ -147,7 +168,7 @@ impl<'l> Reader<'l> {
     /// Text in the user's name that is not a prompt.
     fn aside(&mut self, text: Text, record: &Record) {
         match text {
-            Text::Command(typed) => self.log.said(&typed, Voice::Command, None),
+            Text::Command(typed) => self.command = Some(typed),
             Text::Shell(command) => {
                 self.log.said(&format!("! {command}"), Voice::Command, None);
                 self.shell_mode = Some(Script::parse(&command));
@@ -168,7 +189,10 @@ impl<'l> Reader<'l> {
                 self.tools.background_result(typed::element(&notice, "task-id").unwrap_or_default(), &notice, self.log);
                 self.log.push(Event::Notice);
             }
-            Text::Interrupt => self.log.push(Event::Interrupted),
+            Text::Interrupt => {
+                self.is_mid_turn = false;
+                self.log.push(Event::Interrupted);
+            }
             Text::Prompt(_) | Text::Machine => {}
         }
     }

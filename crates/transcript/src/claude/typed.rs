@@ -69,10 +69,9 @@ fn slash_command(text: &str) -> Text {
     let arguments = element(text, "command-args").unwrap_or_default().trim();
     let typed = format!("/{name} {arguments}").trim_end().to_owned();
     match text.starts_with("<command-message>") {
-        true if !name.is_empty() => Text::Prompt(typed),
-        // `/model opus` is a setting; `/compact keep the schema notes` says something.
-        _ if arguments.len() >= 20 || arguments.contains(' ') => Text::Command(typed),
-        _ => Text::Machine,
+        _ if name.is_empty() => Text::Machine,
+        true => Text::Prompt(typed),
+        false => Text::Command(typed),
     }
 }
 

@@ -1,0 +1,102 @@
+//! Output. Colour goes only to a terminal, and honours `NO_COLOR`.
+
+use std::fmt::Display;
+use std::io::{ErrorKind, IsTerminal, Write};
+
+use anstyle::{AnsiColor, Style};
+use handoff_core::Error;
+use handoff_secrets::Hit;
+use handoff_transcript::text;
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+pub const BOLD: Style = Style::new().bold();
+pub const DIM: Style = Style::new().dimmed();
+pub const GOOD: Style = AnsiColor::Green.on_default();
+pub const NOTE: Style = AnsiColor::Yellow.on_default();
+pub const BAD: Style = AnsiColor::Red.on_default().bold();
+pub const PLAIN: Style = Style::new();
+
+pub fn paint(style: Style, text: impl Display) -> String {
+    format!("{style}{text}{style:#}")
+}
+
+/// Prints to stdout. A reader that has gone away, as `head` does, is a quiet end.
+pub fn say(text: impl Display) {
+    // Stripping colour writes piece by piece, so it goes through a buffer.
+    let mut buffer = anstream::AutoStream::new(Vec::new(), anstream::AutoStream::choice(&std::io::stdout()));
+    let _ = writeln!(buffer, "{text}");
+    if let Err(fault) = std::io::stdout().write_all(&buffer.into_inner()) {
+        let is_gone = fault.kind() == ErrorKind::BrokenPipe;
+        if !is_gone {
+            aside(format!("could not write to stdout: {fault}"));
+        }
+        std::process::exit(i32::from(!is_gone));
+    }
+}
+
+pub fn json(value: &impl serde::Serialize) {
+    say(serde_json::to_string_pretty(value).unwrap_or_default());
+}
+
+/// Prints to stderr.
+pub fn aside(text: impl Display) {
+    let _ = writeln!(anstream::stderr(), "{text}");
+}
+
+pub fn warn(fault: &Error) {
+    report(paint(NOTE, "warning:"), fault);
+}
+
+pub fn error(error: &Error) {
+    report(paint(BAD, "error:"), error);
+}
+
+fn report(label: String, error: &Error) {
+    aside(format!("{label} {}", text::safe_line(&error.to_string(), 1000)));
+    if let Error::Secrets(hits) = error {
+        aside(self::hits(hits));
+    }
+    if let Some(hint) = error.hint().filter(|hint| !hint.is_empty()) {
+        aside(format!("{} {}", paint(BOLD, "hint:"), text::safe_line(hint, 1000)));
+    }
+}
+
+pub fn hits(hits: &[Hit]) -> String {
+    let line = |hit: &Hit| {
+        let start = hit.masked.find("[REDACTED").unwrap_or(0);
+        format!("line {}: {}: {}", hit.line, paint(BAD, hit.certainty), around(&hit.masked, start, 160))
+    };
+    hits.iter().map(line).collect::<Vec<_>>().join("\n")
+}
+
+/// At most `limit` characters of `line`, with what starts at byte `at` among them.
+pub fn around(line: &str, at: usize, limit: usize) -> String {
+    let start = if line.len() > limit && at > limit / 2 { line.floor_char_boundary(at - limit / 3) } else { 0 };
+    format!("{}{}", if start > 0 { "…" } else { "" }, text::clip(line[start..].trim(), limit))
+}
+
+/// Aligned columns. On a terminal the last is cut so that no row wraps.
+pub fn table(rows: &[Vec<(Style, String)>]) -> Vec<String> {
+    let columns = rows.first().map_or(0, Vec::len);
+    let widths: Vec<usize> = (0..columns.saturating_sub(1))
+        .map(|column| rows.iter().map(|row| row[column].1.width()).max().unwrap_or(0))
+        .collect();
+    let screen = terminal_size::terminal_size().filter(|_| std::io::stdout().is_terminal());
+    let room = screen.map_or(usize::MAX, |(width, _)| {
+        usize::from(width.0).saturating_sub(widths.iter().map(|width| width + 2).sum()).max(20)
+    });
+    let cell = |(column, (style, text)): (usize, &(Style, String))| match widths.get(column) {
+        Some(0) => String::new(),
+        Some(width) => paint(*style, text) + &" ".repeat(width + 2 - text.width()),
+        None if text.width() <= room => paint(*style, text),
+        None => {
+            let mut used = 0;
+            let fits = |c: &char| {
+                used += c.width().unwrap_or(0);
+                used < room
+            };
+            paint(*style, text.chars().take_while(fits).chain(['…']).collect::<String>())
+        }
+    };
+    rows.iter().map(|row| row.iter().enumerate().map(cell).collect()).collect()
+}

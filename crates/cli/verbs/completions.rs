@@ -1,0 +1,22 @@
+use clap::CommandFactory;
+use handoff_core::Result;
+
+use crate::{Cli, ui};
+
+/// Print a shell's completion script
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  handoff completions bash > ~/.local/share/bash-completion/completions/handoff
+  handoff completions fish > ~/.config/fish/completions/handoff.fish")]
+pub struct Completions {
+    shell: clap_complete::Shell,
+}
+
+impl Completions {
+    pub fn run(self) -> Result<()> {
+        let mut script = Vec::new();
+        clap_complete::generate(self.shell, &mut Cli::command(), "handoff", &mut script);
+        ui::say(String::from_utf8_lossy(&script).trim_end());
+        Ok(())
+    }
+}

@@ -1,0 +1,49 @@
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use handoff_core::{Doing, disk};
+use handoff_transcript::text;
+use serde_json::json;
+
+use crate::ui;
+
+const LIMIT: u64 = 64 << 20;
+
+/// Report the credentials in a file, masked
+///
+/// Exits with 1 if there are any, and with 2 if the file cannot be read.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  handoff scan HANDOFF.md
+  git diff --cached | handoff scan -")]
+pub struct Scan {
+    /// The file, or - for stdin
+    file: PathBuf,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Scan {
+    pub fn run(self) -> ExitCode {
+        let is_stdin = self.file == Path::new("-");
+        let bytes = if is_stdin {
+            disk::read_from(std::io::stdin(), LIMIT).doing("read", "stdin".as_ref())
+        } else {
+            disk::read(&self.file, LIMIT)
+        };
+        let Ok(bytes) = bytes.inspect_err(ui::error) else { return ExitCode::from(2) };
+        let hits = handoff_secrets::report(&text::clean(&String::from_utf8_lossy(&bytes)));
+        if self.json {
+            ui::json(&Vec::from_iter(
+                hits.iter()
+                    .map(|hit| json!({ "line": hit.line, "certainty": hit.certainty.to_string(), "text": hit.masked })),
+            ));
+        } else if hits.is_empty() {
+            ui::aside("No credentials found.");
+        } else {
+            ui::say(ui::hits(&hits));
+        }
+        ExitCode::from(u8::from(!hits.is_empty()))
+    }
+}
