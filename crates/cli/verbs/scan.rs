@@ -1,3 +1,4 @@
+use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -39,10 +40,10 @@ impl Scan {
                 hits.iter()
                     .map(|hit| json!({ "line": hit.line, "certainty": hit.certainty.to_string(), "text": hit.masked })),
             ));
-        } else if hits.is_empty() {
-            ui::aside("No credentials found.");
-        } else {
+        } else if !hits.is_empty() {
             ui::say(ui::hits(&hits));
+        } else if std::io::stdout().is_terminal() {
+            ui::say("No credentials found.");
         }
         ExitCode::from(u8::from(!hits.is_empty()))
     }

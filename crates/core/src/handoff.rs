@@ -92,7 +92,7 @@ impl Handoff {
     }
 
     pub fn parse(bytes: &[u8]) -> Self {
-        let raw = String::from_utf8_lossy(bytes);
+        let raw = text::decode(bytes);
         let cleaned = text::clean(&raw);
         let (comment, body) = split_header(&cleaned);
         let body = body.trim_start_matches('\n').trim_end();

@@ -71,7 +71,7 @@ pub fn read_line(line: &[u8], log: &mut Log) {
 
 fn read_record(record: &Record, log: &mut Log) {
     let payload = &record.payload;
-    log.now = record.timestamp.time().or(log.now);
+    log.set_time(record.timestamp.time());
     match (record.kind.tag(), payload.kind.tag(), &payload.item) {
         ("session_meta", ..) => {
             let session = log.session();

@@ -62,10 +62,17 @@ pub struct Log {
     recent: VecDeque<(Option<Time>, Event)>,
     /// The time of the record being read.
     pub now: Option<Time>,
+    last_event: Option<Time>,
 }
 
 impl Log {
+    /// A record with no time counts as happening with the last event.
+    pub fn set_time(&mut self, time: Option<Time>) {
+        self.now = time.or(self.last_event);
+    }
+
     pub fn push(&mut self, event: Event) {
+        self.last_event = self.now;
         // Of tool calls in a row, only the time of the last one matters.
         if let (Event::Called, Some((at, Event::Called))) = (&event, self.recent.back_mut()) {
             *at = self.now.or(*at);

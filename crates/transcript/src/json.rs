@@ -29,7 +29,8 @@ impl<'a> Field<'a> {
 
     /// A string as it is written, for names and ids, which need no escapes.
     pub fn tag(self) -> &'a str {
-        self.raw().trim_matches('"')
+        let raw = self.raw();
+        raw.strip_prefix('"').and_then(|inner| inner.strip_suffix('"')).unwrap_or(raw)
     }
 
     /// The string, or `""`. Of a huge one, the two ends.
@@ -42,7 +43,7 @@ impl<'a> Field<'a> {
             _ => Cow::Borrowed(""),
         };
         match text::ends(inner) {
-            Cow::Borrowed(_) if !inner.contains('\\') => Cow::Borrowed(inner),
+            Cow::Borrowed(_) if memchr::memchr(b'\\', inner.as_bytes()).is_none() => Cow::Borrowed(inner),
             Cow::Borrowed(_) => decode(self.raw()),
             Cow::Owned(ends) => decode(&format!("\"{ends}\"")),
         }
@@ -89,7 +90,7 @@ impl<'de, B: Deserialize<'de>> Deserialize<'de> for Content<B> {
             }
 
             fn visit_bytes<E: de::Error>(self, bytes: &[u8]) -> Result<Self::Value, E> {
-                Ok(Content::Text(text::ends(&String::from_utf8_lossy(bytes)).into_owned()))
+                Ok(Content::Text(text::ends(&text::decode(bytes)).into_owned()))
             }
 
             fn visit_seq<A: SeqAccess<'de>>(self, blocks: A) -> Result<Self::Value, A::Error> {
@@ -104,9 +105,9 @@ impl<'de, B: Deserialize<'de>> Deserialize<'de> for Content<B> {
 
 /// A line's text with NULs and a byte order mark trimmed, and invalid UTF-8 replaced.
 pub fn line_text(line: &[u8]) -> Cow<'_, str> {
-    match str::from_utf8(line) {
-        Ok(text) => Cow::Borrowed(text.trim_matches(['\0', '\u{feff}', '\r', ' '])),
-        Err(_) => String::from_utf8_lossy(line),
+    match text::decode(line) {
+        Cow::Borrowed(text) => Cow::Borrowed(text.trim_matches(['\0', '\u{feff}', '\r', ' '])),
+        replaced => replaced,
     }
 }
 

@@ -49,16 +49,15 @@ pub fn read(path: &Path) -> io::Result<Digest> {
 }
 
 /// Digests one stream of records, from either client.
-pub fn digest(source: impl Read, pace: Pace) -> io::Result<Digest> {
-    let mut source = BufReader::with_capacity(128 * 1024, source);
-    let mut log = Log::default();
-    if codex::starts(source.fill_buf()?) {
-        lines::each(source, |line| codex::read_line(line, &mut log))?;
+pub fn digest(source: impl Read + Send, pace: Pace) -> io::Result<Digest> {
+    let mut source = BufReader::with_capacity(256, source);
+    let log = if codex::starts(source.fill_buf()?) {
+        lines::fold(source, Log::default(), |block, turn| {
+            lines::split(block).for_each(|line| codex::read_line(line, turn.state()))
+        })?
     } else {
-        let mut reader = claude::Reader::new(&mut log, pace);
-        lines::each(source, |line| reader.read_line(line))?;
-        reader.finish();
-    }
+        lines::fold(source, claude::Reader::default(), |block, turn| claude::read_block(block, turn, pace))?.finish()
+    };
     Ok(log.finish())
 }
 

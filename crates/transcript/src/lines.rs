@@ -1,39 +1,119 @@
-//! Splits a stream into lines, in bounded memory and mostly without copying.
+//! Splits a stream into blocks of whole lines, in bounded memory.
+//!
+//! Most of the time goes into parsing, which needs no order. So two threads each take a block and parse it, and then
+//! take turns at the state, in the order of the blocks.
 
-use std::io::{self, BufRead};
+use std::io::{self, Read};
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::thread;
 
 /// A longer line is skipped. The longest that clients write, prompts with several images, are a few megabytes.
 pub const MAX_LINE: usize = 24 << 20;
+const BLOCK: usize = 512 << 10;
 
-pub fn each(mut source: impl BufRead, mut visit: impl FnMut(&[u8])) -> io::Result<()> {
-    // The start of a line that did not end within the buffer; `None` once it is too long.
-    let mut carried = Some(Vec::new());
-    loop {
-        let buffer = source.fill_buf()?;
-        if buffer.is_empty() {
-            carried.inspect(|line| visit(line));
-            return Ok(());
-        }
-        let mut start = 0;
-        for end in memchr::memchr_iter(b'\n', buffer) {
-            if carried.as_ref().is_some_and(Vec::is_empty) {
-                visit(&buffer[start..end]);
-            } else {
-                carry(&mut carried, &buffer[start..end]);
-                carried.as_deref().inspect(|line| visit(line));
-                carried.get_or_insert_default().clear();
+pub fn split(mut block: &mut [u8]) -> impl Iterator<Item = &mut [u8]> {
+    std::iter::from_fn(move || {
+        let line = block.split_off_mut(..memchr::memchr(b'\n', block).unwrap_or(block.len()))?;
+        (block.split_off_first_mut().is_some() || !line.is_empty()).then_some(line)
+    })
+}
+
+pub struct Blocks<R> {
+    source: R,
+    /// The start of a line that did not end within the last block.
+    carried: Vec<u8>,
+    taken: usize,
+}
+
+impl<R: Read> Blocks<R> {
+    pub fn new(source: R) -> Self {
+        Self { source, carried: Vec::new(), taken: 0 }
+    }
+
+    /// Fills `block`, and returns its number, or `None` at the end.
+    pub fn next(&mut self, block: &mut Vec<u8>) -> io::Result<Option<usize>> {
+        block.clear();
+        block.shrink_to(2 * BLOCK);
+        block.append(&mut self.carried);
+        let mut is_skipping = false;
+        loop {
+            let searched = block.len();
+            block.reserve(BLOCK);
+            let is_last = self.source.by_ref().take(BLOCK as u64).read_to_end(block)? < BLOCK;
+            if is_skipping {
+                let end = memchr::memchr(b'\n', block);
+                block.drain(..end.unwrap_or(block.len()));
+                is_skipping = end.is_none();
             }
-            start = end + 1;
+            match memchr::memrchr(b'\n', &block[searched..]) {
+                _ if is_last => break,
+                Some(end) => {
+                    self.carried.extend(block.drain(searched + end + 1..));
+                    break;
+                }
+                None if block.len() > MAX_LINE => {
+                    block.clear();
+                    is_skipping = true;
+                }
+                None => {}
+            }
         }
-        carry(&mut carried, &buffer[start..]);
-        let length = buffer.len();
-        source.consume(length);
+        self.taken += 1;
+        Ok((!block.is_empty()).then_some(self.taken - 1))
     }
 }
 
-fn carry(carried: &mut Option<Vec<u8>>, more: &[u8]) {
-    match carried {
-        Some(line) if line.len() + more.len() <= MAX_LINE => line.extend_from_slice(more),
-        _ => *carried = None,
+/// One block's access to the state.
+pub struct Turn<'a, S> {
+    number: usize,
+    shared: &'a (Mutex<(usize, S)>, Condvar),
+    held: Option<MutexGuard<'a, (usize, S)>>,
+}
+
+impl<S> Turn<'_, S> {
+    /// Waits until the blocks before this one are done.
+    pub fn state(&mut self) -> &mut S {
+        let (mutex, changed) = self.shared;
+        let wait = || {
+            changed.wait_while(lock(mutex), |(next, _)| *next != self.number).unwrap_or_else(PoisonError::into_inner)
+        };
+        &mut self.held.get_or_insert_with(wait).1
     }
+}
+
+impl<S> Drop for Turn<'_, S> {
+    fn drop(&mut self) {
+        self.state();
+        self.held.take().into_iter().for_each(|mut held| held.0 += 1);
+        self.shared.1.notify_all();
+    }
+}
+
+pub fn fold<S: Send>(
+    source: impl Read + Send,
+    state: S,
+    visit: impl Fn(&mut [u8], &mut Turn<S>) + Sync,
+) -> io::Result<S> {
+    let (blocks, shared) = (Mutex::new(Blocks::new(source)), (Mutex::new((0, state)), Condvar::new()));
+    let work = |most: usize| {
+        let mut block = Vec::new();
+        for _ in 0..most {
+            let Some(number) = lock(&blocks).next(&mut block)? else { return Ok(false) };
+            visit(&mut block, &mut Turn { number, shared: &shared, held: None });
+        }
+        io::Result::Ok(true)
+    };
+    // A short transcript is done before a thread would have started.
+    if work(2)? {
+        thread::scope(|scope| {
+            let helper = thread::Builder::new().spawn_scoped(scope, || work(usize::MAX));
+            work(usize::MAX)?;
+            helper.map_or(Ok(false), |helper| helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        })?;
+    }
+    Ok(shared.0.into_inner().unwrap_or_else(PoisonError::into_inner).1)
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

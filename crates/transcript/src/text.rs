@@ -6,6 +6,11 @@ use std::borrow::Cow;
 /// Of a longer text only the two ends are looked at.
 const HUGE: usize = 256 * 1024;
 
+/// [`String::from_utf8_lossy`], which is several times slower on valid text.
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    simdutf8::basic::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
+}
+
 /// `text` without terminal escapes, control characters or credentials.
 pub fn safe(text: &str) -> String {
     handoff_secrets::mask(&clean(text)).into_owned()

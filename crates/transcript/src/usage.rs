@@ -89,11 +89,14 @@ pub fn latest(path: &Path) -> io::Result<Option<Usage>> {
 pub fn compacted_within(path: &Path, bytes: Range<u64>) -> io::Result<bool> {
     let mut file = open(path)?;
     file.seek(SeekFrom::Start(bytes.start))?;
-    let mut compacted = false;
-    lines::each(io::BufReader::new(file.take(bytes.end.saturating_sub(bytes.start))), |line| {
-        compacted |= mentions(line, "compact") && matches!(mark(line), Some(Mark::Compaction));
-    })?;
-    Ok(compacted)
+    let (mut blocks, mut block) = (lines::Blocks::new(file.take(bytes.end.saturating_sub(bytes.start))), Vec::new());
+    while blocks.next(&mut block)?.is_some() {
+        let is_boundary = |line: &[u8]| mentions(line, "\"compact") && matches!(mark(line), Some(Mark::Compaction));
+        if mentions(&block, "\"compact") && lines::split(&mut block).any(|line| is_boundary(line)) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 fn mentions(line: &[u8], word: &str) -> bool {

@@ -127,6 +127,9 @@ pub struct Runner {
 impl Runner {
     pub fn of(command: &Command) -> Option<Self> {
         let program = command.program();
+        if matches!(program, "cd" | "git" | "ls" | "grep" | "head" | "tail" | "echo" | "cat") {
+            return None;
+        }
         let is_check_flag = |word: &str| matches!(word, "--check" | "--check-formatted" | "--verify-no-changes");
         let (language, kind) = match TOOLS.iter().find(|(_, _, programs)| programs.contains(&program)) {
             Some(&(language, kind, _)) => (language, Some(kind)),

@@ -1,24 +1,32 @@
 //! Reads Claude Code's transcripts.
 
 mod queue;
+mod skim;
 mod tools;
 mod turns;
 mod typed;
 mod wire;
 
+use std::borrow::Cow;
+
 use self::queue::Queue;
+use self::skim::Skimmer;
 use self::tools::Tools;
 use self::turns::Turns;
 use self::typed::Text;
 use self::wire::{Block, Labelled, Message, Record};
 use crate::event::{Event, Execution, Log};
 use crate::json::{self, Content, Field};
+use crate::lines::{self, Turn};
 use crate::shell::Script;
 use crate::{Pace, Plan, Voice};
 
-pub struct Reader<'l> {
-    log: &'l mut Log,
-    pace: Pace,
+/// How many parsed records may wait for their turn.
+const MAX_WAITING: usize = 1024;
+
+#[derive(Default)]
+pub struct Reader {
+    log: Log,
     tools: Tools,
     turns: Turns,
     queue: Queue,
@@ -29,29 +37,50 @@ pub struct Reader<'l> {
     is_mid_turn: bool,
 }
 
-impl<'l> Reader<'l> {
-    pub fn new(log: &'l mut Log, pace: Pace) -> Self {
-        let (tools, turns, queue) = Default::default();
-        Self { log, pace, tools, turns, queue, shell_mode: None, command: None, is_mid_turn: false }
-    }
-
-    pub fn read_line(&mut self, line: &[u8]) {
-        let _ = self.pace;
-        if !json::records(&json::line_text(line), |record| self.record(&record)) {
-            self.log.count(false);
+pub fn read_block(block: &mut [u8], turn: &mut Turn<Reader>, pace: Pace) {
+    let (mut skimmer, mut waiting, mut is_damaged) =
+        (Skimmer::default(), Vec::with_capacity(MAX_WAITING.min(block.len() / 512)), false);
+    let flush =
+        |waiting: &mut Vec<Record>, reader: &mut Reader| waiting.drain(..).for_each(|record| reader.record(&record));
+    for line in lines::split(block) {
+        let line = if pace == Pace::Skim { skimmer.skim(line) } else { line };
+        if line.is_empty() {
+            continue;
         }
+        is_damaged |= !match json::line_text(line) {
+            Cow::Borrowed(line) => json::records(line, |record| {
+                skimmer.note(&record);
+                waiting.push(record);
+                if waiting.len() >= MAX_WAITING {
+                    flush(&mut waiting, turn.state());
+                }
+            }),
+            // Records borrow from their line, and this one is a copy.
+            Cow::Owned(line) => {
+                flush(&mut waiting, turn.state());
+                json::records(&line, |record| turn.state().record(&record))
+            }
+        };
     }
+    flush(&mut waiting, turn.state());
+    if is_damaged {
+        turn.state().log.count(false);
+    }
+}
 
-    pub fn finish(mut self) {
+impl Reader {
+    pub fn finish(mut self) -> Log {
+        self.log.set_time(None);
         self.settle_command(false);
         self.queue.take_all().iter().for_each(|typed| self.log.said(typed, Voice::Prompt, None));
+        self.log
     }
 
     fn record(&mut self, record: &Record) {
         match (record.kind.tag(), &record.message) {
             ("user" | "assistant", Some(message @ Message { content: Some(content), .. })) => {
                 self.log.count(true);
-                self.log.now = record.timestamp.time().or(self.log.now);
+                self.log.set_time(record.timestamp.time());
                 match (record.kind.tag(), content) {
                     ("user", _) => self.user(record, content),
                     (_, Content::Text(text)) => self.reply(record, message, text.clone()),
@@ -127,7 +156,7 @@ impl<'l> Reader<'l> {
                 for block in blocks {
                     match block.kind.tag() {
                         "text" => texts.push(block.text.text()),
-                        "tool_result" => self.tools.result(block, record, self.log),
+                        "tool_result" => self.tools.result(block, record, &mut self.log),
                         _ => {}
                     }
                 }
@@ -141,7 +170,7 @@ impl<'l> Reader<'l> {
         if texts.iter().any(|text| *text != Text::Machine) || !record.plan_content.raw().is_empty() {
             self.settle_command(false);
         }
-        self.turns.message(record, self.log);
+        self.turns.message(record, &self.log);
         if !record.plan_content.text().is_empty() {
             self.log.push(Event::Planned(Plan::new(&record.plan_content.text(), "", true)));
             return self.log.said(&record.plan_feedback.text(), Voice::Answer, Some("the plan".into()));
@@ -153,7 +182,7 @@ impl<'l> Reader<'l> {
                 other => self.aside(other, record),
             }
         }
-        if !prompt.is_empty() && self.turns.prompt(record, self.log) {
+        if !prompt.is_empty() && self.turns.prompt(record, &mut self.log) {
             self.is_mid_turn = true;
             self.log.session().unattended = record.entrypoint.tag() == "sdk-cli";
             self.typed(&prompt.join("\n"));
@@ -186,7 +215,11 @@ impl<'l> Reader<'l> {
             }
             Text::Plan(plan) => self.log.push(Event::Planned(Plan::new(&plan, "", true))),
             Text::Notice(notice) => {
-                self.tools.background_result(typed::element(&notice, "task-id").unwrap_or_default(), &notice, self.log);
+                self.tools.background_result(
+                    typed::element(&notice, "task-id").unwrap_or_default(),
+                    &notice,
+                    &mut self.log,
+                );
                 self.log.push(Event::Notice);
             }
             Text::Interrupt => {
@@ -200,7 +233,7 @@ impl<'l> Reader<'l> {
     fn attachment(&mut self, record: &Record) {
         let queued = record.attachment.as_ref().filter(|attachment| attachment.kind.tag() == "queued_command");
         let Some(queued) = queued.filter(|_| !record.is_sidechain.is_true()) else { return };
-        self.log.now = record.timestamp.time().or(self.log.now);
+        self.log.set_time(record.timestamp.time());
         let text = queued.prompt.prose();
         match authored(&text, queued.origin, queued.is_meta) {
             Text::Prompt(typed) => self.typed(&typed),

@@ -12,6 +12,24 @@ use crate::{Plan, Task, Time, Voice, checks};
 /// Calls that never got a result are forgotten past this many.
 const MAX_PENDING: usize = 4096;
 
+/// How much is read of a tool's result.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Interest {
+    None,
+    Result,
+    /// Also the client's own `toolUseResult`.
+    Details,
+}
+
+pub fn interest(tool: &str) -> Interest {
+    match tool {
+        "Edit" | "Write" | "MultiEdit" | "NotebookEdit" | "TodoWrite" | "TaskUpdate" => Interest::Result,
+        "Bash" | "PowerShell" | "TaskOutput" | "BashOutput" => Interest::Result,
+        "TaskCreate" | "AskUserQuestion" | "ExitPlanMode" => Interest::Details,
+        _ => Interest::None,
+    }
+}
+
 enum Call {
     Edit(String),
     Shell {
@@ -45,6 +63,7 @@ impl Tools {
         let owned = |field: Field| field.text().into_owned();
         let given = |field: Field| (!field.raw().is_empty()).then(|| owned(field));
         let call = match block.name.tag() {
+            tool if interest(tool) == Interest::None => return drop(self.pending.remove(block.id.tag())),
             "Edit" | "Write" | "MultiEdit" => Call::Edit(owned(input.file_path)),
             "NotebookEdit" => Call::Edit(owned(input.notebook_path)),
             "Bash" | "PowerShell" => {

@@ -1,0 +1,135 @@
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use chrono::{SecondsFormat, TimeDelta, Utc};
+use serde_json::{Value, json};
+
+/// Writes records as Claude Code does, with its order of keys. Each is on the disk when its method returns.
+pub struct Transcript {
+    pub path: PathBuf,
+    project: PathBuf,
+    file: File,
+    /// The `uuid` of the last record. Setting it back is a rewind.
+    pub parent: Option<String>,
+    ago: TimeDelta,
+    tokens: u64,
+}
+
+impl Transcript {
+    /// Adds to the file, if it exists.
+    pub fn new(path: PathBuf, project: &Path) -> Self {
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        let file = File::options().create(true).append(true).open(&path).unwrap();
+        Self { path, project: project.to_owned(), file, parent: None, ago: TimeDelta::zero(), tokens: 20_000 }
+    }
+
+    /// Dates the records that follow.
+    pub fn minutes_ago(&mut self, minutes: i64) -> &mut Self {
+        self.ago = TimeDelta::minutes(minutes);
+        self
+    }
+
+    /// The size of the context that the replies which follow report.
+    pub fn tokens(&mut self, tokens: u64) -> &mut Self {
+        self.tokens = tokens;
+        self
+    }
+
+    pub fn raw(&mut self, bytes: impl AsRef<[u8]>) -> &mut Self {
+        self.file.write_all(bytes.as_ref()).unwrap();
+        self
+    }
+
+    /// A record with `fields`, and with `late` after its timestamp.
+    pub fn line(&mut self, fields: Value, late: Value) -> String {
+        let uuid = format!("{:032x}", fastrand::u128(..));
+        let stamp =
+            json!({ "uuid": uuid, "timestamp": (Utc::now() - self.ago).to_rfc3339_opts(SecondsFormat::Millis, true) });
+        let mut record = json!({ "parentUuid": self.parent.replace(uuid), "isSidechain": false });
+        for part in [fields, stamp, late, json!({ "cwd": self.project, "version": "2.1.358", "gitBranch": "main" })] {
+            record.as_object_mut().unwrap().extend(part.as_object().cloned().unwrap_or_default());
+        }
+        format!("{record}\n")
+    }
+
+    pub fn record(&mut self, fields: Value) -> &mut Self {
+        let line = self.line(fields, Value::Null);
+        self.raw(line)
+    }
+
+    pub fn user(&mut self, content: impl Into<Value>) -> &mut Self {
+        self.record(json!({ "type": "user", "message": { "role": "user", "content": content.into() } }))
+    }
+
+    pub fn assistant(&mut self, block: Value, stop_reason: &str) -> &mut Self {
+        let usage = json!({ "input_tokens": 10, "cache_creation_input_tokens": 940, "cache_read_input_tokens": self.tokens - 1000, "output_tokens": 50 });
+        let message = json!({ "type": "message", "role": "assistant", "model": "model", "content": [block], "stop_reason": stop_reason, "usage": usage });
+        self.record(json!({ "message": message, "type": "assistant" }))
+    }
+
+    pub fn reply(&mut self, text: &str) -> &mut Self {
+        self.assistant(json!({ "type": "text", "text": text }), "end_turn")
+    }
+
+    /// A whole turn with nothing left open.
+    pub fn turn(&mut self, prompt: &str) -> &mut Self {
+        self.user(prompt).reply("That is done.")
+    }
+
+    pub fn call(&mut self, tool: &str, input: Value, is_error: bool, result: &str, details: Value) -> &mut Self {
+        let id = format!("toolu_{:024x}", fastrand::u64(..));
+        self.assistant(json!({ "type": "tool_use", "id": id, "name": tool, "input": input }), "tool_use");
+        let block = json!({ "tool_use_id": id, "type": "tool_result", "content": result, "is_error": is_error });
+        let line = self.line(
+            json!({ "type": "user", "message": { "role": "user", "content": [block] } }),
+            json!({ "toolUseResult": details }),
+        );
+        self.raw(line)
+    }
+
+    pub fn bash(&mut self, command: &str, code: u8, output: &str) -> &mut Self {
+        let result = if code == 0 { output.to_owned() } else { format!("Exit code {code}\n{output}") };
+        self.call(
+            "Bash",
+            json!({ "command": command }),
+            code != 0,
+            &result,
+            json!({ "stdout": output, "isImage": false }),
+        )
+    }
+
+    /// Changes the file, too.
+    pub fn edit(&mut self, file: &str) -> &mut Self {
+        let path = self.project.join(file);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, format!("edit {}\n", fastrand::u64(..))).unwrap();
+        self.call(
+            "Edit",
+            json!({ "file_path": path }),
+            false,
+            "The file has been updated.",
+            json!({ "filePath": path }),
+        )
+    }
+
+    pub fn todos(&mut self, todos: &[(&str, &str)]) -> &mut Self {
+        let todos: Vec<Value> =
+            todos.iter().map(|(content, status)| json!({ "content": content, "status": status })).collect();
+        self.call("TodoWrite", json!({ "todos": todos }), false, "Todos have been modified.", Value::Null)
+    }
+
+    /// A whole turn that leaves a test failing.
+    pub fn unfinished(&mut self, prompt: &str) -> &mut Self {
+        self.user(prompt).bash("cargo test", 101, "test totals::rounds_down ... FAILED").reply("One test still fails.")
+    }
+
+    pub fn compaction(&mut self) -> &mut Self {
+        self.parent = None;
+        self.record(json!({ "type": "system", "subtype": "compact_boundary" }));
+        let summary = "This session is being continued from a previous conversation. Pending: a stale task.";
+        self.record(
+            json!({ "type": "user", "isCompactSummary": true, "message": { "role": "user", "content": summary } }),
+        )
+    }
+}
