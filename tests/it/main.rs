@@ -1,1 +1,21 @@
-fn main() {}
+//! The real binaries with real git, each test in a scratch home of its own.
+#![cfg(unix)]
+#![allow(clippy::unwrap_used, reason = "a test's helpers may panic too")]
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod briefings;
+mod checks;
+mod doctor;
+mod handoffs;
+mod hooks;
+mod install;
+mod properties;
+mod reliability;
+mod sessions;
+mod skill;
+mod stores;
+mod transcripts;
+mod verbs;
+mod watch;

@@ -1,5 +1,5 @@
 //! A scratch home and project in which to run the real binaries, and transcripts to feed them.
-#![allow(dead_code, reason = "each test binary uses its own part of this")]
+#![allow(dead_code, unused_imports, reason = "each test binary uses its own part of this")]
 
 mod sandbox;
 mod transcript;
@@ -12,7 +12,7 @@ pub use transcript::Transcript;
 macro_rules! has {
     ($text:expr, $($phrase:expr),+ $(,)?) => {{
         let text: &str = &$text;
-        $(assert!(text.contains(&$phrase as &str), "expected {:?} in:\n{text}", $phrase);)+
+        $(assert!(text.contains(&$phrase as &str), "expected {:?} in:\n{text}", &$phrase);)+
     }};
 }
 
@@ -21,7 +21,7 @@ macro_rules! has {
 macro_rules! lacks {
     ($text:expr, $($phrase:expr),+ $(,)?) => {{
         let text: &str = &$text;
-        $(assert!(!text.contains(&$phrase as &str), "did not expect {:?} in:\n{text}", $phrase);)+
+        $(assert!(!text.contains(&$phrase as &str), "did not expect {:?} in:\n{text}", &$phrase);)+
     }};
 }
 

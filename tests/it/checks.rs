@@ -1,0 +1,80 @@
+//! What is failing now, by name, with no crying wolf.
+
+use handoff_transcript::{Check, Outcome};
+
+use crate::support::Sandbox;
+
+/// A command, its exit status and its output.
+type Ran<'a> = (&'a str, u8, &'a str);
+
+fn checks(sandbox: &Sandbox, runs: &[Ran]) -> Vec<Check> {
+    let mut transcript = sandbox.transcript(&fastrand::u64(..).to_string());
+    transcript.user("Check it");
+    for (command, code, output) in runs {
+        transcript.bash(command, *code, output);
+    }
+    handoff_transcript::read(&transcript.path).unwrap().checks
+}
+
+#[rustfmt::skip]
+const FAILURES: &[(&str, &str, &str)] = &[
+    ("cargo test --workspace", "running 2 tests\ntest a::ok ... ok\ntest a::sums ... FAILED\n\ntest result: FAILED. 1 passed; 1 failed; 0 ignored", "a::sums"),
+    ("cargo nextest run", "        FAIL [   0.004s] app a::sums\n     Summary [   0.005s] 2 tests run: 1 passed, 1 failed", "a::sums"),
+    ("cargo clippy", "error[E0308]: mismatched types\n --> src/a.rs:3:5\nerror: could not compile `app`", "src/a.rs:3:5"),
+    ("go test ./...", "--- FAIL: TestSums (0.00s)\n    a_test.go:9: got 1\nFAIL\nFAIL\texample.com/app\t0.002s", "TestSums"),
+    ("go build ./...", "# example.com/app\n./a.go:5:2: undefined: sums", "undefined: sums"),
+    ("uv run pytest -q", "FAILED tests/test_a.py::test_sums - assert 1 == 2\n1 failed, 3 passed in 0.02s", "test_sums"),
+    ("python3 -m unittest", "FAIL: test_sums (test_a.A.test_sums)\nRan 2 tests in 0.001s\n\nFAILED (failures=1)", "test_sums"),
+    ("mypy src", "src/a.py:3: error: Incompatible return value type\nFound 1 error in 1 file", "src/a.py:3"),
+    ("ruff check .", "src/a.py:1:8: F401 [*] `os` imported but unused\nFound 1 error.", "F401"),
+    ("npx jest", "FAIL src/a.test.js\n  ● totals › sums\n\nTests:       1 failed, 1 passed, 2 total", "totals › sums"),
+    ("pnpm test", " FAIL  src/a.test.ts > totals > sums\n      Tests  1 failed | 1 passed (2)", "totals > sums"),
+    ("npx mocha", "  1 passing (4ms)\n  1 failing\n\n  1) totals sums:\n     AssertionError: 1 == 2", "totals sums"),
+    ("node --test", "not ok 1 - sums\n# pass 1\n# fail 1", "sums"),
+    ("npm run typecheck", "src/a.ts(3,5): error TS2322: Type 'string' is not assignable", "TS2322"),
+    ("./mvnw -q test", "[ERROR] Tests run: 2, Failures: 1, Errors: 0, Skipped: 0\n[ERROR]   TotalsTest.sums:9 expected: <2> but was: <1>", "TotalsTest.sums"),
+    ("./gradlew test", "TotalsTest > sums() FAILED\n2 tests completed, 1 failed\nBUILD FAILED in 1s", "sums()"),
+    ("bundle exec rspec", "2 examples, 1 failure\n\nrspec ./spec/a_spec.rb:4 # Totals sums", "Totals sums"),
+    ("bin/rails test", "Failure:\nTotalsTest#test_sums [test/a_test.rb:5]:\n2 runs, 2 assertions, 1 failures, 0 errors", "test_sums"),
+    ("dotnet test", "  Failed App.Totals.Sums [3 ms]\nFailed!  - Failed:     1, Passed:     1, Skipped:     0", "Totals.Sums"),
+    ("mix test", "  1) test sums (TotalsTest)\n     test/a_test.exs:4\n2 tests, 1 failure", "sums (TotalsTest)"),
+    ("ctest", "50% tests passed, 1 tests failed out of 2\nThe following tests FAILED:\n\t  2 - sums (Failed)", "sums"),
+    ("make -j4", "a.c:3:5: error: 'sums' undeclared\nmake: *** [Makefile:2: a.o] Error 1", "'sums' undeclared"),
+    ("just test", "FAILED tests/test_a.py::test_sums\nerror: Recipe `test` failed on line 2", "test_sums"),
+];
+
+#[test]
+fn each_runners_failure_is_named_even_behind_a_pipe_and_cleared_by_a_pass() {
+    let sandbox = Sandbox::without_git();
+    for &(command, output, name) in FAILURES {
+        let piped = format!("cd app && CI=1 timeout 60 {command} 2>&1 | tail -20");
+        for run in [(command, 1, output), (&piped, 0, output)] {
+            let found = checks(&sandbox, &[run]);
+            assert!(matches!(&found[..], [check] if check.outcome == Outcome::Failing && check.lines.join("\n").contains(name)), "{run:?}: {found:?}");
+            assert!(checks(&sandbox, &[run, (command, 0, "")]).iter().all(|check| check.outcome == Outcome::Passed), "{run:?}");
+        }
+    }
+}
+
+#[rustfmt::skip]
+#[test]
+fn only_what_is_failing_now_is_failing() {
+    let sandbox = Sandbox::without_git();
+    let failed = ("pytest", 1, "FAILED tests/test_a.py::test_sums");
+    let cases: &[(&str, &[Ran], Option<Outcome>)] = &[
+        ("not a runner", &[("grep -r FAILED .", 1, ""), ("cat log", 0, "test a ... FAILED"), ("ls missing", 2, "No such file")], None),
+        ("not installed", &[("pytest", 127, "bash: pytest: command not found")], None),
+        ("mistyped", &[("npm run test", 1, "npm error Missing script: \"test\""), ("cargo test -p nope", 101, "error: package ID specification `nope` did not match")], None),
+        ("the command after it failed", &[("cargo test && git push", 1, "test result: ok. 3 passed; 0 failed\nfatal: no remote")], None),
+        ("passing tests that log errors", &[("pytest | tail", 0, "error: expected in this test\n3 passed in 0.1s")], None),
+        ("fixed by another spelling", &[failed, ("uv run python -m pytest -x tests/", 0, "4 passed")], None),
+        ("fixed behind make", &[failed, ("make test", 0, "4 passed")], None),
+        ("a build fixed by passing tests", &[("cargo build", 101, "error[E0308]: mismatched types"), ("cargo test", 0, "")], None),
+        ("a narrower pass", &[failed, ("pytest tests/test_a.py::test_sums", 0, "1 passed")], Some(Outcome::NotRerunInFull)),
+        ("a pass of another kind", &[failed, ("ruff check .", 0, "All checks passed!")], Some(Outcome::Failing)),
+        ("a pass in another language", &[failed, ("cargo test", 0, "")], Some(Outcome::Failing)),
+    ];
+    for (case, runs, expected) in cases {
+        assert_eq!(checks(&sandbox, runs).iter().map(|check| check.outcome).find(|&outcome| outcome != Outcome::Passed), *expected, "{case}");
+    }
+}
