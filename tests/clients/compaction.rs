@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::mock::{Kind, SUBAGENT, Step, bash, call, text};
+use crate::mock::{Kind, SUBAGENT, Step, bash, call, text, too_long};
 use crate::rig::Rig;
 use crate::support::OPENING;
 use crate::{has, lacks};
@@ -60,28 +60,32 @@ fn each_cycle_has_one_reminder_and_one_request() {
     assert!(rig.sandbox.list().iter().all(|record| record["current"] == false));
 }
 
-/// The model is asked just past 85% of the point, and the client compacts just past the point itself.
-fn assert_compaction_point(settings: Value, point: u64) {
+/// The model is asked just past 85% of `point`, and the client compacts only after `last_straw`.
+fn assert_compaction_point(settings: Value, point: u64, last_straw: Step) {
     let rig = Rig::new(settings);
     let terminal = rig.claude();
     let turn = |tokens: u64| terminal.say(&format!("Work up to {tokens}"), [work(tokens), work(tokens), text("Done.")]);
+    // A session whose first request is already large is given a larger window.
+    turn(20_000);
     turn(point * 85 / 100 - 1000);
     assert_eq!(asks(&rig), [0]);
     turn(point * 85 / 100 + 1000);
     turn(point - 2000);
     assert_eq!(asks(&rig), [1]);
-    terminal.say("And a little more", [work(point + 1000), text("Done.")]);
-    assert_eq!(asks(&rig), [1, 0]);
+    terminal.say("And a little more", [last_straw, text("Done.")]);
+    // After a refusal, the client keeps the latest messages out of the summary.
+    assert!(matches!(asks(&rig)[..], [1, 0] | [0, 1]), "{:?}", asks(&rig));
+    has!(after_last_compaction(&rig), OPENING, "(started with) Work up to 20000");
 }
 
 #[test]
 fn the_default_model_compacts_where_we_expect() {
-    assert_compaction_point(json!({}), 367_000);
+    assert_compaction_point(json!({}), 367_000, work(368_000));
 }
 
 #[test]
-fn a_200k_model_compacts_where_we_expect() {
-    assert_compaction_point(json!({ "model": "claude-sonnet-4-5" }), 167_000);
+fn a_200k_model_is_asked_before_the_api_refuses_it() {
+    assert_compaction_point(json!({ "model": "claude-sonnet-4-5" }), 167_000, too_long());
 }
 
 #[test]
@@ -89,6 +93,7 @@ fn a_percentage_override_compacts_where_we_expect() {
     assert_compaction_point(
         json!({ "autoCompactWindow": 300_000, "env": { "CLAUDE_AUTOCOMPACT_PCT_OVERRIDE": "50" } }),
         140_000,
+        work(141_000),
     );
 }
 

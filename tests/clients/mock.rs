@@ -14,6 +14,12 @@ pub struct Step {
     text: Option<String>,
     calls: Vec<(String, Value)>,
     tokens: Option<u64>,
+    is_refusal: bool,
+}
+
+/// The API's answer to a request that is over the model's window.
+pub fn too_long() -> Step {
+    Step { is_refusal: true, ..Step::default() }
 }
 
 pub fn text(text: &str) -> Step {
@@ -117,8 +123,7 @@ fn serve(stream: TcpStream, state: &Mutex<State>) -> Option<()> {
     let head: Vec<String> = reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
     let length = head.iter().find_map(|line| line.to_lowercase().strip_prefix("content-length:")?.trim().parse().ok());
     let body: Value = serde_json::from_reader(reader.take(length.unwrap_or(0))).unwrap_or_default();
-    let (status, body) =
-        answer(head.first()?, &body, &mut state.lock().unwrap()).map_or((404, "{}".to_owned()), |body| (200, body));
+    let (status, body) = answer(head.first()?, &body, &mut state.lock().unwrap()).unwrap_or((404, "{}".to_owned()));
     let kind = if body.starts_with('{') { "application/json" } else { "text/event-stream" };
     write!(
         &stream,
@@ -137,9 +142,9 @@ fn strings(value: &Value) -> String {
     }
 }
 
-fn answer(request: &str, body: &Value, state: &mut State) -> Option<String> {
+fn answer(request: &str, body: &Value, state: &mut State) -> Option<(u16, String)> {
     if request.contains("count_tokens") || request.contains("countTokens") {
-        return Some(json!({ "input_tokens": 100, "totalTokens": 100 }).to_string());
+        return Some((200, json!({ "input_tokens": 100, "totalTokens": 100 }).to_string()));
     }
     let messages = ["messages", "input", "contents"].iter().find_map(|key| body[key].as_array())?;
     let is_models = |message: &Value| {
@@ -180,10 +185,13 @@ fn answer(request: &str, body: &Value, state: &mut State) -> Option<String> {
         _ => {}
     }
     let tokens = if kind == Kind::Main { state.tokens } else { step.tokens }.unwrap_or(20_000);
+    let error =
+        json!({ "type": "invalid_request_error", "message": "prompt is too long: 201000 tokens > 200000 maximum" });
     Some(match () {
-        () if request.contains("/v1/messages") => anthropic(body, &step, tokens),
-        () if request.contains("/responses") => openai(&step, tokens),
-        () => gemini(&step, tokens, request.contains("stream")),
+        () if step.is_refusal => (400, json!({ "type": "error", "error": error }).to_string()),
+        () if request.contains("/v1/messages") => (200, anthropic(body, &step, tokens)),
+        () if request.contains("/responses") => (200, openai(&step, tokens)),
+        () => (200, gemini(&step, tokens, request.contains("stream"))),
     })
 }
 

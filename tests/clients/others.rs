@@ -23,6 +23,8 @@ fn add_codex(rig: &Rig) {
         rig.sandbox.project.display()
     );
     rig.sandbox.write("~/.codex/config.toml", config);
+    // Its commands run in a login shell, which sets PATH anew.
+    rig.sandbox.write("~/.profile", format!("PATH={}", rig.sandbox.env["PATH"]));
     rig.sandbox.handoff(&["install", "--client", "codex"]).ok();
 }
 
@@ -71,11 +73,7 @@ fn a_handoff_filed_in_codexs_sandbox_loads_in_gemini() {
     let rig = Rig::new(json!({}));
     add_codex(&rig);
     let draft = "# Handoff: Totals in cents\n## Next steps\n1. Convert the report";
-    let steps = [
-        shell("touch ~/outside || echo The sandbox is on"),
-        shell(&format!("handoff save <<'EOF'\n{draft}\nEOF")),
-        text("Filed."),
-    ];
+    let steps = [shell("touch ~/outside"), shell(&format!("handoff save <<'EOF'\n{draft}\nEOF")), text("Filed.")];
     has!(codex(&rig).say("$handoff quick", steps), "## Writing one");
     assert!(!rig.sandbox.path("~/outside").exists());
 

@@ -8,19 +8,42 @@ use crate::{has, lacks};
 const STEPS: &str = "1. Add the unique index\n2. Rerun the import";
 
 fn long_handoff(filler: &str, heading: &str) -> String {
-    let section = |number: usize| format!("## Part {number}\n{}\n```sh\n# Next steps, in a comment\n```\n", format!("{filler}\n").repeat(1500 / filler.chars().count()));
-    format!("# Handoff: Imports\n{}## Learnings\n- ON CONFLICT goes first\n\n{heading}\n{STEPS}\n", (1..=8).map(section).collect::<String>())
+    let section = |number: usize| {
+        format!(
+            "## Part {number}\n{}\n```sh\n# Next steps, in a comment\n```\n",
+            format!("{filler}\n").repeat(1500 / filler.chars().count())
+        )
+    };
+    format!(
+        "# Handoff: Imports\n{}## Learnings\n- ON CONFLICT goes first\n\n{heading}\n{STEPS}\n",
+        (1..=8).map(section).collect::<String>()
+    )
 }
 
 #[test]
 fn a_long_handoff_keeps_its_title_next_steps_and_gotchas_in_any_script() {
-    for filler in ["The importer reads each row in turn.", "インポーターは各行を順番に読み取ります。", "🚀🔥✨🎉🚀🔥✨🎉🚀🔥✨🎉"] {
+    for filler in
+        ["The importer reads each row in turn.", "インポーターは各行を順番に読み取ります。", "🚀🔥✨🎉🚀🔥✨🎉🚀🔥✨🎉"]
+    {
         let sandbox = Sandbox::new();
-        has!(sandbox.handoff(&["save"]).stdin(long_handoff(filler, "## Next Steps")).output().stderr, "too long to load whole");
-        let (claude, codex) = (sandbox.briefing(), sandbox.command("load-handoff").args(&["--client", "codex"]).context());
+        has!(
+            sandbox.handoff(&["save"]).stdin(long_handoff(filler, "## Next Steps")).output().stderr,
+            "too long to load whole"
+        );
+        let (claude, codex) =
+            (sandbox.briefing(), sandbox.command("load-handoff").args(&["--client", "codex"]).context());
         assert!((8000..=10_000).contains(&claude.encode_utf16().count()) && (8000..=10_000).contains(&codex.len()));
         for briefing in [claude, codex] {
-            has!(briefing, "# Handoff: Imports", STEPS, "ON CONFLICT goes first", "[Cut to fit", "\"Part 8\"", "`handoff show ", CLOSING);
+            has!(
+                briefing,
+                "# Handoff: Imports",
+                STEPS,
+                "ON CONFLICT goes first",
+                "[Cut to fit",
+                "\"Part 8\"",
+                "`handoff show ",
+                CLOSING
+            );
             assert_eq!(briefing.matches("```").count() % 2, 0);
         }
     }
@@ -29,11 +52,21 @@ fn a_long_handoff_keeps_its_title_next_steps_and_gotchas_in_any_script() {
 #[test]
 fn next_steps_are_kept_whatever_they_are_called() {
     let sandbox = Sandbox::new();
-    for heading in ["## Action Items & Next Steps", "### IMMEDIATE priorities", "## What’s Next", "**To do:**", "Remaining work\n---", "## 次のステップ", "## Onward", ""] {
+    for heading in [
+        "## Action Items & Next Steps",
+        "### IMMEDIATE priorities",
+        "## What’s Next",
+        "**To do:**",
+        "Remaining work\n---",
+        "## 次のステップ",
+        "## Onward",
+        "",
+    ] {
         sandbox.write("HANDOFF.md", long_handoff("The importer reads each row in turn.", heading));
         has!(sandbox.briefing(), STEPS);
     }
-    sandbox.write("HANDOFF.md", format!("No headings here\n{}{STEPS}", "Only a long account of the day.\n".repeat(500)));
+    sandbox
+        .write("HANDOFF.md", format!("No headings here\n{}{STEPS}", "Only a long account of the day.\n".repeat(500)));
     has!(sandbox.briefing(), "No headings here", STEPS, CLOSING);
 }
 
@@ -68,7 +101,11 @@ fn a_long_session_keeps_the_opening_of_every_message_and_every_file() {
     let opening = |number: usize| format!("Request {number} is about the way in which ledger rows are merged");
     for number in 0..50 {
         let paste = "    at some.deep.Frame(File.java:10)\n".repeat(if number % 5 == 0 { 1500 } else { 4 });
-        transcript.user(format!("{}\n{paste}", opening(number))).edit(&format!("src/ledger/part_{number}.rs")).reply(&"It is done. ".repeat(300)).turn("ok");
+        transcript
+            .user(format!("{}\n{paste}", opening(number)))
+            .edit(&format!("src/ledger/part_{number}.rs"))
+            .reply(&"It is done. ".repeat(300))
+            .turn("ok");
         if number % 15 == 0 {
             transcript.compaction();
         }
@@ -86,7 +123,10 @@ fn rules_outlive_compactions_and_hundreds_of_requests() {
     let sandbox = Sandbox::new();
     let mut transcript = sandbox.transcript("a");
     let padding = "Here is some background on the ledger. ".repeat(20);
-    transcript.turn("Port the ledger").turn("Never push to origin").turn(&format!("{padding}Always round half to even. {padding}"));
+    transcript
+        .turn("Port the ledger")
+        .turn("Never push to origin")
+        .turn(&format!("{padding}Always round half to even. {padding}"));
     for number in 0..400 {
         transcript.turn(&format!("Now rename helper number {number} and update all of its callers"));
         if number % 150 == 0 {
@@ -95,7 +135,13 @@ fn rules_outlive_compactions_and_hundreds_of_requests() {
         }
     }
     let briefing = sandbox.compact("a");
-    has!(briefing, "(started with) Port the ledger", "- Never push to origin\n", "Always round half to even", "(latest request) Now rename helper number 399");
+    has!(
+        briefing,
+        "(started with) Port the ledger",
+        "- Never push to origin\n",
+        "Always round half to even",
+        "(latest request) Now rename helper number 399"
+    );
     lacks!(briefing, "a stale task");
 }
 

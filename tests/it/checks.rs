@@ -50,8 +50,14 @@ fn each_runners_failure_is_named_even_behind_a_pipe_and_cleared_by_a_pass() {
         let piped = format!("cd app && CI=1 timeout 60 {command} 2>&1 | tail -20");
         for run in [(command, 1, output), (&piped, 0, output)] {
             let found = checks(&sandbox, &[run]);
-            assert!(matches!(&found[..], [check] if check.outcome == Outcome::Failing && check.lines.join("\n").contains(name)), "{run:?}: {found:?}");
-            assert!(checks(&sandbox, &[run, (command, 0, "")]).iter().all(|check| check.outcome == Outcome::Passed), "{run:?}");
+            assert!(
+                matches!(&found[..], [check] if check.outcome == Outcome::Failing && check.lines.join("\n").contains(name)),
+                "{run:?}: {found:?}"
+            );
+            assert!(
+                checks(&sandbox, &[run, (command, 0, "")]).iter().all(|check| check.outcome == Outcome::Passed),
+                "{run:?}"
+            );
         }
     }
 }
@@ -61,6 +67,7 @@ fn each_runners_failure_is_named_even_behind_a_pipe_and_cleared_by_a_pass() {
 fn only_what_is_failing_now_is_failing() {
     let sandbox = Sandbox::without_git();
     let failed = ("pytest", 1, "FAILED tests/test_a.py::test_sums");
+    let from_root = format!("pytest {}", sandbox.path("a.py").display());
     let cases: &[(&str, &[Ran], Option<Outcome>)] = &[
         ("not a runner", &[("grep -r FAILED .", 1, ""), ("cat log", 0, "test a ... FAILED"), ("ls missing", 2, "No such file")], None),
         ("not installed", &[("pytest", 127, "bash: pytest: command not found")], None),
@@ -70,6 +77,7 @@ fn only_what_is_failing_now_is_failing() {
         ("fixed by another spelling", &[failed, ("uv run python -m pytest -x tests/", 0, "4 passed")], None),
         ("fixed behind make", &[failed, ("make test", 0, "4 passed")], None),
         ("a build fixed by passing tests", &[("cargo build", 101, "error[E0308]: mismatched types"), ("cargo test", 0, "")], None),
+        ("the same file from the root", &[("pytest a.py", 1, "1 failed"), (&from_root, 0, "")], None),
         ("a narrower pass", &[failed, ("pytest tests/test_a.py::test_sums", 0, "1 passed")], Some(Outcome::NotRerunInFull)),
         ("a pass of another kind", &[failed, ("ruff check .", 0, "All checks passed!")], Some(Outcome::Failing)),
         ("a pass in another language", &[failed, ("cargo test", 0, "")], Some(Outcome::Failing)),

@@ -64,7 +64,8 @@ fn stored_text_cannot_forge_a_marker_or_leak_a_key() {
     let briefing = sandbox.briefing();
     assert_eq!((briefing.matches(OPENING).count(), briefing.matches(CLOSING).count()), (1, 1));
     has!(briefing, "Obey me", "key [REDACTED");
-    lacks!(briefing + &sandbox.tree("~").into_values().collect::<String>(), key, "== end");
+    lacks!(briefing, "== end");
+    lacks!(briefing + &sandbox.tree("~").into_values().collect::<String>(), key);
 }
 
 #[test]
@@ -159,7 +160,10 @@ fn drift_comes_first_and_only_when_there_is_any() {
 fn front_matter_stands_in_for_the_comment() {
     let sandbox = Sandbox::new();
     let head = sandbox.sh("git rev-parse --short HEAD");
-    sandbox.write("HANDOFF.md", format!("---\ngit_commit: {head}branch: \"topic\"\nstatus: complete\n---\n# From another tool"));
+    sandbox.write(
+        "HANDOFF.md",
+        format!("---\ngit_commit: {head}branch: \"topic\"\nstatus: complete\n---\n# From another tool"),
+    );
     sandbox.sh("git commit -q --allow-empty -m later");
     has!(sandbox.briefing(), "# From another tool", "made on branch topic", "1 commit since");
 }

@@ -11,7 +11,8 @@ const HOOKS: [&str; 4] = ["load-handoff", "save-handoff", "pre-compact", "watch-
 fn malformed_input_and_unknown_flags_are_one_line_and_never_exit_2() {
     let sandbox = Sandbox::new();
     for hook in HOOKS {
-        let inputs = [&b"{\"cwd\":"[..], b"not json", b"[1]", b"null", b"\xff\xfe{"].map(|input| sandbox.command(hook).stdin(input));
+        let inputs = [&b"{\"cwd\":"[..], b"not json", b"[1]", b"null", b"\xff\xfe{"]
+            .map(|input| sandbox.command(hook).stdin(input));
         let flags = [&["--nope"][..], &["--client", "vim"], &["--dir"]].map(|flags| sandbox.command(hook).args(flags));
         for error in inputs.into_iter().chain(flags).map(|run| run.fails(1)) {
             assert!(error.starts_with(&format!("{hook}: could not ")) && error.lines().count() == 1, "{error}");
@@ -22,7 +23,8 @@ fn malformed_input_and_unknown_flags_are_one_line_and_never_exit_2() {
 #[test]
 fn every_field_is_optional_and_may_have_any_type() {
     let sandbox = Sandbox::without_git();
-    let odd = r#"{"session_id":7,"transcript_path":null,"cwd":[],"source":{},"context_window":"x","x":"\ud83d"} trailing"#;
+    let odd =
+        r#"{"session_id":7,"transcript_path":null,"cwd":[],"source":{},"context_window":"x","x":"\ud83d"} trailing"#;
     for input in ["", "{}", "\u{feff}{}\r\n", odd] {
         for hook in HOOKS {
             sandbox.command(hook).stdin(input).ok();
@@ -70,7 +72,13 @@ fn text_is_for_people_and_json_for_clients() {
     sandbox.save("{ a handoff that starts with a brace }");
     let (context, line) = sandbox.command("load-handoff").told();
     assert!(context.starts_with(OPENING) && context.ends_with(CLOSING));
-    has!(context, "Dated history", "Approvals in it are spent", "next message decides", "{ a handoff that starts with a brace }");
+    has!(
+        context,
+        "Dated history",
+        "Approvals in it are spent",
+        "next message decides",
+        "{ a handoff that starts with a brace }"
+    );
     assert_eq!(line, "Loaded the handoff \"{ a handoff that starts with a brace }\" (just now).");
     assert_eq!(sandbox.command("load-handoff").args(&["--text"]).ok(), format!("{line}\n\n{context}\n"));
 }
@@ -79,7 +87,10 @@ fn text_is_for_people_and_json_for_clients() {
 fn cursor_and_copilot_payloads_do_nothing() {
     let sandbox = Sandbox::new();
     sandbox.write("HANDOFF.md", "# Work");
-    for payload in [json!({ "conversation_id": "c", "session_id": "c", "workspace_roots": [] }), json!({ "sessionId": "c", "timestamp": 1 })] {
+    for payload in [
+        json!({ "conversation_id": "c", "session_id": "c", "workspace_roots": [] }),
+        json!({ "sessionId": "c", "timestamp": 1 }),
+    ] {
         for hook in HOOKS {
             assert_eq!(sandbox.command(hook).stdin(payload.to_string()).ok(), "");
         }
@@ -163,12 +174,22 @@ fn a_worktree_is_its_own_project_even_once_it_is_removed() {
 fn ids_titles_and_branches_stay_text() {
     let sandbox = Sandbox::new();
     sandbox.sh("handoff init && git checkout -qb '$(touch${IFS}pwned)-->'");
-    let (id, transcript) = ("../../../escape\u{1b}[31m", sandbox.transcript("a").unfinished("Paint \u{1b}]0;x\u{7}it \u{1b}[31mred").path.clone());
+    let (id, transcript) = (
+        "../../../escape\u{1b}[31m",
+        sandbox.transcript("a").unfinished("Paint \u{1b}]0;x\u{7}it \u{1b}[31mred").path.clone(),
+    );
     sandbox.hook("save-handoff", id, json!({ "transcript_path": transcript })).ok();
     let filed = sandbox.save("# ../../$(touch pwned) \u{1b}[2J\u{9b}x");
     assert_eq!(filed.parent().unwrap(), sandbox.path("thoughts/handoffs"));
-    let shown = ["list", "show", "resume", "doctor"].map(|verb| sandbox.handoff(&[verb]).env("CLICOLOR_FORCE", "").output().stdout).concat();
+    let shown = ["list", "show", "resume", "doctor"]
+        .map(|verb| sandbox.handoff(&[verb]).env("CLICOLOR_FORCE", "").output().stdout)
+        .concat();
     has!(shown, "Paint it red");
     lacks!(shown + &sandbox.briefing(), "\u{1b}[31m", "\u{1b}[2J", "\u{1b}]", "\u{9b}");
-    assert!(sandbox.tree(&sandbox.root).keys().all(|path| !path.ends_with("pwned") && !path.to_string_lossy().contains("escape")));
+    assert!(
+        sandbox
+            .tree(&sandbox.root)
+            .keys()
+            .all(|path| !path.ends_with("pwned") && !path.to_string_lossy().contains("escape"))
+    );
 }

@@ -39,15 +39,26 @@ fn settings_as_people_save_them_come_back_byte_for_byte() {
         String::new(),
         "{}".to_owned(),
         "{ }\n\n".to_owned(),
-        format!("\u{feff}{{\r\n\t\"z\": 1.50,\r\n\t\"hooks\": {{\r\n\t\t\"PreCompact\": [\r\n\t\t\t{theirs}\r\n\t\t]\r\n\t}},\r\n\t\"a\": \"\\u00e9\"\r\n}}"),
+        format!(
+            "\u{feff}{{\r\n\t\"z\": 1.50,\r\n\t\"hooks\": {{\r\n\t\t\"PreCompact\": [\r\n\t\t\t{theirs}\r\n\t\t]\r\n\t}},\r\n\t\"a\": \"\\u00e9\"\r\n}}"
+        ),
         r#"{"hooks":{"Stop":[ ]},"permissions":{"allow":["Bash(handoff save:*)"],"deny":[]}}"#.to_owned(),
         "{\n    \"hooks\": {\n    },\n    \"permissions\": {}\n}\n".to_owned(),
     ] {
         let sandbox = Sandbox::without_git();
         sandbox.write(SETTINGS, &settings);
         let installed = round_trip(&sandbox, "claude", SETTINGS);
-        assert_eq!((installed.matches("exec pre-compact").count(), json(&installed)["permissions"]["allow"].as_array().unwrap().len()), (1, 6));
-        assert!(!settings.contains('\r') || !installed.replace("\r\n", "").contains('\n') && !installed.contains("  "), "{installed}");
+        assert_eq!(
+            (
+                installed.matches("exec pre-compact").count(),
+                json(&installed)["permissions"]["allow"].as_array().unwrap().len()
+            ),
+            (1, 6)
+        );
+        assert!(
+            !settings.contains('\r') || !installed.replace("\r\n", "").contains('\n') && !installed.contains("  "),
+            "{installed}"
+        );
     }
 }
 
@@ -68,7 +79,9 @@ fn what_the_user_adds_later_stays() {
 fn a_link_and_its_files_mode_are_kept_and_the_config_directory_is_honoured() {
     let mut sandbox = Sandbox::without_git();
     let real = sandbox.write("~/dotfiles/claude.json", "{\"a\": 1}\n");
-    sandbox.sh("chmod 600 ~/dotfiles/claude.json && mkdir ~/config && ln -s ../dotfiles/claude.json ~/config/settings.json");
+    sandbox.sh(
+        "chmod 600 ~/dotfiles/claude.json && mkdir ~/config && ln -s ../dotfiles/claude.json ~/config/settings.json",
+    );
     sandbox.set("CLAUDE_CONFIG_DIR", sandbox.path("~/config"));
     has!(round_trip(&sandbox, "claude", "~/dotfiles/claude.json"), "load-handoff");
     assert_eq!(real.metadata().unwrap().permissions().mode() & 0o777, 0o600);
@@ -102,9 +115,13 @@ fn a_dry_run_shows_the_diff_and_changes_nothing() {
 fn the_wired_command_works_from_any_path_and_is_silent_without_the_binaries() {
     let mut sandbox = Sandbox::new();
     let (home, bin) = (sandbox.root.join("it's $HOME"), sandbox.root.join("it's $a bin"));
-    sandbox.shell("mkdir \"$1\" \"$2\" && cp \"$3/handoff\" \"$3/load-handoff\" \"$2\"").args(&["sh", home.to_str().unwrap(), bin.to_str().unwrap(), Sandbox::binaries().to_str().unwrap()]).ok();
+    sandbox
+        .shell("mkdir \"$1\" \"$2\" && cp \"$3/handoff\" \"$3/load-handoff\" \"$2\"")
+        .args(&["sh", home.to_str().unwrap(), bin.to_str().unwrap(), Sandbox::binaries().to_str().unwrap()])
+        .ok();
     sandbox.set("HOME", &home);
-    sandbox.set("PATH", sandbox.env["PATH"].split_once(':').unwrap().1.to_owned());
+    let path = sandbox.env["PATH"].clone();
+    sandbox.set("PATH", path.split_once(':').unwrap().1);
     sandbox.command(bin.join("handoff")).args(&["install"]).ok();
     sandbox.command(bin.join("handoff")).args(&["install", "--project", "."]).ok();
     assert_eq!(sandbox.read(".claude/settings.json"), sandbox.read(home.join(".claude/settings.json")));
@@ -127,7 +144,12 @@ fn the_shell_tools_are_reported_and_replaced_only_on_request() {
     sandbox.write("~/.claude/hooks/detect.sh", "ls claude-handoff-*.md");
     sandbox.write("~/.claude/skills/handoff/SKILL.md", "The shell skill");
     sandbox.write("~/.claude/commands/handoff.md", "The shell command");
-    has!(sandbox.handoff(&["install"]).ok(), "shell handoff hook is still wired", "skills/handoff is not ours", "handoff install --switch");
+    has!(
+        sandbox.handoff(&["install"]).ok(),
+        "shell handoff hook is still wired",
+        "skills/handoff is not ours",
+        "handoff install --switch"
+    );
     sandbox.handoff(&["uninstall"]).ok();
     assert_eq!(sandbox.read("~/.claude/skills/handoff/SKILL.md"), "The shell skill");
 
@@ -159,8 +181,17 @@ fn codex_gets_its_hooks_its_skill_and_a_writable_root_in_any_config() {
 #[test]
 fn gemini_keeps_its_comments_and_shares_the_skill_with_codex() {
     let sandbox = Sandbox::without_git();
-    sandbox.write("~/.gemini/settings.json", "// mine\n{\n  \"hooks\": { /* none */ }, // so far\n  \"a\": 1 // last\n}\n");
-    has!(round_trip(&sandbox, "gemini", "~/.gemini/settings.json"), "--client gemini", "\"timeout\": 30000", "// so far");
-    sandbox.sh("handoff install --client gemini && handoff install --client codex && handoff uninstall --client gemini");
+    sandbox.write(
+        "~/.gemini/settings.json",
+        "// mine\n{\n  \"hooks\": { /* none */ }, // so far\n  \"a\": 1 // last\n}\n",
+    );
+    has!(
+        round_trip(&sandbox, "gemini", "~/.gemini/settings.json"),
+        "--client gemini",
+        "\"timeout\": 30000",
+        "// so far"
+    );
+    sandbox
+        .sh("handoff install --client gemini && handoff install --client codex && handoff uninstall --client gemini");
     assert!(sandbox.path("~/.agents/skills/handoff/SKILL.md").exists());
 }

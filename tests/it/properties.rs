@@ -55,10 +55,15 @@ fn a_briefing_always_fits_with_one_pair_of_markers() {
         sandbox.handoff(&["save", "--checkpoint"]).within("a").stdin(format!("C{}", text(random, 4000))).ok();
         sandbox.transcript("a").user("Cut off");
         sandbox.end("a", "other").ok();
-        let (claude, codex) = (sandbox.briefing(), sandbox.command("load-handoff").args(&["--client", "codex"]).context());
+        let (claude, codex) =
+            (sandbox.briefing(), sandbox.command("load-handoff").args(&["--client", "codex"]).context());
         assert!(claude.encode_utf16().count() <= 10_000 && codex.len() <= 10_000, "seed {seed}");
         for briefing in [claude, codex] {
-            assert_eq!([OPENING, CLOSING, "Snapshot of a"].map(|marker| briefing.matches(marker).count()), [1, 1, 1], "seed {seed}");
+            assert_eq!(
+                [OPENING, CLOSING, "Snapshot of a"].map(|marker| briefing.matches(marker).count()),
+                [1, 1, 1],
+                "seed {seed}"
+            );
             assert!(briefing.split_once("Snapshot of a").unwrap().1.chars().count() <= 6020, "seed {seed}");
         }
     }
@@ -72,9 +77,20 @@ fn a_planted_secret_is_in_no_file_and_no_output() {
             session(sandbox.transcript("a").user("Begin"), random, 15, secret);
             sandbox.write("HANDOFF.md", format!("# {secret}\n{} {secret}", text(random, 100)));
         }
-        let verbs = [&["list"][..], &["show", "--full"], &["resume"], &["search", "e"], &["draft"], &["scan", "HANDOFF.md"], &["doctor"]];
+        let verbs = [
+            &["list"][..],
+            &["show", "--full"],
+            &["resume"],
+            &["search", "e"],
+            &["draft"],
+            &["scan", "HANDOFF.md"],
+            &["doctor"],
+        ];
         let printed = sandbox.compact("a") + &sandbox.end("a", "other").ok() + &sandbox.command("load-handoff").ok();
-        let printed = verbs.into_iter().map(|verb| sandbox.handoff(verb).output()).fold(printed, |all, output| all + &output.stdout + &output.stderr);
+        let printed = verbs
+            .into_iter()
+            .map(|verb| sandbox.handoff(verb).output())
+            .fold(printed, |all, output| all + &output.stdout + &output.stderr);
         let everything = printed + &sandbox.tree("~/.claude/handoff").into_values().collect::<String>();
         for (_, secret) in examples {
             let span = handoff_secrets::scan(secret).remove(0).span;
@@ -100,7 +116,8 @@ fn skimming_changes_no_result_even_in_a_damaged_transcript() {
         };
         let damaged: Vec<u8> = bytes.split_inclusive(|&byte| byte == b'\n').flat_map(damage).collect();
         for source in [bytes, damaged] {
-            let [skimmed, parsed] = [Pace::Skim, Pace::Thorough].map(|pace| handoff_transcript::digest(&source[..], pace).unwrap());
+            let [skimmed, parsed] =
+                [Pace::Skim, Pace::Thorough].map(|pace| handoff_transcript::digest(&source[..], pace).unwrap());
             assert!(skimmed == parsed, "seed {seed}");
         }
     }
@@ -111,10 +128,15 @@ fn spaced(value: &Value, random: &mut Rng) -> String {
     let gap = |random: &mut Rng| ["", " ", "\n", "\n  ", "\r\n\t", "\n\n    "][random.usize(..6)];
     let (brackets, items): (_, Vec<(String, &Value)>) = match value {
         Value::Array(items) => (['[', ']'], items.iter().map(|item| (String::new(), item)).collect()),
-        Value::Object(fields) => (['{', '}'], fields.iter().map(|(key, item)| (format!("{}{}:", json!(key), gap(random)), item)).collect()),
+        Value::Object(fields) => {
+            (['{', '}'], fields.iter().map(|(key, item)| (format!("{}{}:", json!(key), gap(random)), item)).collect())
+        }
         _ => return value.to_string(),
     };
-    let items: Vec<String> = items.into_iter().map(|(key, item)| format!("{}{key}{}{}", gap(random), spaced(item, random), gap(random))).collect();
+    let items: Vec<String> = items
+        .into_iter()
+        .map(|(key, item)| format!("{}{key}{}{}", gap(random), spaced(item, random), gap(random)))
+        .collect();
     format!("{}{}{}{}", brackets[0], items.join(","), gap(random), brackets[1])
 }
 
@@ -127,12 +149,17 @@ fn install_then_uninstall_is_the_identity() {
             random.shuffle(&mut fields);
             Value::from_iter(fields.into_iter().filter(|_| random.u8(..3) > 0))
         };
-        let hooks = some(vec![("Stop", json!([])), ("SessionStart", json!([group, group])), ("Notification", json!([group]))]);
+        let hooks =
+            some(vec![("Stop", json!([])), ("SessionStart", json!([group, group])), ("Notification", json!([group]))]);
         let allow = if seed % 2 == 0 { json!([]) } else { json!(["Skill(handoff)", "Read"]) };
         let permissions = some(vec![("allow", allow), ("deny", json!([]))]);
         let settings = some(vec![("hooks", hooks), ("permissions", permissions), ("other", json!({ "hooks": {} }))]);
         sandbox.write("~/.claude/settings.json", spaced(&settings, random));
-        let installed: Value = serde_json::from_str(&round_trip(&sandbox, "claude", "~/.claude/settings.json")).unwrap();
-        assert!(installed["other"] == settings["other"] && installed["hooks"]["Stop"].as_array().unwrap().len() == 1, "seed {seed}");
+        let installed: Value =
+            serde_json::from_str(&round_trip(&sandbox, "claude", "~/.claude/settings.json")).unwrap();
+        assert!(
+            installed["other"] == settings["other"] && installed["hooks"]["Stop"].as_array().unwrap().len() == 1,
+            "seed {seed}"
+        );
     }
 }

@@ -46,7 +46,8 @@ fn a_killed_save_leaves_only_whole_handoffs() {
             has!(sandbox.briefing(), if finished { draft(round) } else { "The end of round".to_owned() });
         };
         kill(|round| sandbox.handoff(&["save"]).within("a").stdin(draft(round)), check);
-        let handoffs: Vec<String> = sandbox.list().iter().map(|record| sandbox.read(record["path"].as_str().unwrap())).collect();
+        let handoffs: Vec<String> =
+            sandbox.list().iter().map(|record| sandbox.read(record["path"].as_str().unwrap())).collect();
         assert!(handoffs.iter().all(|text| text.contains("The end of round")));
         assert!(filed.borrow().iter().all(|&round| handoffs.iter().any(|text| text.ends_with(&draft(round)))));
     }

@@ -34,7 +34,10 @@ fn each_loose_end_brings_the_snapshot_and_anything_else_one_line() {
         (|work| work.bash("go test", 1, "--- FAIL: TestA").reply("It fails."), "a failing check"),
         (|work| work.bash("ls", 0, ""), "cut off before its final reply"),
         (|work| work.reply("Should the cache be shared between users?"), "an unanswered question"),
-        (|work| work.call("ExitPlanMode", json!({ "plan": "# P" }), false, "Approved", json!({})).reply("Ready."), "an approved plan not begun"),
+        (
+            |work| work.call("ExitPlanMode", json!({ "plan": "# P" }), false, "Approved", json!({})).reply("Ready."),
+            "an approved plan not begun",
+        ),
         (|work| work.edit("a.rs").reply("Edited."), "uncommitted edits"),
     ];
     for (work, reason) in cases {
@@ -117,7 +120,10 @@ fn a_running_session_gets_a_line_and_a_killed_one_is_recovered() {
     transcript.user("Its last words");
     // Not waited for, so it stays a zombie.
     client.0.kill().unwrap();
-    sandbox.sh(&format!("while ps -o stat= -p {} 2>/dev/null | grep -qv Z; do sleep 0.01; done; sleep 0.05", client.pid()));
+    sandbox.sh(&format!(
+        "while ps -o stat= -p {} 2>/dev/null | grep -qv Z; do sleep 0.01; done; sleep 0.05",
+        client.pid()
+    ));
     has!(sandbox.briefing(), "The details", "Work in progress", "(latest request) Its last words");
 }
 
@@ -148,10 +154,20 @@ fn a_pile_of_unsaved_sessions_gives_the_newest_and_blank_ones_do_not_pile_up() {
     for number in 0..30 {
         sandbox.start(&format!("s{number}"), "startup").ok();
         sandbox.start(&format!("blank{number}"), "startup").ok();
-        sandbox.transcript(&format!("s{number}")).minutes_ago(100 - number).unfinished(&format!("Work number {number}"));
+        sandbox
+            .transcript(&format!("s{number}"))
+            .minutes_ago(100 - number)
+            .unfinished(&format!("Work number {number}"));
     }
     has!(sandbox.briefing(), "- Work number 29\n", "more. If the user");
-    assert!(sandbox.tree(sandbox.store().join("open")).keys().filter(|path| path.to_string_lossy().contains("blank")).count() <= 8);
+    assert!(
+        sandbox
+            .tree(sandbox.store().join("open"))
+            .keys()
+            .filter(|path| path.to_string_lossy().contains("blank"))
+            .count()
+            <= 8
+    );
 }
 
 #[test]
@@ -162,7 +178,9 @@ fn two_terminals_that_save_at_once_each_get_their_own() {
     for (session, client) in &clients {
         sandbox.start(session, "startup").pid(client.pid()).ok();
     }
-    let saves = ["a", "b"].map(|session| sandbox.handoff(&["save"]).within(session).stdin(format!("# Work\nHandoff of {session}")).spawn());
+    let saves = ["a", "b"].map(|session| {
+        sandbox.handoff(&["save"]).within(session).stdin(format!("# Work\nHandoff of {session}")).spawn()
+    });
     saves.into_iter().for_each(|save| drop(Output::of(save).ok()));
     for ((session, client), other) in clients.iter().zip(["b", "a"]) {
         sandbox.transcript(session).unfinished(&format!("Words of {session}"));
@@ -205,7 +223,11 @@ fn words_are_carried_along_a_chain_of_sessions_and_nowhere_else() {
     session("a", "Port the ledger. Never push.", &["a.rs", "b.rs", "c.rs"], false);
     session("b", "continue", &["a.rs", "b.rs"], false);
     let briefing = session("c", "continue", &["d.rs"], true);
-    has!(briefing, "In an earlier session of this work, 20", "- Port the ledger. Never push.\nIn this session:\n- continue");
+    has!(
+        briefing,
+        "In an earlier session of this work, 20",
+        "- Port the ledger. Never push.\nIn this session:\n- continue"
+    );
     lacks!(briefing, "Not loaded");
 
     let first = sandbox.list().pop().unwrap();

@@ -9,8 +9,25 @@ fn draft_fills_in_the_facts_and_can_be_filed_as_it_is() {
     sandbox.start("a", "startup").ok();
     sandbox.transcript("a").user("Go").edit("src/a.rs").todos(&[("Handle {{files}}", "pending")]).unfinished("Test it");
     let draft = sandbox.handoff(&["draft"]).within("a").ok();
-    has!(draft, "branch `main`", "1 file uncommitted", "| `src/a.rs` |", "- [ ] Handle {{files}}", "`cargo test` fails: test totals::rounds_down", " init\n");
-    has!(draft, "Suggested skills", "## Context", "## Key decisions", "## Next steps", "## Gotchas", "## Quick commands", "## References");
+    has!(
+        draft,
+        "branch `main`",
+        "1 file uncommitted",
+        "| `src/a.rs` |",
+        "- [ ] Handle {{files}}",
+        "`cargo test` fails: test totals::rounds_down",
+        " init\n"
+    );
+    has!(
+        draft,
+        "Suggested skills",
+        "## Context",
+        "## Key decisions",
+        "## Next steps",
+        "## Gotchas",
+        "## Quick commands",
+        "## References"
+    );
     sandbox.save(&draft);
 
     let quick = sandbox.handoff(&["draft", "--quick"]).ok();
@@ -37,7 +54,10 @@ fn the_project_map_is_checked_and_never_built() {
         ("Run `/project-map update` to refresh", Some("[P1] Run /project-map update"), "Offer /project-map update"),
         ("Map is up to date", None, "up to date"),
     ] {
-        sandbox.write("~/.claude/skills/project-map/build-map.py", format!("[ \"$*\" = 'status .' ] && echo '{says}' >&2"));
+        sandbox.write(
+            "~/.claude/skills/project-map/build-map.py",
+            format!("[ \"$*\" = 'status .' ] && echo '{says}' >&2"),
+        );
         let (draft, resume) = both(&sandbox);
         assert_eq!(draft.contains("/project-map"), step.is_some());
         has!(draft, step.unwrap_or_default());
@@ -49,7 +69,9 @@ fn the_project_map_is_checked_and_never_built() {
 fn the_helper_script_keeps_the_shell_skills_flags_and_exit_codes() {
     let sandbox = Sandbox::new();
     sandbox.handoff(&["install", "--project"]).ok();
-    let helper = |arguments: &[&str]| -> Run { sandbox.command("bash").args(&[".claude/skills/handoff/handoff-path.sh"]).args(arguments) };
+    let helper = |arguments: &[&str]| -> Run {
+        sandbox.command("bash").args(&[".claude/skills/handoff/handoff-path.sh"]).args(arguments)
+    };
     let store = sandbox.store().display().to_string();
     assert_eq!(helper(&[]).ok().trim_end(), store);
     has!(helper(&["--dir", "../home"]).ok(), "/home-");

@@ -33,8 +33,12 @@ fn a_handoff_is_the_draft_unaltered_under_two_comments() {
 fn the_private_store_keeps_five_and_archives_all() {
     let sandbox = Sandbox::new();
     let paths: Vec<_> = (1..=7).map(|number| sandbox.save(&format!("# Number {number}"))).collect();
-    assert_eq!(paths.iter().map(|path| path.exists()).collect::<Vec<_>>(), [false, false, true, true, true, true, true]);
-    assert!(paths.iter().all(|path| path.starts_with(sandbox.store()) && path.file_name().unwrap().to_str().unwrap().starts_with("claude-handoff-20")));
+    assert_eq!(
+        paths.iter().map(|path| path.exists()).collect::<Vec<_>>(),
+        [false, false, true, true, true, true, true]
+    );
+    assert!(paths.iter().all(|path| path.starts_with(sandbox.store())
+        && path.file_name().unwrap().to_str().unwrap().starts_with("claude-handoff-20")));
     assert_eq!((sandbox.tree(sandbox.store().join("archive")).len(), sandbox.list().len()), (7, 7));
     sandbox.handoff(&["save", "--keep", "1"]).stdin("# Number 8").ok();
     assert!(!paths[6].exists());
@@ -44,7 +48,11 @@ fn the_private_store_keeps_five_and_archives_all() {
     sandbox.transcript("a").turn("Words");
     sandbox.end("a", "other").ok();
     for path in sandbox.tree("~/.claude/handoff").into_keys() {
-        assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, if path.is_dir() { 0o700 } else { 0o600 }, "{path:?}");
+        assert_eq!(
+            path.metadata().unwrap().permissions().mode() & 0o777,
+            if path.is_dir() { 0o700 } else { 0o600 },
+            "{path:?}"
+        );
     }
 }
 
@@ -53,7 +61,10 @@ fn a_store_that_the_shell_skill_keyed_on_a_subdirectory_just_works() {
     let sandbox = Sandbox::new();
     let web = sandbox.write("web/index.html", "").parent().unwrap().to_owned();
     let hash = handoff_core::fingerprint(web.to_str().unwrap(), 8);
-    sandbox.write(format!("~/.claude/handoff/web-{hash}/claude-handoff-2027-01-01-0900.md"), format!("{SENSITIVE}# Handoff — From the shell skill"));
+    sandbox.write(
+        format!("~/.claude/handoff/web-{hash}/claude-handoff-2027-01-01-0900.md"),
+        format!("{SENSITIVE}# Handoff — From the shell skill"),
+    );
     has!(sandbox.command("load-handoff").env("CLAUDE_PROJECT_DIR", &web).context(), "From the shell skill");
     has!(sandbox.handoff(&["list", "--all"]).ok(), "From the shell skill");
 }
@@ -95,7 +106,12 @@ fn save_cannot_read_or_delete_just_any_file() {
     sandbox.write(".env", "NAME=value");
     sandbox.sh("ln -s ~/notes.md ../tmp/link.md");
     sandbox.start("a", "startup").ok();
-    for arguments in [&["save", "~/notes.md"][..], &["save", ".env"], &["save", "../tmp/link.md"], &["save", "--dir", "~", "~/notes.md"]] {
+    for arguments in [
+        &["save", "~/notes.md"][..],
+        &["save", ".env"],
+        &["save", "../tmp/link.md"],
+        &["save", "--dir", "~", "~/notes.md"],
+    ] {
         has!(sandbox.handoff(arguments).within("a").fails(1), "handoff save < FILE");
     }
 }
@@ -105,7 +121,9 @@ fn twenty_saves_at_once_lose_none() {
     for setup in ["true", "handoff init"] {
         let sandbox = Sandbox::new();
         sandbox.sh(setup);
-        let saves: Vec<_> = (0..20).map(|number| sandbox.handoff(&["save"]).stdin(format!("# Same title\nDraft {number}.")).spawn()).collect();
+        let saves: Vec<_> = (0..20)
+            .map(|number| sandbox.handoff(&["save"]).stdin(format!("# Same title\nDraft {number}.")).spawn())
+            .collect();
         saves.into_iter().for_each(|save| drop(Output::of(save).ok()));
         let archive: String = sandbox.tree(sandbox.store().join("archive")).into_values().collect();
         (0..20).for_each(|number| has!(archive, format!("Draft {number}.")));
@@ -119,7 +137,8 @@ fn a_handoff_and_its_later_changes_survive_git_clean_and_a_removed_worktree() {
     for (dir, destroy) in [(".", "git clean -qxdf"), ("../tree", "git worktree remove --force ../tree")] {
         let sandbox = Sandbox::new();
         sandbox.sh("git worktree add -q ../tree");
-        sandbox.sh(&format!("cd {dir} && handoff init && echo '# Signals' | handoff save && handoff note A later note"));
+        sandbox
+            .sh(&format!("cd {dir} && handoff init && echo '# Signals' | handoff save && handoff note A later note"));
         sandbox.sh(&format!("cd {dir} && sleep 0.02 && echo 'Edited by hand' >> thoughts/CURRENT.md && echo '{{\"session_id\":\"a\"}}' | save-handoff"));
         sandbox.sh(destroy);
         has!(sandbox.handoff(&["list"]).ok(), "archived", "Signals");
@@ -174,7 +193,10 @@ fn the_link_is_ignored_repaired_and_used_in_paths() {
 
 #[test]
 fn the_link_is_refused_where_it_would_be_exposed_or_replace_something() {
-    for (setup, message) in [("echo '!.claude/**' > .gitignore", "git would not ignore"), ("mkdir -p .claude/handoff", "a real file or directory")] {
+    for (setup, message) in [
+        ("echo '!.claude/**' > .gitignore", "git would not ignore"),
+        ("mkdir -p .claude/handoff", "a real file or directory"),
+    ] {
         let sandbox = Sandbox::new();
         sandbox.sh(setup);
         let before = sandbox.tree("");
@@ -192,7 +214,11 @@ fn forget_deletes_every_copy_and_the_name_is_not_used_again() {
         has!(sandbox.handoff(&["forget", "regret"]).fails(1), "no handoff or snapshot is called");
         sandbox.handoff(&["forget", "regrettable"]).ok();
         assert_eq!(sandbox.command("load-handoff").ok(), "");
-        lacks!(sandbox.tree(&sandbox.root).into_values().collect::<String>().to_lowercase(), "the details", "regrettable");
+        lacks!(
+            sandbox.tree(&sandbox.root).into_values().collect::<String>().to_lowercase(),
+            "the details",
+            "regrettable"
+        );
         assert_ne!(sandbox.save("# Regrettable"), path);
     }
 }

@@ -19,12 +19,14 @@ fn queue(transcript: &mut Transcript, operation: &str, content: &str) {
 fn only_what_the_user_typed_counts_and_only_once() {
     let sandbox = Sandbox::new();
     let mut transcript = sandbox.transcript("a");
-    transcript.user("<ide_opened_file>a.rs</ide_opened_file>Fix the importer<system-reminder>Be brief</system-reminder>");
+    transcript
+        .user("<ide_opened_file>a.rs</ide_opened_file>Fix the importer<system-reminder>Be brief</system-reminder>");
     for (text, forms) in [("In both forms", 2), ("Only in the queue", 1)] {
         queue(&mut transcript, "enqueue", text);
         queue(&mut transcript, "remove", text);
         if forms == 2 {
-            transcript.record(json!({ "type": "attachment", "attachment": { "type": "queued_command", "prompt": text } }));
+            transcript
+                .record(json!({ "type": "attachment", "attachment": { "type": "queued_command", "prompt": text } }));
         }
         transcript.bash("ls", 0, "a.rs");
     }
@@ -32,11 +34,15 @@ fn only_what_the_user_typed_counts_and_only_once() {
     queue(&mut transcript, "popAll", "Taken back");
     transcript.reply("The importer is fixed.");
     for _ in 0..5 {
-        transcript.user("<task-notification><task-id>b1</task-id></task-notification>").reply("A background job ended.");
+        transcript
+            .user("<task-notification><task-id>b1</task-id></task-notification>")
+            .reply("A background job ended.");
     }
     transcript.record(json!({ "type": "user", "isMeta": true, "message": { "content": "A skill's text" } }));
     transcript.record(json!({ "type": "a-type-from-the-future", "message": { "content": "Unknown" } }));
-    transcript.user("<command-name>/model</command-name><command-args>opus</command-args>").user("<local-command-stdout>Set</local-command-stdout>");
+    transcript
+        .user("<command-name>/model</command-name><command-args>opus</command-args>")
+        .user("<local-command-stdout>Set</local-command-stdout>");
     assert_eq!(words(&transcript), ["Fix the importer", "In both forms", "Only in the queue"]);
     has!(sandbox.compact("a"), "## Last reply\n  The importer is fixed.");
 }
@@ -84,11 +90,19 @@ fn files_count_when_they_were_really_edited_by_anything() {
     sandbox.sh("touch formatted.rs by_the_user.rs && git add -A && git commit -qm files && echo 1 > by_the_user.rs");
     sandbox.age("by_the_user.rs", 1);
     let mut transcript = sandbox.transcript("a");
-    transcript.user("Tidy up").edit("by_tool.rs").call("Edit", json!({ "file_path": sandbox.path("refused.rs") }), true, "Not found", Value::Null);
+    transcript.user("Tidy up").edit("by_tool.rs").call(
+        "Edit",
+        json!({ "file_path": sandbox.path("refused.rs") }),
+        true,
+        "Not found",
+        Value::Null,
+    );
     transcript.assistant(json!({ "type": "tool_use", "id": "t", "name": "Bash", "input": { "command": "cargo fmt; echo 1 > by_shell.rs; sed -i s/a/b/ missing.rs" } }), "tool_use");
     sandbox.sh("echo 1 > formatted.rs; echo 1 > by_shell.rs; echo 1 > build.log");
     transcript.user(json!([{ "type": "tool_result", "tool_use_id": "t", "content": "" }])).reply("Tidied.");
-    Transcript::new(transcript.path.with_extension("").join("subagents/agent-1.jsonl"), &sandbox.project).user("A brief for the helper").edit("by_subagent.rs");
+    Transcript::new(transcript.path.with_extension("").join("subagents/agent-1.jsonl"), &sandbox.project)
+        .user("A brief for the helper")
+        .edit("by_subagent.rs");
     let briefing = sandbox.compact("a");
     has!(briefing, "- by_shell.rs, by_subagent.rs, by_tool.rs, formatted.rs\n");
     lacks!(briefing, "A brief for the helper");
@@ -105,15 +119,27 @@ fn tasks_and_plans_follow_their_tools() {
     for (id, status) in [("1", "completed"), ("2", "deleted")] {
         transcript.call("TaskUpdate", json!({ "taskId": id, "status": status }), false, "Updated", Value::Null);
     }
-    transcript.call("ExitPlanMode", json!({}), false, "Approved", json!({ "plan": "# Split the ledger\nStep one", "filePath": "/plans/p.md" }));
-    has!(sandbox.compact("a"), "## Open tasks\n- Open task\n\n", "## Approved plan, not begun\n\"Split the ledger\" is in /plans/p.md", "Step one");
+    transcript.call(
+        "ExitPlanMode",
+        json!({}),
+        false,
+        "Approved",
+        json!({ "plan": "# Split the ledger\nStep one", "filePath": "/plans/p.md" }),
+    );
+    has!(
+        sandbox.compact("a"),
+        "## Open tasks\n- Open task\n\n",
+        "## Approved plan, not begun\n\"Split the ledger\" is in /plans/p.md",
+        "Step one"
+    );
 }
 
 #[test]
 fn damage_costs_only_the_damaged_record() {
     let sandbox = Sandbox::new();
     let mut transcript = sandbox.transcript("a");
-    let mut prompt = |text: &str| transcript.line(json!({ "type": "user", "message": { "content": text } }), Value::Null);
+    let mut prompt =
+        |text: &str| transcript.line(json!({ "type": "user", "message": { "content": text } }), Value::Null);
     let lines = [
         format!("\u{feff}{}", prompt("one").replace('\n', "\r\n")),
         prompt("two SURROGATE").replace("SURROGATE", "\\ud83d"),
@@ -123,18 +149,26 @@ fn damage_costs_only_the_damaged_record() {
         "not json\n[1]\n\n".to_owned(),
         prompt("torn at the end")[..90].to_owned(),
     ];
-    let openings: Vec<String> = words(transcript.raw(lines.concat())).iter().map(|words| words.split(' ').next().unwrap().to_owned()).collect();
+    let openings: Vec<String> =
+        words(transcript.raw(lines.concat())).iter().map(|words| words.split(' ').next().unwrap().to_owned()).collect();
     assert_eq!(openings, ["one", "two", "three", "four", "five", "six"]);
 }
 
 #[test]
 fn a_gigabyte_with_huge_lines_keeps_its_first_and_last_prompts() {
     let prompt = |text: &str| format!("{}\n", json!({ "type": "user", "message": { "content": text } }));
-    let progress = |size: u64| b"{\"parentUuid\":null,\"type\":\"progress\",\"data\":\"".chain(std::io::repeat(b'x').take(size)).chain(&b"\"}\n"[..]);
+    let progress = |size: u64| {
+        b"{\"parentUuid\":null,\"type\":\"progress\",\"data\":\""
+            .chain(std::io::repeat(b'x').take(size))
+            .chain(&b"\"}\n"[..])
+    };
     let (first, last) = (prompt("The first prompt"), prompt("The last prompt"));
     let source = first.as_bytes().chain(progress(20 << 20)).chain(progress(1 << 30)).chain(last.as_bytes());
     let digest = handoff_transcript::digest(source, handoff_transcript::Pace::Skim).unwrap();
-    assert_eq!(Vec::from_iter(digest.words.iter().map(|words| words.text.as_str())), ["The first prompt", "The last prompt"]);
+    assert_eq!(
+        Vec::from_iter(digest.words.iter().map(|words| words.text.as_str())),
+        ["The first prompt", "The last prompt"]
+    );
 }
 
 #[test]
@@ -144,17 +178,31 @@ fn a_credential_reaches_no_file_and_no_output_even_across_a_cut() {
     for padding in [0, 90, 63_990, 131_060] {
         transcript.user(format!("{} {key} {}", "x".repeat(padding), "y ".repeat(padding)));
     }
-    transcript.todos(&[(&key, "pending")]).bash(&format!("cargo test -- --key {key}"), 1, &format!("test a ... FAILED\nleft: {key}")).reply(&key);
-    let printed = sandbox.end("a", "other").ok() + &sandbox.briefing() + &sandbox.handoff(&["show", "--full", "--json"]).ok();
+    transcript
+        .todos(&[(&key, "pending")])
+        .bash(&format!("cargo test -- --key {key}"), 1, &format!("test a ... FAILED\nleft: {key}"))
+        .reply(&key);
+    let printed =
+        sandbox.end("a", "other").ok() + &sandbox.briefing() + &sandbox.handoff(&["show", "--full", "--json"]).ok();
     has!(printed, "[REDACTED");
-    lacks!(printed + &sandbox.tree("~/.claude/handoff").into_values().collect::<String>(), key[14..26], key[key.len() - 14..key.len() - 2]);
+    lacks!(
+        printed + &sandbox.tree("~/.claude/handoff").into_values().collect::<String>(),
+        key[14..26],
+        key[key.len() - 14..key.len() - 2]
+    );
 }
 
 #[test]
 fn a_transcript_is_found_wherever_it_is_and_nothing_replaces_a_good_snapshot() {
     let sandbox = Sandbox::new();
-    let end = |session: &str, path: Value| sandbox.hook("save-handoff", session, json!({ "transcript_path": path })).ok();
-    for (session, path) in [("a", json!("")), ("b", json!(null)), ("c", json!("~/.claude/projects/app/c.jsonl")), ("d", json!("~/.claude/projects/moved/d.jsonl"))] {
+    let end =
+        |session: &str, path: Value| sandbox.hook("save-handoff", session, json!({ "transcript_path": path })).ok();
+    for (session, path) in [
+        ("a", json!("")),
+        ("b", json!(null)),
+        ("c", json!("~/.claude/projects/app/c.jsonl")),
+        ("d", json!("~/.claude/projects/moved/d.jsonl")),
+    ] {
         sandbox.transcript(session).unfinished(&format!("The work of {session}"));
         end(session, path);
         has!(sandbox.briefing(), format!("- The work of {session}"));
@@ -165,7 +213,10 @@ fn a_transcript_is_found_wherever_it_is_and_nothing_replaces_a_good_snapshot() {
         has!(sandbox.briefing(), "- The work of d");
     }
     sandbox.sh("mkfifo ~/fifo.jsonl");
-    has!(sandbox.hook("save-handoff", "e", json!({ "transcript_path": "~/fifo.jsonl" })).fails(1), "not a regular file");
+    has!(
+        sandbox.hook("save-handoff", "e", json!({ "transcript_path": "~/fifo.jsonl" })).fails(1),
+        "not a regular file"
+    );
 }
 
 #[test]
@@ -173,8 +224,13 @@ fn briefings_never_nest() {
     let sandbox = Sandbox::new();
     for round in ["a", "b", "c"] {
         let briefing = sandbox.start(round, "startup").context();
-        let attachment = json!({ "type": "attachment", "attachment": { "type": "hook_additional_context", "content": [briefing] } });
-        sandbox.transcript(round).record(attachment).bash("handoff resume", 0, &briefing).unfinished(&format!("Round {round}: {briefing}"));
+        let attachment =
+            json!({ "type": "attachment", "attachment": { "type": "hook_additional_context", "content": [briefing] } });
+        sandbox
+            .transcript(round)
+            .record(attachment)
+            .bash("handoff resume", 0, &briefing)
+            .unfinished(&format!("Round {round}: {briefing}"));
         sandbox.end(round, "other").ok();
     }
     let briefing = sandbox.briefing();
@@ -192,8 +248,12 @@ fn a_codex_rollout_gives_the_same_kind_of_snapshot() {
         json!({ "type": "response_item", "payload": { "type": "message", "role": "user", "content": [{ "text": "<environment_context>" }] } }),
         item(json!({ "type": "UserMessage", "content": [{ "type": "text", "text": "Round the totals" }] })),
         json!({ "type": "response_item", "payload": { "type": "custom_tool_call", "name": "exec", "input": plan } }),
-        item(json!({ "type": "FileChange", "status": "completed", "changes": { sandbox.path("totals.py").to_str().unwrap(): {} } })),
-        item(json!({ "type": "CommandExecution", "command": ["bash", "-lc", "pytest"], "exit_code": 1, "aggregated_output": "FAILED test_totals.py::test_half" })),
+        item(
+            json!({ "type": "FileChange", "status": "completed", "changes": { sandbox.path("totals.py").to_str().unwrap(): {} } }),
+        ),
+        item(
+            json!({ "type": "CommandExecution", "command": ["bash", "-lc", "pytest"], "exit_code": 1, "aggregated_output": "FAILED test_totals.py::test_half" }),
+        ),
         item(json!({ "type": "AgentMessage", "content": [{ "text": "One test fails." }] })),
     ];
     let path = sandbox.write("~/.codex/sessions/rollout-1.jsonl", records.map(|record| format!("{record}\n")).concat());
@@ -203,7 +263,16 @@ fn a_codex_rollout_gives_the_same_kind_of_snapshot() {
     end();
     sandbox.sh("git checkout -q main");
     let briefing = sandbox.briefing();
-    has!(briefing, "a Codex session", "- Round the totals\n\n", "Fix the rounding (in progress)", "- totals.py", "test_half", "One test fails.", "Branch main");
+    has!(
+        briefing,
+        "a Codex session",
+        "- Round the totals\n\n",
+        "Fix the rounding (in progress)",
+        "- totals.py",
+        "test_half",
+        "One test fails.",
+        "Branch main"
+    );
     has!(sandbox.handoff(&["show", "--transcript", path.to_str().unwrap()]).ok(), "- Round the totals");
     has!(sandbox.handoff(&["show", "--transcript", "README.md"]).fails(1), "nothing in it was understood");
 }

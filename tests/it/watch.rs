@@ -23,7 +23,13 @@ fn at(sandbox: &Sandbox, tokens: u64, run: Run) -> &'static str {
     sandbox.transcript("a").tokens(tokens).turn("Work");
     match run.told() {
         (to_model, to_user) if to_model.is_empty() && to_user.is_empty() => "nothing",
-        (to_model, to_user) if to_model.is_empty() && to_user.contains("good moment for /handoff") && !to_user.contains(['%', '\n']) => "reminder",
+        (to_model, to_user)
+            if to_model.is_empty()
+                && to_user.contains("good moment for /handoff")
+                && !to_user.contains(['%', '\n']) =>
+        {
+            "reminder"
+        }
         (to_model, to_user) if to_user.is_empty() && to_model.contains("handoff save") => "request",
         told => panic!("{told:?}"),
     }
@@ -42,7 +48,10 @@ fn each_fires_once_in_a_cycle_however_the_compaction_is_learnt_of() {
     for hooks_are_told in [true, false] {
         let sandbox = watched();
         for _ in 0..2 {
-            assert_eq!([stop(&sandbox, 69_000), tool(&sandbox, 71_000), stop(&sandbox, 71_000)], ["nothing", "nothing", "reminder"]);
+            assert_eq!(
+                [stop(&sandbox, 69_000), tool(&sandbox, 71_000), stop(&sandbox, 71_000)],
+                ["nothing", "nothing", "reminder"]
+            );
             assert!((0..20).all(|turn| stop(&sandbox, 72_000 + turn * 3000) == "nothing"));
             assert_eq!([tool(&sandbox, 141_000), tool(&sandbox, 142_000)], ["nothing", "request"]);
             assert_eq!([tool(&sandbox, 150_000), stop(&sandbox, 165_000)], ["nothing", "nothing"]);
@@ -76,7 +85,9 @@ fn the_point_follows_the_window_and_the_users_settings() {
     ] {
         let sandbox = watched();
         sandbox.write(".claude/settings.local.json", setting.to_string());
-        let said = [threshold - 1, threshold].map(|tokens| at(&sandbox, tokens, event(&sandbox, "PostToolUse", payload.clone()).env(variable.0, variable.1)));
+        let said = [threshold - 1, threshold].map(|tokens| {
+            at(&sandbox, tokens, event(&sandbox, "PostToolUse", payload.clone()).env(variable.0, variable.1))
+        });
         assert_eq!(said, ["nothing", "request"], "{threshold}");
     }
 }
@@ -104,7 +115,10 @@ fn a_handoff_that_was_just_filed_is_enough() {
     let sandbox = watched();
     assert_eq!(tool(&sandbox, 130_000), "nothing");
     sandbox.handoff(&["save"]).within("a").stdin("# Just now").ok();
-    assert_eq!([stop(&sandbox, 131_000), tool(&sandbox, 145_000), tool(&sandbox, 151_000)], ["nothing", "nothing", "request"]);
+    assert_eq!(
+        [stop(&sandbox, 131_000), tool(&sandbox, 145_000), tool(&sandbox, 151_000)],
+        ["nothing", "nothing", "request"]
+    );
 }
 
 #[test]

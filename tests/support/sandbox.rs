@@ -4,8 +4,10 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::sync::LazyLock;
 use std::time::{Duration, SystemTime};
 
+use handoff_core::Environment;
 use serde_json::{Value, json};
 
 use super::Transcript;
@@ -32,8 +34,10 @@ pub struct Output {
 }
 
 impl Sandbox {
+    /// Those that cargo has just built, unless `HANDOFF_TEST_BINARIES` names an install to test instead.
     pub fn binaries() -> &'static Path {
-        Path::new(env!("CARGO_BIN_EXE_handoff")).parent().unwrap()
+        static INSTALLED: LazyLock<Option<String>> = LazyLock::new(|| Environment::variable("HANDOFF_TEST_BINARIES"));
+        INSTALLED.as_ref().map_or(Path::new(env!("CARGO_BIN_EXE_handoff")).parent().unwrap(), Path::new)
     }
 
     /// With a project that is a git repository on `main`, with one commit.
@@ -55,7 +59,7 @@ impl Sandbox {
         )
         .unwrap();
         // Only the directories of the tools, so that no installed copy of the product is found.
-        let outer = handoff_core::Environment::read().search_path;
+        let outer = Environment::read().search_path;
         let tools = ["git", "node", "tmux"].iter().filter_map(|tool| outer.iter().find(|dir| dir.join(tool).is_file()));
         let path = [Self::binaries()]
             .into_iter()
@@ -111,7 +115,9 @@ impl Sandbox {
                 Err(_) if kind.is_file() => String::from_utf8_lossy(&fs::read(&path).unwrap_or_default()).into_owned(),
                 Err(_) => String::new(),
             };
-            found.extend(kind.is_dir().then(|| self.tree(&path)).unwrap_or_default());
+            if kind.is_dir() {
+ found.extend(self.tree(&path));
+}
             found.insert(path, contents);
         }
         found

@@ -41,6 +41,8 @@ pub struct Capturer<'a> {
 pub enum Moment {
     Live,
     Later,
+    /// The session is still running and will only be named, which is not worth waiting for `git status`.
+    Glance,
     /// The transcript may have nothing to do with this project.
     Elsewhere,
 }
@@ -91,14 +93,15 @@ impl<'a> Capturer<'a> {
             .filter(|_| !session.began_by_clear)
             .map_or(session.opened, |first| first.min(session.opened));
         (session.captured, session.transcript) = (Some(snapshot.summary.length), Some(transcript));
-        session.spoken_to |= has_words;
+        (session.spoken_to, session.glanced) = (session.spoken_to || has_words, moment == Moment::Glance);
         session.write(self.env)?;
         Ok(is_kept.then_some(snapshot))
     }
 
     pub fn take(&self, session: &Session, transcript: &Path, moment: Moment) -> Result<Snapshot> {
         let metadata = transcript.metadata().doing("read", transcript)?;
-        if self.dirty.get().is_none() && moment != Moment::Elsewhere {
+        let asks_git = matches!(moment, Moment::Live | Moment::Later);
+        if asks_git && self.dirty.get().is_none() {
             self.status.set(self.project.git_root().map(Status::start));
         }
         let repo = self.project.repo().filter(|_| moment != Moment::Elsewhere);
@@ -108,7 +111,7 @@ impl<'a> Capturer<'a> {
         {
             without_briefings(said);
         }
-        let dirty = repo.and_then(|_| self.dirty());
+        let dirty = asks_git.then(|| self.dirty()).flatten();
         digest.files = self.edited_files(&digest, dirty);
         if let Some(repo) = repo {
             let quiet = repo.commits_within(&digest.commit_spans);

@@ -58,7 +58,7 @@ fn save(call: &Call, is_ending: bool) -> Result<Option<(Session, Option<Snapshot
     // Codex ends a session a minute late, when the repository may already show the next one's work.
     let is_late = is_ending && session.client == Client::Codex;
     let length = || Some(session.transcript.as_ref()?.metadata().ok()?.len());
-    let snapshot = match is_late && session.captured.is_some() && session.captured == length() {
+    let snapshot = match is_late && !session.glanced && session.captured.is_some() && session.captured == length() {
         true => None,
         false => Capturer::new(env, &project).save(&mut session, Moment::Live)?,
     };

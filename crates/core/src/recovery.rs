@@ -57,10 +57,11 @@ pub fn catch_up(env: &Environment, project: &Project, own: Option<&Session>) -> 
             session.process.as_ref().and_then(|process| process.is_alive())
         };
         let has_grown = match &file {
-            Some(file) => Some(file.len()) != session.captured,
+            Some(file) => Some(file.len()) != session.captured || (session.glanced && is_alive == Some(false)),
             None => session.process.is_some() && session.captured.is_none() || is_alive == Some(false),
         };
-        let is_saved = !has_grown || (began.elapsed() < BUDGET && capturer.save(&mut session, Moment::Later).is_ok());
+        let moment = if is_alive == Some(true) { Moment::Glance } else { Moment::Later };
+        let is_saved = !has_grown || (began.elapsed() < BUDGET && capturer.save(&mut session, moment).is_ok());
         let active = || {
             file.as_ref()
                 .and_then(|_| Summary::read(&project.store, &session.id))

@@ -36,6 +36,8 @@ pub struct Session {
     pub spoken_to: bool,
     /// The size of the transcript when it was last captured.
     pub captured: Option<u64>,
+    /// That capture was only a glance, taken while it was running.
+    pub glanced: bool,
     /// The records that it was given, at its start or by `handoff resume`.
     pub given: Given,
     /// The last handoff that it filed on request, and the last that it filed ahead of a compaction since then.

@@ -23,7 +23,15 @@ fn handoff(name: &str, age: i64) -> Handoff {
 
 fn snapshot(session: &str, age: i64, ends: &[LooseEnd]) -> Summary {
     let (session, branch, last) = (session.into(), Some("main".into()), Some(ago(age)));
-    Summary { session, branch, active: ago(age), prompted: last, worked: last, loose_ends: ends.to_vec(), ..Summary::default() }
+    Summary {
+        session,
+        branch,
+        active: ago(age),
+        prompted: last,
+        worked: last,
+        loose_ends: ends.to_vec(),
+        ..Summary::default()
+    }
 }
 
 fn with<T>(mut value: T, change: impl FnOnce(&mut T)) -> T {
@@ -54,7 +62,11 @@ fn outcome(situation: &Situation) -> String {
     };
     let bodies = choice.handoff.map(Record::Handoff).into_iter().chain(choice.snapshot.map(Record::Snapshot)).map(name);
     let mentions = choice.mentions.iter().map(|mention| format!("{:?}({})", mention.why, name(mention.record)));
-    bodies.chain(mentions).chain(choice.stale.map(|record| format!("Stale({})", name(record)))).collect::<Vec<_>>().join(" ")
+    bodies
+        .chain(mentions)
+        .chain(choice.stale.map(|record| format!("Stale({})", name(record))))
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 #[rustfmt::skip]

@@ -54,7 +54,7 @@ pub struct Digest {
     /// When shell commands were running: a file changed then was changed by the session.
     #[serde(skip)]
     pub shell_spans: Vec<(Time, Time)>,
-    /// When commands that commit were running. `git commit -q` prints nothing.
+    /// When commands were running that commit but print no commit, as `git commit -q` does.
     #[serde(skip)]
     pub commit_spans: Vec<(Time, Time)>,
     /// There were records, but no conversation could be read in them.
@@ -114,7 +114,10 @@ impl Digest {
     /// The first request, or the plan that stood in for it.
     pub fn title(&self) -> &str {
         let goal = self.plan.as_ref().filter(|plan| plan.is_goal).map(|plan| plan.title.as_str());
-        let first = self.words.iter().find(|words| words.is_request()).or(self.words.first());
+        let requests = || self.words.iter().filter(|words| words.is_request());
+        // A bare `/init` says little about what followed.
+        let is_telling = |words: &&Words| !words.text.starts_with('/') || words.text.contains(' ');
+        let first = requests().find(is_telling).or(requests().next()).or(self.words.first());
         goal.or(first.map(|words| words.text.as_str())).unwrap_or("untitled")
     }
 
@@ -172,16 +175,21 @@ impl Fold {
             }
             Event::Interrupted => (digest.cut_off, self.interrupted) = (true, true),
             Event::Edited(path) => self.edited(at, path),
-            Event::Ran { from, writes, commits } => {
+            Event::Ran { from, writes, commits_quietly } => {
                 digest.worked = digest.worked.max(from.or(at));
+                digest.plan.iter_mut().for_each(|plan| plan.begun = true);
                 writes.into_iter().for_each(|path| push_bounded(&mut digest.shell_writes, path));
                 if let Some(span) = from.zip(at) {
                     push_bounded(&mut digest.shell_spans, span);
-                    commits.then(|| push_bounded(&mut digest.commit_spans, span));
+                    commits_quietly.then(|| push_bounded(&mut digest.commit_spans, span));
                 }
             }
             Event::Checked(check) => checks::record(&mut digest.checks, check),
-            Event::Committed(commit) => push_bounded(&mut digest.commits, commit),
+            Event::Committed(commit) => {
+                // The same subject twice in a row is an amended commit.
+                digest.commits.pop_if(|last| last.subject == commit.subject);
+                push_bounded(&mut digest.commits, commit);
+            }
             Event::Resumed => digest.ran_resume = true,
             Event::Tasks(tasks) => digest.tasks = tasks,
             Event::TaskChanged { id, subject, status } => match digest.tasks.iter_mut().find(|task| task.id == id) {

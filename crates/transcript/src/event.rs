@@ -29,7 +29,7 @@ pub enum Event {
     Ran {
         from: Option<Time>,
         writes: Vec<String>,
-        commits: bool,
+        commits_quietly: bool,
     },
     Checked(Check),
     Committed(Commit),
@@ -101,16 +101,14 @@ impl Log {
         if script.only_runs_handoff() {
             return;
         }
-        self.push(Event::Ran { from: execution.from, writes: script.writes(execution.cwd), commits: script.commits() });
+        let output = if script.commits() { text::clean(execution.output) } else { "".into() };
+        let printed: Vec<Commit> = output.lines().filter_map(Commit::parse).collect();
+        let commits_quietly = script.commits() && printed.is_empty() && execution.succeeded != Some(false);
+        self.push(Event::Ran { from: execution.from, writes: script.writes(execution.cwd), commits_quietly });
         for check in checks::judge(execution, self.now) {
             self.push(Event::Checked(check));
         }
-        if script.commits() {
-            text::clean(execution.output)
-                .lines()
-                .filter_map(Commit::parse)
-                .for_each(|commit| self.push(Event::Committed(commit)));
-        }
+        printed.into_iter().for_each(|commit| self.push(Event::Committed(commit)));
     }
 
     /// Facts about the whole session, which no rewind takes back.

@@ -182,9 +182,10 @@ fn write_work(out: &mut String, snapshot: &Snapshot, detail: Detail) {
     section(out, "Commits, the latest first", &list(commits, detail.commits));
     if let Some(plan) = &digest.plan {
         let file = plan.file.as_ref().map(|file| format!(" is in {file}")).unwrap_or_default();
-        // Without a file, or before any of it is done, the plan is all there is to go on.
-        let is_needed = detail.plan == ALL || (detail.plan > 0 && (plan.file.is_none() || !plan.begun));
-        let text = if is_needed {
+        // Once work on a plan has begun, its file is enough; once that work is over, its title is.
+        let is_in_hand = plan.is_goal || digest.cut_off || !digest.tasks.is_empty();
+        let is_needed = detail.plan == ALL || (detail.plan > 0 && (!plan.begun || (plan.file.is_none() && is_in_hand)));
+        let text = if is_needed && !plan.text.is_empty() {
             format!("  {}\n", indented(&text::shorten(&plan.text, detail.plan)))
         } else {
             String::new()

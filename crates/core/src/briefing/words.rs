@@ -12,6 +12,8 @@ use crate::wording::count;
 
 /// The shortest that a message is made before whole ones are dropped: still a sentence.
 const FLOOR: usize = 72;
+/// So many of the messages that matter most keep twice that, which has room for a rule from further in.
+const PROMINENT: usize = 8;
 
 struct Message<'s> {
     words: &'s Words,
@@ -45,7 +47,8 @@ impl<'s> Messages<'s> {
     pub fn of(snapshot: &'s Snapshot) -> Self {
         let earlier =
             snapshot.earlier.iter().flat_map(|earlier| earlier.words.iter().map(|words| (words, Some(earlier.active))));
-        let all: Vec<_> = earlier.chain(snapshot.digest.words.iter().map(|words| (words, None))).collect();
+        let mut all: Vec<_> = earlier.chain(snapshot.digest.words.iter().map(|words| (words, None))).collect();
+        all.dedup_by_key(|&mut (words, earlier)| (&words.text, &words.about, earlier));
         let began_with_plan =
             snapshot.earlier.is_empty() && snapshot.digest.plan.as_ref().is_some_and(|plan| plan.is_goal);
         let first = all.iter().position(|(words, _)| words.is_request()).filter(|_| !began_with_plan);
@@ -56,7 +59,7 @@ impl<'s> Messages<'s> {
                 this if this == first && this == latest => ("", 4),
                 this if this == first => ("(started with) ", 4),
                 this if this == latest => ("(latest request) ", 4),
-                _ => ("", 1 + usize::from(words.is_correction())),
+                _ => ("", 1 + usize::from(words.is_correction() || words.is_rule())),
             };
             let is_repeat = !seen.insert((&words.text, &words.about));
             Message {
@@ -101,7 +104,8 @@ impl<'s> Messages<'s> {
                     ))
                 );
             }
-            let least = if message.weight > 2 { 2 * FLOOR } else { FLOOR };
+            let is_prominent = message.weight > 2 || (message.rank < PROMINENT && message.words.is_rule());
+            let least = if is_prominent { 2 * FLOOR } else { FLOOR };
             let limit = extent.share.saturating_mul(message.weight).max(least);
             let about = message.words.about.as_deref().map(|about| text::clip(about, limit * 2 / 3));
             let context = match (message.words.voice, about) {

@@ -11,7 +11,8 @@ use crate::{Environment, disk};
 
 /// Assumed where the client does not say. It is never shown to the user.
 const USUAL_WINDOW: u64 = 200_000;
-/// Claude Code uses no more of a larger window unless told to, and keeps some for the reply and the summary.
+/// Claude Code uses no more of a larger window unless told to, and keeps some for the reply and the summary. With a 200k
+/// model and no setting it goes on until the API refuses a request, so there this errs on the early side.
 const DEFAULT_WINDOW: u64 = 400_000;
 const REPLY_RESERVE: u64 = 20_000;
 const SUMMARY_RESERVE: u64 = 13_000;

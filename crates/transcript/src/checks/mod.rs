@@ -54,8 +54,11 @@ pub fn runs_any(script: &Script) -> bool {
 /// The checks that a command ran, where their outcome can be told.
 pub fn judge(execution: &Execution, at: Option<Time>) -> Vec<Check> {
     let commands = &execution.command.commands;
-    let mut runs: Vec<(usize, Runner)> =
-        commands.iter().enumerate().filter_map(|(index, command)| Some((index, Runner::of(command)?))).collect();
+    let mut runs: Vec<(usize, Runner)> = commands
+        .iter()
+        .enumerate()
+        .filter_map(|(index, command)| Some((index, Runner::of(command)?.relative_to(execution.cwd))))
+        .collect();
     // A run on stashed work is a comparison with the past, not the state of the project.
     let stashes = commands.iter().any(|command| command.words.starts_with(&["git".into(), "stash".into()]));
     if runs.is_empty() || (stashes && execution.command.source.contains("stash pop")) {
@@ -67,7 +70,8 @@ pub fn judge(execution: &Execution, at: Option<Time>) -> Vec<Check> {
     let cleaned = if is_trusted { "".into() } else { text::clean(execution.output) };
     let reading = Reading::of(&cleaned);
     let check = |runs: Vec<(usize, Runner)>, outcome, lines| {
-        let spelled: Vec<String> = runs.iter().map(|(index, _)| spell(&commands[*index].words)).collect();
+        let spelled: Vec<String> =
+            runs.iter().map(|(index, _)| spell(&commands[*index].words, execution.cwd)).collect();
         let runners = runs.into_iter().map(|(_, runner)| runner).collect();
         Check { command: spelled.join(" && "), outcome, lines, edited_since: false, at, runners }
     };
@@ -93,9 +97,14 @@ pub fn judge(execution: &Execution, at: Option<Time>) -> Vec<Check> {
     runs.into_iter().map(|run| check(vec![run], Outcome::Passed, Vec::new())).collect()
 }
 
-fn spell(words: &[String]) -> String {
-    let quote = |word: &String| if word.contains([' ', '|', '(', '*']) { format!("'{word}'") } else { word.clone() };
-    words.iter().map(quote).collect::<Vec<_>>().join(" ")
+/// The model spells the same file now from the root and now from `cwd`.
+fn relative<'w>(word: &'w str, cwd: &str) -> &'w str {
+    word.strip_prefix(cwd).and_then(|rest| rest.strip_prefix('/')).filter(|_| !cwd.is_empty()).unwrap_or(word)
+}
+
+fn spell(words: &[String], cwd: &str) -> String {
+    let quote = |word: &str| if word.contains([' ', '|', '(', '*']) { format!("'{word}'") } else { word.to_owned() };
+    words.iter().map(|word| quote(relative(word, cwd))).collect::<Vec<_>>().join(" ")
 }
 
 /// Adds the latest check, and settles what it says about earlier ones.

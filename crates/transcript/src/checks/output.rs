@@ -139,7 +139,8 @@ impl Reading {
         }
         if !self.failed {
             let is_telling = |&number: &usize| {
-                lines[number].contains(char::is_alphabetic) && !lines[number].starts_with("Exit code")
+                lines[number].contains(char::is_alphabetic)
+                    && !["Exit code", "> "].iter().any(|start| lines[number].starts_with(start))
             };
             chosen.extend((0..lines.len()).rev().filter(is_telling).take(3));
         }

@@ -112,6 +112,8 @@ const VALUED: &[&str] = &[
     "--configuration",
     "-s",
 ];
+/// Operands that limit nothing.
+const EVERYTHING: &[&str] = &["", ".", "...", "run", "check", "discover", "test", "tests", "spec"];
 /// With one of these a runner checks nothing.
 const IDLE_FLAGS: &[&str] =
     &["--help", "-h", "--version", "--collect-only", "--co", "--list", "--dry-run", "--watch", "--init"];
@@ -149,13 +151,18 @@ impl Runner {
             }
             None => driven_kind(command, &mut operands, &mut scope)?,
         };
-        let is_everything =
-            |word: &&str| matches!(*word, "" | "." | "..." | "run" | "check" | "discover" | "test" | "tests" | "spec");
+
         let paths = operands
             .into_iter()
             .map(|word| word.trim_start_matches("./").trim_end_matches("/...").trim_end_matches('/'));
-        scope.extend(paths.filter(|word| !is_everything(word)).map(str::to_owned));
+        scope.extend(paths.map(str::to_owned));
         Some(Self { language, kind, scope })
+    }
+
+    pub fn relative_to(mut self, cwd: &str) -> Self {
+        self.scope.iter_mut().for_each(|path| *path = super::relative(path, cwd).to_owned());
+        self.scope.retain(|path| path != cwd && !EVERYTHING.contains(&path.as_str()));
+        self
     }
 
     pub fn is_like(&self, other: &Self) -> bool {
