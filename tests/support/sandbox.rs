@@ -116,8 +116,8 @@ impl Sandbox {
                 Err(_) => String::new(),
             };
             if kind.is_dir() {
- found.extend(self.tree(&path));
-}
+                found.extend(self.tree(&path));
+            }
             found.insert(path, contents);
         }
         found

@@ -7,6 +7,9 @@ use crate::{Certainty, Finding, run_end, value};
 /// Values are judged by their start, and masked to their end.
 const JUDGED: usize = 256;
 
+/// Every name that [`classify`] accepts has one of these in it.
+const STEMS: &[&str] = &["pass", "pwd", "secret", "token", "key", "auth", "credential", "_pat"];
+
 /// Words before "key" that make it a credential.
 const KEY_KINDS: &[&str] = &[
     "api",
@@ -74,10 +77,17 @@ enum Link {
 
 pub(crate) fn find(text: &str, found: &mut Vec<Finding>) {
     let is_name = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-';
+    let lower = text.to_ascii_lowercase();
+    let stems = STEMS.iter().filter(|stem| lower.contains(**stem));
+    let mut stems: Vec<usize> = stems.flat_map(|stem| memchr::memmem::find_iter(lower.as_bytes(), stem)).collect();
+    stems.sort_unstable();
     let mut at = 0;
-    while at < text.len() {
-        let start = run_end(text, at, |byte| !is_name(byte));
-        at = run_end(text, start, is_name);
+    for stem in stems {
+        if stem < at {
+            continue;
+        }
+        let start = stem - text.as_bytes()[at..stem].iter().rev().take_while(|&&byte| is_name(byte)).count();
+        at = run_end(text, stem, is_name);
         if let Some(span) = classify(text, start..at).and_then(|name| assigned(text, start..at, name)) {
             at = span.end;
             found.push(Finding { span, certainty: Certainty::Likely, rule: "credential" });

@@ -26,15 +26,20 @@ pub(crate) enum Mark {
 }
 
 pub(crate) fn find(text: &str, found: &mut Vec<Finding>) {
-    let is_token = |byte: u8| byte.is_ascii_alphanumeric() || b"_-.:/+=~".contains(&byte);
-    let mut at = 0;
-    while at < text.len() {
-        let start = run_end(text, at, |byte| !is_token(byte));
-        at = run_end(text, start, is_token);
-        if at - start >= SHORTEST {
-            let start = start + escape_length(text.as_bytes(), start);
-            find_in_token(&text[start..at], start, found);
+    let is_token = |byte: u8| matches!(byte, b'a'..=b'z' | b'A'..=b'Z' | b'-'..=b':' | b'_' | b'+' | b'=' | b'~');
+    let mut start = 0;
+    // Looking from the far end of the shortest possible token skips most of a text of ordinary words.
+    while let Some(window) = text.as_bytes().get(start..start + SHORTEST) {
+        if let Some(gap) = window.iter().rposition(|&byte| !is_token(byte)) {
+            start += gap + 1;
+            continue;
         }
+        let (from, end) = (start + escape_length(text.as_bytes(), start), run_end(text, start + SHORTEST, is_token));
+        // Paths and names in lower case are the bulk of long tokens, and no random string of that length is one.
+        if text[from..end].bytes().any(|byte| byte.is_ascii_digit() || byte.is_ascii_uppercase()) || end - from >= 32 {
+            find_in_token(&text[from..end], from, found);
+        }
+        start = end;
     }
 }
 
@@ -59,7 +64,7 @@ fn find_in_token(token: &str, offset: usize, found: &mut Vec<Finding>) {
                 .iter()
                 .map(|prefix| prefix.as_bytes())
                 .any(|prefix| initials & 1 << prefix[0] != 0 && words.iter().any(|word| word.starts_with(prefix))),
-            Mark::Inside(mark) => token.contains(mark),
+            Mark::Inside(mark) => token.len() >= 24 && token.contains(mark),
         };
         if !marked {
             continue;

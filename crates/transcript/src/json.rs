@@ -93,8 +93,13 @@ impl<'de, B: Deserialize<'de>> Deserialize<'de> for Content<B> {
                 Ok(Content::Text(text::ends(&text::decode(bytes)).into_owned()))
             }
 
-            fn visit_seq<A: SeqAccess<'de>>(self, blocks: A) -> Result<Self::Value, A::Error> {
-                Vec::deserialize(de::value::SeqAccessDeserializer::new(blocks)).map(Content::Blocks)
+            fn visit_seq<A: SeqAccess<'de>>(self, mut source: A) -> Result<Self::Value, A::Error> {
+                // There is nearly always just one.
+                let mut blocks = Vec::with_capacity(1);
+                while let Some(block) = source.next_element()? {
+                    blocks.push(block);
+                }
+                Ok(Content::Blocks(blocks))
             }
         }
 

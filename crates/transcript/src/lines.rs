@@ -9,7 +9,9 @@ use std::thread;
 
 /// A longer line is skipped. The longest that clients write, prompts with several images, are a few megabytes.
 pub const MAX_LINE: usize = 24 << 20;
-const BLOCK: usize = 512 << 10;
+const BLOCK: usize = 1 << 20;
+/// The first few blocks are small, since touching fresh memory is a good part of reading a short transcript.
+const FIRST_BLOCK: usize = 192 << 10;
 
 pub fn split(mut block: &mut [u8]) -> impl Iterator<Item = &mut [u8]> {
     std::iter::from_fn(move || {
@@ -23,11 +25,12 @@ pub struct Blocks<R> {
     /// The start of a line that did not end within the last block.
     carried: Vec<u8>,
     taken: usize,
+    is_done: bool,
 }
 
 impl<R: Read> Blocks<R> {
     pub fn new(source: R) -> Self {
-        Self { source, carried: Vec::new(), taken: 0 }
+        Self { source, carried: Vec::new(), taken: 0, is_done: false }
     }
 
     /// Fills `block`, and returns its number, or `None` at the end.
@@ -35,18 +38,19 @@ impl<R: Read> Blocks<R> {
         block.clear();
         block.shrink_to(2 * BLOCK);
         block.append(&mut self.carried);
+        let size = if self.taken < 12 { FIRST_BLOCK } else { BLOCK };
         let mut is_skipping = false;
         loop {
             let searched = block.len();
-            block.reserve(BLOCK);
-            let is_last = self.source.by_ref().take(BLOCK as u64).read_to_end(block)? < BLOCK;
+            block.reserve(size);
+            self.is_done = self.source.by_ref().take(size as u64).read_to_end(block)? < size;
             if is_skipping {
                 let end = memchr::memchr(b'\n', block);
                 block.drain(..end.unwrap_or(block.len()));
                 is_skipping = end.is_none();
             }
             match memchr::memrchr(b'\n', &block[searched..]) {
-                _ if is_last => break,
+                _ if self.is_done => break,
                 Some(end) => {
                     self.carried.extend(block.drain(searched + end + 1..));
                     break;
@@ -101,10 +105,10 @@ pub fn fold<S: Send>(
             let Some(number) = lock(&blocks).next(&mut block)? else { return Ok(false) };
             visit(&mut block, &mut Turn { number, shared: &shared, held: None });
         }
-        io::Result::Ok(true)
+        io::Result::Ok(!lock(&blocks).is_done)
     };
     // A short transcript is done before a thread would have started.
-    if work(2)? {
+    if work(1)? {
         thread::scope(|scope| {
             let helper = thread::Builder::new().spawn_scoped(scope, || work(usize::MAX));
             work(usize::MAX)?;

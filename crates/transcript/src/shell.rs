@@ -119,6 +119,8 @@ impl Command {
 pub struct Script {
     pub source: String,
     pub commands: Vec<Command>,
+    /// It runs a check or makes a commit.
+    pub has_telling_output: bool,
 }
 
 impl Script {
@@ -134,7 +136,8 @@ impl Script {
                 _ => commands.push(command),
             }
         }
-        Self { source: source.to_owned(), commands }
+        let script = Self { source: source.to_owned(), commands, has_telling_output: false };
+        Self { has_telling_output: crate::checks::runs_any(&script) || script.commits(), ..script }
     }
 
     pub fn runs_handoff(&self, verb: &str) -> bool {

@@ -53,7 +53,7 @@ pub fn runs_any(script: &Script) -> bool {
 
 /// The checks that a command ran, where their outcome can be told.
 pub fn judge(execution: &Execution, at: Option<Time>) -> Vec<Check> {
-    let commands = &execution.command.commands;
+    let commands = if execution.command.has_telling_output { &execution.command.commands[..] } else { &[] };
     let mut runs: Vec<(usize, Runner)> = commands
         .iter()
         .enumerate()

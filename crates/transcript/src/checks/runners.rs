@@ -129,6 +129,7 @@ pub struct Runner {
 impl Runner {
     pub fn of(command: &Command) -> Option<Self> {
         let program = command.program();
+        // The commonest by far, which need not be looked for in the tables.
         if matches!(program, "cd" | "git" | "ls" | "grep" | "head" | "tail" | "echo" | "cat") {
             return None;
         }

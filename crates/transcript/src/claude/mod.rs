@@ -22,7 +22,7 @@ use crate::shell::Script;
 use crate::{Pace, Plan, Voice};
 
 /// How many parsed records may wait for their turn.
-const MAX_WAITING: usize = 1024;
+const MAX_WAITING: usize = 2048;
 
 #[derive(Default)]
 pub struct Reader {
@@ -39,7 +39,7 @@ pub struct Reader {
 
 pub fn read_block(block: &mut [u8], turn: &mut Turn<Reader>, pace: Pace) {
     let (mut skimmer, mut waiting, mut is_damaged) =
-        (Skimmer::default(), Vec::with_capacity(MAX_WAITING.min(block.len() / 512)), false);
+        (Skimmer::default(), Vec::with_capacity(MAX_WAITING.min(block.len() / 2048)), false);
     let flush =
         |waiting: &mut Vec<Record>, reader: &mut Reader| waiting.drain(..).for_each(|record| reader.record(&record));
     for line in lines::split(block) {

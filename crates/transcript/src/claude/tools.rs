@@ -7,7 +7,7 @@ use super::wire::{Block, Details, Input, Record, Todo};
 use crate::event::{Event, Execution, Log};
 use crate::json::Field;
 use crate::shell::Script;
-use crate::{Plan, Task, Time, Voice, checks};
+use crate::{Plan, Task, Time, Voice};
 
 /// Calls that never got a result are forgotten past this many.
 const MAX_PENDING: usize = 4096;
@@ -16,15 +16,26 @@ const MAX_PENDING: usize = 4096;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Interest {
     None,
+    /// Whether it succeeded, and why not.
+    Success,
     Result,
     /// Also the client's own `toolUseResult`.
     Details,
 }
 
-pub fn interest(tool: &str) -> Interest {
-    match tool {
-        "Edit" | "Write" | "MultiEdit" | "NotebookEdit" | "TodoWrite" | "TaskUpdate" => Interest::Result,
-        "Bash" | "PowerShell" | "TaskOutput" | "BashOutput" => Interest::Result,
+pub fn interest(call: &Block) -> Interest {
+    match call.name.tag() {
+        "Edit" | "Write" | "MultiEdit" | "NotebookEdit" | "TodoWrite" | "TaskUpdate" => Interest::Success,
+        "Bash" | "PowerShell" => {
+            // Parsed here, off the thread that holds the state.
+            let parse =
+                || Box::new(Script::parse(&call.input.as_ref().map(|input| input.command.text()).unwrap_or_default()));
+            let script = call.script.take().unwrap_or_else(parse);
+            let interest = if script.has_telling_output { Interest::Result } else { Interest::Success };
+            call.script.set(Some(script));
+            interest
+        }
+        "TaskOutput" | "BashOutput" => Interest::Result,
         "TaskCreate" | "AskUserQuestion" | "ExitPlanMode" => Interest::Details,
         _ => Interest::None,
     }
@@ -33,7 +44,7 @@ pub fn interest(tool: &str) -> Interest {
 enum Call {
     Edit(String),
     Shell {
-        script: Script,
+        script: Box<Script>,
         cwd: String,
         from: Option<Time>,
     },
@@ -63,11 +74,11 @@ impl Tools {
         let owned = |field: Field| field.text().into_owned();
         let given = |field: Field| (!field.raw().is_empty()).then(|| owned(field));
         let call = match block.name.tag() {
-            tool if interest(tool) == Interest::None => return drop(self.pending.remove(block.id.tag())),
+            _ if interest(block) == Interest::None => return drop(self.pending.remove(block.id.tag())),
             "Edit" | "Write" | "MultiEdit" => Call::Edit(owned(input.file_path)),
             "NotebookEdit" => Call::Edit(owned(input.notebook_path)),
             "Bash" | "PowerShell" => {
-                Call::Shell { script: Script::parse(&input.command.text()), cwd: owned(record.cwd), from: now }
+                Call::Shell { script: block.script.take().unwrap_or_default(), cwd: owned(record.cwd), from: now }
             }
             "TaskOutput" | "BashOutput" => Call::Poll(owned(input.task_id)),
             _ if record.is_sidechain.is_true() => return,
@@ -137,7 +148,7 @@ impl Tools {
 
     fn shell_result(&mut self, shell: Call, content: Field, failed: bool, log: &mut Log) {
         let Call::Shell { script, cwd, from } = &shell else { return };
-        let matters = failed || checks::runs_any(script) || script.commits();
+        let matters = failed || script.has_telling_output;
         let output = if matters { content.prose() } else { "".into() };
         let opening = &output[..output.floor_char_boundary(300)];
         let never_started =

@@ -1,8 +1,11 @@
 //! Claude Code's records, as far as they are used. Every field is optional.
 
+use std::cell::Cell;
+
 use serde::Deserialize;
 
 use crate::json::{Content, Field};
+use crate::shell::Script;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
@@ -50,6 +53,9 @@ pub struct Block<'a> {
     pub tool_use_id: Field<'a>,
     pub is_error: Field<'a>,
     pub content: Field<'a>,
+    /// A shell call's command, once it has been parsed.
+    #[serde(skip)]
+    pub script: Cell<Option<Box<Script>>>,
 }
 
 #[derive(Default, Deserialize)]
