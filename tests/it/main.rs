@@ -7,6 +7,7 @@ mod support;
 
 mod briefings;
 mod checks;
+mod docs;
 mod doctor;
 mod handoffs;
 mod hooks;

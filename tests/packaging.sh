@@ -1,0 +1,32 @@
+#!/bin/sh
+# Installs from git and from the packaged crates, and checks that each is a whole product with no checkout.
+set -eu
+checkout=$(cd "$(dirname "$0")/.." && pwd)
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+export CARGO_TARGET_DIR="${CARGO_TARGET_DIR:-$checkout/target}"
+
+check() {
+  mkdir "$work/$1/home"
+  env -i HOME="$work/$1/home" PATH="$work/$1/bin:$(dirname "$(command -v git)"):/usr/bin:/bin" \
+    sh -c 'cd && handoff install && handoff doctor'
+}
+
+cd "$checkout"
+cargo package --workspace --locked --no-verify --allow-dirty
+mkdir "$work/crates"
+for crate in "$CARGO_TARGET_DIR"/package/handoff-*.crate; do
+  tar -xzf "$crate" -C "$work/crates"
+done
+
+cd "$work"
+cargo install --debug --locked --git "file://$checkout" --root "$work/from-git" handoff
+check from-git
+
+set --
+for library in core secrets transcript; do
+  set -- "$@" --config "patch.crates-io.handoff-$library.path='$(echo "$work/crates/handoff-$library"-*)'"
+done
+cargo install --debug --path "$work"/crates/handoff-[0-9]* --root "$work/from-crates" "$@"
+rm -r "$work/crates"
+check from-crates
