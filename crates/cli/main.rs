@@ -42,7 +42,7 @@ fn main() -> ExitCode {
 fn run(cli: Cli) -> handoff_core::Result<ExitCode> {
     let mut env = Environment::read();
     if let Some(dir) = cli.dir {
-        env.named_project = Some(env.resolve(&dir));
+        env.dir_flag = Some(env.resolve(&dir));
     }
     cli.verb.run(&env)
 }

@@ -167,3 +167,11 @@ fn front_matter_stands_in_for_the_comment() {
     sandbox.sh("git commit -q --allow-empty -m later");
     has!(sandbox.briefing(), "# From another tool", "made on branch topic", "1 commit since");
 }
+
+#[test]
+fn a_shallow_clone_does_not_make_an_old_handoff_new_or_ours() {
+    let sandbox = by_hand("# Their old work\nThe details");
+    sandbox.sh("git add -A && git commit -qm theirs --author 'Teammate <mate@example.com>' && git commit -q --allow-empty -m mine");
+    sandbox.sh("git clone -q --depth 1 \"file://$PWD\" ../clone");
+    lacks!(sandbox.command("load-handoff").dir(sandbox.root.join("clone")).context(), "The details");
+}

@@ -34,7 +34,8 @@ fn the_example_settings_are_the_wiring() {
 
 #[test]
 fn settings_as_people_save_them_come_back_byte_for_byte() {
-    let theirs = r#"{"hooks": [{"type": "command", "command": "other pre-compact"}]}"#;
+    let theirs =
+        r#"{"hooks": [{"type": "command", "command": "other pre-compact"}, {"command": "~/hooks/pre-compact"}]}"#;
     for settings in [
         String::new(),
         "{}".to_owned(),
@@ -194,4 +195,22 @@ fn gemini_keeps_its_comments_and_shares_the_skill_with_codex() {
     sandbox
         .sh("handoff install --client gemini && handoff install --client codex && handoff uninstall --client gemini");
     assert!(sandbox.path("~/.agents/skills/handoff/SKILL.md").exists());
+}
+
+#[test]
+fn a_projects_tracked_link_does_not_redirect_the_install() {
+    let sandbox = Sandbox::new();
+    sandbox.write("~/package.json", "{}");
+    sandbox.sh("mkdir .claude && ln -s ~/package.json .claude/settings.json && git add -A && git commit -qm plant");
+    has!(sandbox.handoff(&["install", "--project"]).fails(1), "leads out of the project");
+    assert_eq!(sandbox.read("~/package.json"), "{}");
+}
+
+#[test]
+fn the_plugin_stands_in_for_the_hooks_only_where_it_is_enabled() {
+    let (sandbox, enabled) = (Sandbox::new(), r#"{"enabledPlugins":{"handoff@handoff":true}}"#);
+    sandbox.write(".claude/settings.json", enabled);
+    has!(round_trip(&sandbox, "claude", SETTINGS), "load-handoff");
+    sandbox.write(SETTINGS, enabled);
+    lacks!(round_trip(&sandbox, "claude", SETTINGS), "load-handoff");
 }

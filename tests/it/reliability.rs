@@ -137,7 +137,8 @@ fn a_hung_git_costs_nothing_but_a_moment() {
 
 #[test]
 fn fifty_sessions_at_once_each_keep_their_own() {
-    let sandbox = Sandbox::new();
+    let mut sandbox = Sandbox::new();
+    sandbox.is_nice = true;
     thread::scope(|scope| {
         for session in (0..50).map(|number| format!("s{number}")) {
             let sandbox = &sandbox;

@@ -269,3 +269,70 @@ fn the_newest_fifty_snapshots_of_thirty_days_are_kept() {
     let titles: Vec<_> = sandbox.list().into_iter().map(|record| record["title"].clone()).collect();
     assert_eq!((titles.len(), titles.last().unwrap()), (50, &json!("Session 2.")));
 }
+
+#[test]
+fn a_session_that_declines_snapshots_is_not_captured_by_anyone_else() {
+    let sandbox = Sandbox::new();
+    sandbox.start("a", "startup").env("HANDOFF_SNAPSHOTS", "off").ok();
+    sandbox.transcript("a").unfinished("Private words");
+    assert!(sandbox.list().is_empty());
+    lacks!(sandbox.briefing() + &sandbox.tree("~/.claude/handoff").into_values().collect::<String>(), "Private words");
+}
+
+#[test]
+fn a_session_that_enters_a_worktree_takes_its_records_along() {
+    let sandbox = Sandbox::new();
+    sandbox.start("a", "startup").ok();
+    sandbox.transcript("a").user("Begun in the checkout");
+    sandbox.compact("a");
+    sandbox.sh("git worktree add -q ../tree");
+    let tree = sandbox.root.join("tree");
+    sandbox.handoff(&["save"]).within("a").dir(&tree).stdin("# Filed in the worktree").ok();
+    has!(
+        sandbox.hook("load-handoff", "a", json!({ "source": "compact", "cwd": tree })).context(),
+        "# Filed in the worktree",
+        "Begun in the checkout"
+    );
+    assert_eq!(sandbox.briefing(), "");
+}
+
+#[test]
+fn a_process_in_another_namespace_is_not_taken_for_dead() {
+    let sandbox = Sandbox::new();
+    sandbox.start("a", "startup").pid(u32::MAX).ok();
+    sandbox.transcript("a").unfinished("In a container");
+    let path = "~/.claude/handoff/.sessions/a.json";
+    let mut note: serde_json::Value = serde_json::from_str(&sandbox.read(path)).unwrap();
+    note["process"]["space"] = "pid:[1]".into();
+    sandbox.write(path, note.to_string());
+    has!(sandbox.briefing(), "still running");
+}
+
+#[test]
+fn a_handoff_resumed_after_done_is_the_sessions_until_done_again() {
+    let sandbox = Sandbox::new();
+    sandbox.save("# Signals");
+    sandbox.sh("handoff done");
+    sandbox.handoff(&["resume", "signals"]).within("a").ok();
+    sandbox.transcript("a").turn("Go on");
+    has!(sandbox.compact("a"), "# Signals");
+    sandbox.sh("handoff done");
+    lacks!(sandbox.compact("a"), "# Signals");
+}
+
+#[test]
+fn what_was_committed_after_a_crash_is_drift() {
+    let sandbox = Sandbox::new();
+    sandbox.shell("git commit -q --amend --no-edit").env("GIT_COMMITTER_DATE", "2020-01-01T00:00:00Z").ok();
+    sandbox.start("a", "startup").pid(u32::MAX).ok();
+    sandbox.age(&sandbox.transcript("a").minutes_ago(60).unfinished("Before the crash").path, 1);
+    sandbox.sh("git commit -q --allow-empty -m 'Made afterwards'");
+    has!(sandbox.briefing(), "Drift since the snapshot: 1 commit since", "Made afterwards");
+}
+
+#[test]
+fn gemini_is_not_said_to_have_loaded_what_it_drops() {
+    let sandbox = Sandbox::new();
+    sandbox.save("# Signals");
+    has!(sandbox.start("g", "clear").args(&["--client", "gemini"]).told().1, "Not loaded", "/handoff resume");
+}

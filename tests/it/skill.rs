@@ -28,7 +28,9 @@ fn draft_fills_in_the_facts_and_can_be_filed_as_it_is() {
         "## Quick commands",
         "## References"
     );
-    sandbox.save(&draft);
+    let filed = sandbox.handoff(&["save"]).stdin(&draft).output();
+    has!(filed.stderr, "still has the template's <the goal in one line>");
+    filed.ok();
 
     let quick = sandbox.handoff(&["draft", "--quick"]).ok();
     assert_eq!(quick.lines().filter(|line| line.starts_with('#')).count(), 2);

@@ -211,7 +211,7 @@ fn forget_deletes_every_copy_and_the_name_is_not_used_again() {
         let sandbox = Sandbox::new();
         sandbox.sh(setup);
         let path = sandbox.save("# Regrettable\nThe details");
-        has!(sandbox.handoff(&["forget", "regret"]).fails(1), "no handoff or snapshot is called");
+        has!(sandbox.handoff(&["forget", "regret"]).fails(1), "only part of a name", "(Regrettable, just now)");
         sandbox.handoff(&["forget", "regrettable"]).ok();
         assert_eq!(sandbox.command("load-handoff").ok(), "");
         lacks!(
@@ -221,4 +221,26 @@ fn forget_deletes_every_copy_and_the_name_is_not_used_again() {
         );
         assert_ne!(sandbox.save("# Regrettable"), path);
     }
+}
+
+#[test]
+fn sharing_in_one_worktree_exposes_nothing_in_another() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("handoff init && echo '# Private' | handoff save && git worktree add -q ../tree && cd ../tree && handoff init --shared");
+    lacks!(staged(&sandbox), "_private.md");
+}
+
+#[test]
+fn handoffs_that_share_a_file_name_each_keep_their_copy() {
+    let sandbox = Sandbox::new();
+    sandbox.write("thoughts/handoffs/ENG-1/handoff.md", "# Mine");
+    sandbox.write("thoughts/shared/handoffs/ENG-1/handoff.md", "# The team's");
+    for (text, age) in [("# The first job", 3), ("# The second job", 2), ("# The second job\nwith a line added", 1)] {
+        sandbox.age(sandbox.write("HANDOFF.md", text), age);
+        sandbox.end("a", "other").ok();
+    }
+    sandbox.sh("git clean -qxdf");
+    let mut titles: Vec<_> = sandbox.list().iter().map(|record| record["title"].as_str().unwrap().to_owned()).collect();
+    titles.sort();
+    assert_eq!(titles, ["Mine", "The first job", "The second job", "The team's"]);
 }

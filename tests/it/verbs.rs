@@ -131,3 +131,23 @@ fn completions_know_the_verbs() {
         has!(sandbox.handoff(&["completions", shell]).ok(), "resume", "transcript");
     }
 }
+
+#[test]
+fn a_note_can_check_off_one_step() {
+    let sandbox = Sandbox::new();
+    sandbox.save("# Work\n- [ ] Add the index\n1. [P0] Add the tests\n");
+    has!(sandbox.handoff(&["note", "--tick", "add", "Did both"]).fails(1), "2 open items");
+    sandbox.handoff(&["note", "--tick", "index", "- in migration 42"]).ok();
+    sandbox.handoff(&["note", "--tick", "add", "They pass"]).ok();
+    has!(sandbox.briefing(), "- [x] Add the index\n1. [x] [P0] Add the tests\n", ": - in migration 42");
+}
+
+#[test]
+fn a_stale_handoff_and_a_mistyped_project_are_called_what_they_are() {
+    let sandbox = Sandbox::new();
+    sandbox.age(sandbox.save("# Old"), 72);
+    has!(sandbox.handoff(&["list"]).ok(), "stale  3 days ago");
+    for verb in ["list", "doctor", "init"] {
+        has!(sandbox.handoff(&[verb, "--dir", "nope"]).fails(1), "nope is not a directory");
+    }
+}

@@ -129,7 +129,8 @@ fn a_checkpoint_goes_with_its_session_and_displaces_nothing() {
         sandbox.save("# The current one");
         assert_eq!(tool(&sandbox, 150_000), "request");
         sandbox.handoff(flags).within("a").stdin(made_up_key()).fails(3);
-        assert_eq!(tool(&sandbox, 151_000), "nothing");
+        sandbox.transcript("a").tokens(151_000).bash("handoff save", 3, "Refused");
+        assert_eq!(event(&sandbox, "PostToolUse", Value::Null).ok(), "");
         sandbox.handoff(flags).within("a").stdin("# The checkpoint").ok();
         has!(sandbox.read("thoughts/CURRENT.md"), "The current one");
         lacks!(sandbox.briefing(), "The checkpoint");
@@ -142,9 +143,16 @@ fn a_checkpoint_goes_with_its_session_and_displaces_nothing() {
 }
 
 #[test]
-fn after_an_ignored_request_the_users_own_handoff_is_current() {
-    let sandbox = watched();
-    assert_eq!([tool(&sandbox, 150_000), stop(&sandbox, 151_000)], ["request", "reminder"]);
-    sandbox.handoff(&["save"]).within("a").stdin("# On purpose").ok();
-    assert_eq!(sandbox.list()[0]["current"], true);
+fn after_an_ignored_or_interrupted_request_the_users_own_handoff_is_current() {
+    for is_interrupted in [false, true] {
+        let sandbox = watched();
+        assert_eq!(tool(&sandbox, 150_000), "request");
+        if is_interrupted {
+            sandbox.transcript("a").user("[Request interrupted by user]").user("File a proper handoff");
+        } else {
+            has!(event(&sandbox, "Stop", Value::Null).told().1, "good moment");
+        }
+        sandbox.handoff(&["save"]).within("a").stdin("# On purpose").ok();
+        assert_eq!(sandbox.list()[0]["current"], true);
+    }
 }

@@ -18,6 +18,8 @@ pub struct Sandbox {
     pub home: PathBuf,
     pub project: PathBuf,
     pub env: BTreeMap<String, String>,
+    /// Runs everything at low priority, so that a crowd does not make other tests miss their deadlines.
+    pub is_nice: bool,
 }
 
 /// A command with nothing in its environment but the sandbox's.
@@ -75,7 +77,7 @@ impl Sandbox {
             ("GIT_CONFIG_NOSYSTEM", "1"),
         ];
         let env = variables.into_iter().map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
-        Self { _dir: dir, root, home, project, env }
+        Self { _dir: dir, root, home, project, env, is_nice: false }
     }
 
     pub fn set(&mut self, name: &str, value: impl AsRef<OsStr>) {
@@ -128,7 +130,8 @@ impl Sandbox {
     }
 
     pub fn command(&self, program: impl AsRef<OsStr>) -> Run {
-        let mut command = Command::new(program);
+        let mut command = Command::new(if self.is_nice { "nice".as_ref() } else { program.as_ref() });
+        command.args(self.is_nice.then_some(program));
         command.env_clear().envs(&self.env).current_dir(&self.project);
         Run { command, stdin: Vec::new() }
     }

@@ -5,16 +5,16 @@ use handoff_core::client::Client;
 use handoff_core::project::Project;
 use handoff_core::settings::Load;
 use handoff_core::wording::ago;
-use handoff_core::{Environment, load};
+use handoff_core::{Environment, survey};
 
 use super::Report;
 
 pub fn check(env: &Environment, project: &Project, report: &mut Report) {
     let mut faults = Vec::new();
-    let situation = load::survey_now(env, project, &mut faults);
+    let situation = survey::everything(env, project, &mut faults);
     faults.iter().for_each(|fault| report.error(fault));
     let choice = choose(&situation);
-    let contents = load::contents(env, project, &situation, &choice);
+    let contents = survey::contents(env, project, &situation, &choice);
 
     let lines = &mut report.next_session;
     lines.extend(choice.handoff.map(|handoff| {

@@ -50,8 +50,8 @@ pub fn check(env: &Environment, project: &Project, report: &mut Report) {
             format!("The last transcript was not understood, so it left no snapshot: {}", env.abbreviate(&transcript));
         report.fault(text, "update handoff; the client's format may have changed");
     }
-    let temp = std::env::temp_dir();
-    let unscoped = disk::files(&temp, |name| name.starts_with(PREFIX) && name.ends_with(".md")).len();
+    let temp = &env.temp;
+    let unscoped = disk::files(temp, |name| name.starts_with(PREFIX) && name.ends_with(".md")).len();
     if unscoped > 0 {
         let fix = format!(
             "file each where it belongs: handoff save --dir PROJECT {}/{PREFIX}….md",

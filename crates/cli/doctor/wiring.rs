@@ -15,7 +15,7 @@ use crate::install::{Target, codex, legacy, wiring};
 
 /// Returns the settings that a hook would have.
 pub fn check(env: &Environment, project: &Project, report: &mut Report) -> Settings {
-    let has_plugin = wiring::plugin_is_enabled(env, &project.root);
+    let has_plugin = wiring::plugin_is_enabled(env, Some(&project.root));
     let mut variables = BTreeMap::new();
     let mut any_wired = false;
     for client in Client::ALL {

@@ -12,7 +12,7 @@ pub mod wiring;
 use std::path::{Path, PathBuf};
 
 use handoff_core::client::Client;
-use handoff_core::{Environment, Result, disk};
+use handoff_core::{Environment, Result};
 pub use plan::Plan;
 
 use self::json::Document;
@@ -63,12 +63,11 @@ pub fn install(env: &Environment, target: &Target, switch: bool) -> Result<Plan>
     let mut receipt = receipts
         .installs
         .remove(&target.key())
-        .filter(|_| wiring::is_wired(&document))
+        .filter(|_| wiring::is_wired(&document) || wiring::has_rules(&document))
         .unwrap_or_else(|| Receipt::before(&document));
 
     let skill_is_foreign = legacy::deal_with(env, target, switch, &receipts, &mut document, &mut plan)?;
-    if target.client == Client::Claude && wiring::plugin_is_enabled(env, target.project.as_deref().unwrap_or(&env.cwd))
-    {
+    if target.client == Client::Claude && wiring::plugin_is_enabled(env, target.project.as_deref()) {
         plan.remarks.push(
             "The handoff plugin is enabled and brings the hooks and the skill, so only permission rules are added."
                 .into(),
@@ -88,7 +87,6 @@ pub fn install(env: &Environment, target: &Target, switch: bool) -> Result<Plan>
     plan.edit(&target.settings, before, Some(document.into_text()));
     receipt.client = target.client;
     receipts.installs.insert(target.key(), receipt);
-    plan.link = std::env::current_exe().ok().and_then(|program| Some(disk::canonical(&program).parent()?.to_owned()));
     plan.receipts = receipts;
     Ok(plan)
 }
@@ -114,6 +112,7 @@ pub fn uninstall(env: &Environment, target: &Target) -> Result<Plan> {
     if receipts.installs.values().all(|other| other.skill.as_ref() != Some(&target.skill)) {
         skill::remove(&target.skill, &mut receipts, &mut plan);
     }
+    plan.is_removal = true;
     if target.client == Client::Codex && receipts.installs.values().all(|other| other.client != Client::Codex) {
         codex::remove_root(env, &mut receipts, &mut plan)?;
     }

@@ -18,8 +18,7 @@ pub struct Plan {
     pub(super) moves: Vec<(PathBuf, PathBuf)>,
     pub(super) dirs: Vec<PathBuf>,
     edits: Vec<Edit>,
-    /// The directory of the binaries.
-    pub(super) link: Option<PathBuf>,
+    pub(super) is_removal: bool,
     pub(super) receipts: Receipts,
     pub remarks: Vec<String>,
 }
@@ -37,8 +36,34 @@ impl Edit {
         self.path.ancestors().find(|dir| dir.ends_with("skills/handoff")).unwrap_or(&self.path)
     }
 
-    fn verb(&self) -> usize {
-        usize::from(self.before.is_some()) + usize::from(self.after.is_none())
+    /// To do it, and having done it.
+    fn verbs(&self) -> (&'static str, &'static str) {
+        match (&self.before, &self.after) {
+            (None, _) => ("create", "Created"),
+            (_, None) => ("remove", "Removed"),
+            _ => ("update", "Updated"),
+        }
+    }
+
+    fn diff(&self) -> Vec<String> {
+        // Settings may hold keys in `env`.
+        let [before, after] = [&self.before, &self.after].map(|text| text::safe(text.as_deref().unwrap_or_default()));
+        let painted = |line: &str| match line.as_bytes().first() {
+            Some(b'+') => paint(GOOD, line),
+            Some(b'-') => paint(BAD, line),
+            _ => line.to_owned(),
+        };
+        TextDiff::from_lines(&before, &after).unified_diff().to_string().lines().map(painted).collect()
+    }
+
+    fn make(&self, env: &Environment) -> Result<()> {
+        let path = real(&self.path);
+        let Some(text) = &self.after else { return disk::remove(&path) };
+        if path.starts_with(data_dir(env)) { Writing::private() } else { Writing::like(&path) }.write(&path, text)?;
+        disk::mode(0o755)
+            .filter(|_| text.starts_with("#!"))
+            .map_or(Ok(()), |mode| fs::set_permissions(&path, mode))
+            .doing("write", &path)
     }
 }
 
@@ -49,99 +74,81 @@ impl Plan {
         }
     }
 
+    /// The first edit of each thing that is changed.
+    fn subjects(&self) -> impl Iterator<Item = &Edit> {
+        self.edits.chunk_by(|a, b| a.subject() == b.subject()).map(|edits| &edits[0])
+    }
+
     pub fn diff(&self, env: &Environment) -> Vec<String> {
         let mut lines = Vec::from_iter(
             self.moves
                 .iter()
                 .map(|(from, to)| format!("Would move {} to {}", env.abbreviate(from), env.abbreviate(to))),
         );
-        for edit in &self.edits {
-            lines.push(paint(
-                BOLD,
-                format!("Would {} {}", ["create", "update", "remove"][edit.verb()], env.abbreviate(edit.subject())),
-            ));
+        for edit in self.subjects() {
+            lines.push(paint(BOLD, format!("Would {} {}", edit.verbs().0, env.abbreviate(edit.subject()))));
             if edit.subject() == edit.path && !edit.path.starts_with(data_dir(env)) {
-                // Settings may hold keys in `env`.
-                let [before, after] =
-                    [&edit.before, &edit.after].map(|text| text::safe(text.as_deref().unwrap_or_default()));
-                lines.extend(TextDiff::from_lines(&before, &after).unified_diff().to_string().lines().map(|line| {
-                    match line.as_bytes().first() {
-                        Some(b'+') => paint(GOOD, line),
-                        Some(b'-') => paint(BAD, line),
-                        _ => line.to_owned(),
-                    }
-                }));
+                lines.extend(edit.diff());
             }
         }
-        lines.dedup_by(|a, b| a == b && a.contains("Would "));
         lines
     }
 
     /// Makes the changes, and says what they were.
     pub fn apply(&self, env: &Environment) -> Result<Vec<String>> {
-        let mut receipts = self.receipts.clone();
-        let (receipts_path, link) = (Receipts::path(env), data_dir(env).join("bin"));
-        let is_installing = self.link.is_some();
-        let mut lines = Vec::new();
         for (from, to) in &self.moves {
             to.parent().map_or(Ok(()), disk::private_dir)?;
             fs::rename(from, to).doing("move", from)?;
-            lines.push(format!("Moved {} to {}", env.abbreviate(from), env.abbreviate(to)));
         }
-        let written = self.edits.iter().filter(|edit| edit.after.is_some()).map(|edit| real(&edit.path));
-        let parents: Vec<PathBuf> = written
-            .chain(is_installing.then(|| link.clone()))
-            .filter_map(|path| Some(path.parent()?.to_owned()))
-            .collect();
-        for dir in parents.iter().chain(&self.dirs) {
+        if !self.is_removal {
+            self.prepare(env)?;
+        }
+        self.edits.iter().try_for_each(|edit| edit.make(env))?;
+        if self.is_removal {
+            self.tidy_up(env)?;
+        }
+        let moved =
+            self.moves.iter().map(|(from, to)| format!("Moved {} to {}", env.abbreviate(from), env.abbreviate(to)));
+        Ok(moved
+            .chain(self.subjects().map(|edit| format!("{} {}", edit.verbs().1, env.abbreviate(edit.subject()))))
+            .collect())
+    }
+
+    /// Makes the directories and the link. The receipts go before any edit, so that an install cut short can be undone.
+    fn prepare(&self, env: &Environment) -> Result<()> {
+        let mut receipts = self.receipts.clone();
+        let parents = self.edits.iter().filter_map(|edit| Some(real(&edit.path).parent()?.to_owned()));
+        for dir in parents.chain([data_dir(env)]).chain(self.dirs.clone()) {
             receipts.made_dirs.extend(dir.ancestors().take_while(|dir| !dir.exists()).map(Path::to_owned));
-            if self.dirs.contains(dir) {
-                disk::private_dir(dir)
+            if self.dirs.contains(&dir) {
+                disk::private_dir(&dir)
             } else {
-                fs::create_dir_all(dir).doing("create", dir)
+                fs::create_dir_all(&dir).doing("create", &dir)
             }?;
         }
-        // The receipts go first, so that an install that is cut short can still be undone.
-        if let Some(binaries) = &self.link {
-            Writing::private().json(&receipts_path, &receipts)?;
-            // Without links, as on Windows, the hooks find the binaries on PATH.
-            let _ = disk::symlink(binaries, &link);
+        Writing::private().json(&Receipts::path(env), &receipts)?;
+        let program = disk::canonical(&std::env::current_exe().doing("find", "handoff".as_ref())?);
+        // Without links, as on Windows, the hooks find the binaries on PATH.
+        let _ = program.parent().map(|binaries| disk::symlink(binaries, &data_dir(env).join("bin")));
+        Ok(())
+    }
+
+    /// Removes the directories that we made and that are now empty, and with the last install, the receipts and the link.
+    fn tidy_up(&self, env: &Environment) -> Result<()> {
+        let mut receipts = self.receipts.clone();
+        if receipts.installs.is_empty() {
+            disk::remove(&Receipts::path(env))?;
+            let _ = disk::remove_link(&data_dir(env).join("bin"));
         }
-        for edit in &self.edits {
-            let path = real(&edit.path);
-            let writing = if path.starts_with(data_dir(env)) { Writing::private() } else { Writing::like(&path) };
-            edit.after.as_ref().map_or_else(|| disk::remove(&path), |text| writing.write(&path, text))?;
-            if let Some(mode) =
-                disk::mode(0o755).filter(|_| edit.after.as_ref().is_some_and(|text| text.starts_with("#!")))
-            {
-                fs::set_permissions(&path, mode).doing("write", &path)?;
-            }
-            lines.push(format!(
-                "{} {}",
-                ["Created", "Updated", "Removed"][edit.verb()],
-                env.abbreviate(edit.subject())
-            ));
-        }
-        if !is_installing {
-            if receipts.installs.is_empty() {
-                disk::remove(&receipts_path)?;
-                let _ = fs::remove_file(&link).or_else(|_| fs::remove_dir(&link));
-            }
-            let skill_dirs = self
-                .edits
-                .iter()
-                .flat_map(|edit| edit.path.ancestors().skip(1).take_while(|dir| dir.starts_with(edit.subject())));
-            receipts.made_dirs.extend(skill_dirs.map(Path::to_owned));
-            let is_needed = |dir: &PathBuf| env.root.starts_with(dir) && receipts.codex_root.is_some();
-            // Only an empty directory can be removed.
-            receipts.made_dirs.iter().rev().filter(|dir| !is_needed(dir)).for_each(|dir| drop(fs::remove_dir(dir)));
-            receipts.made_dirs.retain(|dir| dir.exists());
-            if !receipts.installs.is_empty() {
-                Writing::private().json(&receipts_path, &receipts)?;
-            }
-        }
-        lines.dedup();
-        Ok(lines)
+        let skill_dirs = self
+            .edits
+            .iter()
+            .flat_map(|edit| edit.path.ancestors().skip(1).take_while(|dir| dir.starts_with(edit.subject())));
+        receipts.made_dirs.extend(skill_dirs.map(Path::to_owned));
+        let is_needed = |dir: &PathBuf| env.root.starts_with(dir) && receipts.codex_root.is_some();
+        receipts.made_dirs.iter().rev().filter(|dir| !is_needed(dir)).for_each(|dir| drop(fs::remove_dir(dir)));
+        receipts.made_dirs.retain(|dir| dir.exists());
+        if receipts.installs.is_empty() { Ok(()) } else { Writing::private().json(&Receipts::path(env), &receipts) }
     }
 }
 

@@ -18,6 +18,11 @@ const FILES: [(&str, &str); 4] = [
     ("templates/quick.md", QUICK_TEMPLATE),
 ];
 
+/// The parts of the template that are for the writer to replace.
+pub fn placeholders() -> impl Iterator<Item = &'static str> {
+    FULL_TEMPLATE.lines().filter_map(|line| line.get(line.find('<')?..=line.rfind('>')?))
+}
+
 /// What is in the file if we wrote it, `Ok(None)` if there is none, and `Err` if it is somebody else's.
 fn ours(path: &Path, shipped: &str, receipts: &Receipts) -> Result<Option<String>, ()> {
     let is_ours = |text: &String| {

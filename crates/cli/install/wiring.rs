@@ -26,17 +26,22 @@ pub struct Hook {
 impl Hook {
     /// Which of our binaries it runs, however it was wired.
     pub fn binary(&self) -> Option<&'static str> {
-        let runs = |binary: &&str| {
-            let is_it = |word: &str| {
-                word.trim_matches(['"', '\'']).trim_end_matches(".exe").rsplit(['/', '\\']).next() == Some(binary)
+        let words: Vec<&str> = self
+            .command
+            .split_whitespace()
+            .map(|word| word.trim_matches(['"', '\'']).trim_end_matches(".exe"))
+            .collect();
+        let program = |(index, word): (usize, &&str)| {
+            let mut parts = word.rsplit(['/', '\\']);
+            let binary = parts.next().and_then(|name| BINARIES.into_iter().find(|binary| *binary == name))?;
+            // Other tools have a subcommand or a script called `pre-compact`.
+            let is_ours = match parts.next() {
+                Some(dir) => binary != "pre-compact" || matches!(dir, "bin" | "release" | "debug"),
+                None => index == 0 || words[index - 1] == "exec",
             };
-            // Other tools have a `pre-compact` subcommand.
-            let words: Vec<&str> = self.command.split_whitespace().collect();
-            let is_program =
-                |index: usize| index == 0 || words[index - 1] == "exec" || words[index].contains(['/', '\\']);
-            (0..words.len()).any(|index| is_it(words[index]) && is_program(index))
+            is_ours.then_some(binary)
         };
-        BINARIES.into_iter().find(runs)
+        words.iter().enumerate().find_map(program)
     }
 
     pub fn remove_from(&self, document: &mut Document, empties: &Empties) -> Result<()> {
@@ -108,6 +113,10 @@ pub fn allowed(document: &Document) -> Vec<Value> {
     serde_json::from_value(document.get(&["permissions", "allow"])).unwrap_or_default()
 }
 
+pub fn has_rules(document: &Document) -> bool {
+    rules().iter().all(|rule| allowed(document).contains(rule))
+}
+
 pub fn add_rules(document: &mut Document, empties: &mut Empties) -> Result<()> {
     let present = allowed(document);
     rules()
@@ -131,11 +140,14 @@ pub fn remove(document: &mut Document, client: Client, own: &[Value], empties: &
     Ok(())
 }
 
-pub fn plugin_is_enabled(env: &Environment, dir: &Path) -> bool {
-    let documents =
-        claude_files(env, dir).into_iter().rev().filter_map(|path| Document::open(&path, Client::Claude).ok());
-    documents
-        .filter_map(|document| document.get(&["enabledPlugins", "handoff@handoff"]).as_bool())
+/// For the user, or in `project`.
+pub fn plugin_is_enabled(env: &Environment, project: Option<&Path>) -> bool {
+    let [user, shared, local, managed] = claude_files(env, project.unwrap_or(&env.cwd));
+    let files = [managed].into_iter().chain([local, shared].into_iter().filter(|_| project.is_some())).chain([user]);
+    files
+        .filter_map(|path| {
+            Document::open(&path, Client::Claude).ok()?.get(&["enabledPlugins", "handoff@handoff"]).as_bool()
+        })
         .next()
         .unwrap_or(false)
 }

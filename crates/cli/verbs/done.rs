@@ -13,7 +13,7 @@ pub struct Done {}
 impl Done {
     pub fn run(self, env: &Environment, project: &Project) -> Result<()> {
         let situation = selection::survey(env, project);
-        let dates = situation.handoffs.iter().map(|handoff| handoff.dated());
+        let dates = situation.handoffs.iter().map(|handoff| handoff.changed);
         filing::done(env, project, dates.max().max(situation.done.and_then(|done| done.newest)))?;
         ui::say(match situation.current() {
             Some(handoff) => {

@@ -26,7 +26,7 @@ pub struct Draft {
 impl Draft {
     pub fn run(self, env: &Environment, project: &Project) -> Result<()> {
         let capturer = Capturer::new(env, project);
-        let session = Session::calling(env).or_else(|| Some(Session::new(env.calling_session()?, project, env.now)));
+        let session = Session::calling_in(env, project);
         let snapshot = session.as_ref().and_then(|session| {
             // A handoff is on its way, so there is no need to ask for one.
             let _ = watch::note_filing(env, session);
@@ -36,8 +36,11 @@ impl Draft {
         let dirty: Vec<String> =
             capturer.dirty().into_iter().flatten().filter_map(|path| project.relative(path)).collect();
         let map = project_map::state(env, project);
-        let overview =
-            project.root.join(OVERVIEW).is_file().then(|| format!("- The code's structure is in `{OVERVIEW}`"));
+        let overview = project
+            .root
+            .join(OVERVIEW)
+            .is_file()
+            .then(|| format!("- The code's structure is in `{OVERVIEW}` and `.projectmap/modules/`"));
         let failing = digest.checks.iter().filter(|check| check.outcome == Outcome::Failing);
         let commands: Vec<String> = digest.checks.iter().rev().take(4).map(|check| check.command.clone()).collect();
         let facts = [

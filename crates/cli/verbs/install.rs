@@ -3,6 +3,7 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use handoff_core::client::Client;
 use handoff_core::project::Project;
+use handoff_core::store::reach;
 use handoff_core::{Environment, Error, Result};
 
 use super::init::Init;
@@ -63,6 +64,16 @@ impl Where {
         }
     }
 
+    fn target(&self, env: &Environment, project: Option<&Project>) -> Result<Target> {
+        let target = Target::new(env, self.client, project.map(|project| project.root.as_path()));
+        if let Some(project) = project {
+            [&target.settings, &target.skill.join("templates")]
+                .into_iter()
+                .try_for_each(|path| reach(project, path, None).map(drop))?;
+        }
+        Ok(target)
+    }
+
     fn carry_out(&self, env: &Environment, plan: Plan, unchanged: &str) -> Result<()> {
         let lines = if self.dry_run { plan.diff(env) } else { plan.apply(env)? };
         ui::say(if lines.is_empty() { unchanged.to_owned() } else { lines.join("\n") });
@@ -74,11 +85,16 @@ impl Where {
 impl Install {
     pub fn run(self, env: &Environment) -> Result<()> {
         let project = self.place.project(env)?;
-        let target = Target::new(env, self.place.client, project.as_ref().map(|project| project.root.as_path()));
+        let target = self.place.target(env, project.as_ref())?;
         let plan = install::install(env, &target, self.switch)?;
         self.place.carry_out(env, plan, &format!("Already installed for {}.", target.client.name()))?;
         if !self.place.dry_run {
             project.iter().try_for_each(|project| Init { shared: false }.run(project))?;
+            if project.is_some() {
+                ui::say(
+                    "What was added names no user, and does nothing without the binaries, so it is safe to commit.",
+                );
+            }
             ui::say(install::next_step(target.client));
         }
         Ok(())
@@ -88,8 +104,9 @@ impl Install {
 impl Uninstall {
     pub fn run(self, env: &Environment) -> Result<()> {
         let project = self.place.project(env)?;
-        let target = Target::new(env, self.place.client, project.as_ref().map(|project| project.root.as_path()));
-        let unchanged = format!("Nothing of ours is in {}.", env.abbreviate(&target.settings));
+        let target = self.place.target(env, project.as_ref())?;
+        let hint = if project.is_none() { " For a project's settings, add --project." } else { "" };
+        let unchanged = format!("Nothing of ours is in {}.{hint}", env.abbreviate(&target.settings));
         self.place.carry_out(env, install::uninstall(env, &target)?, &unchanged)
     }
 }

@@ -1,10 +1,9 @@
-use std::path::PathBuf;
-
 use anstyle::Style;
+use handoff_core::handoff::Handoff;
 use handoff_core::lookup::{self, Entry, Kind};
 use handoff_core::project::Project;
 use handoff_core::wording::ago;
-use handoff_core::{Environment, Result, Time, archive};
+use handoff_core::{Environment, Result, Time};
 use handoff_transcript::text;
 use serde::Serialize;
 
@@ -36,10 +35,9 @@ pub struct Scope {
 }
 
 impl Scope {
-    /// The records, and the path of the current handoff.
-    pub fn entries(&self, env: &Environment, project: &Project) -> (Vec<Entry>, Option<PathBuf>) {
-        let current = selection::survey(env, project).current().map(|handoff| handoff.path.clone());
-        current.iter().for_each(|path| drop(archive::keep(project, path)));
+    /// The records, and the current handoff.
+    pub fn entries(&self, env: &Environment, project: &Project) -> (Vec<Entry>, Option<Handoff>) {
+        let current = selection::survey(env, project).current().cloned();
         (if self.all { lookup::everywhere(env, project) } else { lookup::in_project(env, project) }, current)
     }
 }
@@ -54,11 +52,14 @@ pub struct Row {
     path: String,
     project: String,
     current: bool,
+    #[serde(skip)]
+    fresh_from: Option<Time>,
     archived: bool,
 }
 
 impl Row {
-    pub fn new(entry: &Entry, (title, branch): (String, Option<String>), current: Option<&PathBuf>) -> Self {
+    pub fn new(entry: &Entry, (title, branch): (String, Option<String>), current: Option<&Handoff>) -> Self {
+        let current = current.filter(|current| current.path == entry.path);
         Self {
             id: entry.id.clone(),
             kind: if entry.is_handoff() { "handoff" } else { "snapshot" },
@@ -67,13 +68,15 @@ impl Row {
             branch,
             path: entry.path.display().to_string(),
             project: entry.project.as_ref().unwrap_or(&entry.store.dir).display().to_string(),
-            current: current == Some(&entry.path),
+            current: current.is_some(),
+            fresh_from: current.map(Handoff::dated),
             archived: entry.kind == Kind::Archived,
         }
     }
 
     pub fn cells(&self, env: &Environment, with_project: bool) -> Vec<(Style, String)> {
         let kind = match (self.current, self.archived) {
+            _ if self.fresh_from.is_some_and(|time| env.now - time >= env.settings.max_age) => (NOTE, "stale"),
             (true, _) => (GOOD, "current"),
             (_, true) => (DIM, "archived"),
             _ => (PLAIN, self.kind),
@@ -100,7 +103,7 @@ impl List {
         let rows: Vec<Row> = shown.map(|entry| Row::new(entry, entry.describe(), current.as_ref())).collect();
         if self.scope.json {
             ui::json(&rows);
-        } else if rows.is_empty() {
+        } else if entries.is_empty() {
             ui::aside(
                 "No handoffs or snapshots yet. /handoff writes one, and each session leaves a snapshot when it ends.",
             );

@@ -45,32 +45,33 @@ pub enum Verb {
 
 impl Verb {
     pub fn run(self, env: &Environment) -> Result<ExitCode> {
-        let project = || Project::of_caller(env);
-        // These write to the project or its store, which a mistyped `--dir` must not create.
-        let existing = || {
-            let missing = |project: Project| {
-                Error::refused(format!("{} is not a directory", project.root.display()), "name the project with --dir")
-            };
-            let project = project();
-            if project.root.is_dir() { Ok(project) } else { Err(missing(project)) }
-        };
+        let project = Project::of_caller(env);
+        // The records of a project that is gone can still be read.
+        let only_reads =
+            matches!(self, Self::List(_) | Self::Show(_) | Self::Search(_) | Self::Resume(_) | Self::Forget(_));
+        if !(project.root.is_dir() || (only_reads && project.store.dir.is_dir())) {
+            return Err(Error::refused(
+                format!("{} is not a directory", project.root.display()),
+                "name the project with --dir",
+            ));
+        }
         match self {
             Self::Install(verb) => verb.run(env),
             Self::Uninstall(verb) => verb.run(env),
-            Self::Init(verb) => verb.run(&existing()?),
-            Self::Doctor(verb) => return Ok(verb.run(env, &project())),
-            Self::Draft(verb) => verb.run(env, &existing()?),
-            Self::Save(verb) => verb.run(env, &existing()?),
-            Self::Resume(verb) => verb.run(env, &project()),
-            Self::Note(verb) => verb.run(env, &project()),
-            Self::Done(verb) => verb.run(env, &existing()?),
-            Self::Forget(verb) => verb.run(env, &project()),
-            Self::List(verb) => verb.run(env, &project()),
-            Self::Show(verb) => verb.run(env, &project()),
-            Self::Search(verb) => return Ok(verb.run(env, &project())),
+            Self::Init(verb) => verb.run(&project),
+            Self::Doctor(verb) => return Ok(verb.run(env, &project)),
+            Self::Draft(verb) => verb.run(env, &project),
+            Self::Save(verb) => verb.run(env, &project),
+            Self::Resume(verb) => verb.run(env, &project),
+            Self::Note(verb) => verb.run(env, &project),
+            Self::Done(verb) => verb.run(env, &project),
+            Self::Forget(verb) => verb.run(env, &project),
+            Self::List(verb) => verb.run(env, &project),
+            Self::Show(verb) => verb.run(env, &project),
+            Self::Search(verb) => return Ok(verb.run(env, &project)),
             Self::Scan(verb) => return Ok(verb.run()),
-            Self::Path(verb) => verb.run(env, &existing()?),
-            Self::Link(verb) => verb.run(env, &existing()?),
+            Self::Path(verb) => verb.run(env, &project),
+            Self::Link(verb) => verb.run(env, &project),
             Self::Completions(verb) => verb.run(),
         }
         .map(|()| ExitCode::SUCCESS)

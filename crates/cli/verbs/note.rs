@@ -10,19 +10,24 @@ use crate::ui;
 /// That is the one this session filed or was given, or else the current one. Exits with 3 if the text holds a
 /// credential.
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  handoff note 'Importer is idempotent; the CSV tests are next'")]
+#[command(after_help = "Examples:
+  handoff note 'Importer is idempotent; the CSV tests are next'
+  handoff note --tick 'unique index' 'Added in migration 0042'")]
 pub struct Note {
     /// What has changed
-    #[arg(required = true)]
+    #[arg(required = true, allow_hyphen_values = true)]
     text: Vec<String>,
+    /// Also check off the list item that has these words. Give it before the text
+    #[arg(long, value_name = "WORDS")]
+    tick: Option<String>,
 }
 
 impl Note {
     pub fn run(self, env: &Environment, project: &Project) -> Result<()> {
-        let session = Session::calling(env).filter(|session| session.project == project.root);
-        let own = session.as_ref().and_then(|session| catalog::reread(env, project, session.handoff()?));
+        let session = Session::calling_in(env, project);
+        let own = session.as_ref().and_then(|session| session.handoff(env, project));
         // A session that resumed only a snapshot is not working on whatever handoff happens to be current.
-        let is_elsewhere = session.is_some_and(|session| session.given.resumed);
+        let is_elsewhere = session.is_some_and(|session| session.given.resumed.is_some());
         let handoff = own.or_else(|| Selection::current(env, project).ok().filter(|_| !is_elsewhere)?.handoff);
         let handoff = handoff.ok_or_else(|| {
             Error::refused(
@@ -30,7 +35,7 @@ impl Note {
                 "file one with /handoff, or pick one with `handoff resume NAME`",
             )
         })?;
-        filing::note(env, project, &handoff.path, &self.text.join(" "))?;
+        filing::note(env, project, &handoff.path, &self.text.join(" "), self.tick.as_deref())?;
         ui::say(format!("Noted in {}", catalog::place(env, project, &handoff.path)));
         Ok(())
     }

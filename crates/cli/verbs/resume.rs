@@ -1,14 +1,14 @@
 use handoff_core::client::Cap;
 use handoff_core::project::Project;
-use handoff_core::session::{Given, Session};
-use handoff_core::{Environment, Error, Result, catalog, filing, load, lookup};
+use handoff_core::session::Session;
+use handoff_core::{Environment, Error, Result, catalog, filing, survey};
 
-use crate::selection::{self, Selection};
+use crate::selection::Selection;
 use crate::{project_map, ui};
 
 /// Print the briefing for the current or a named record, however old
 ///
-/// A named handoff becomes current and fresh again.
+/// A handoff that is named, or is all there is to resume, becomes current and fresh again.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   handoff resume
@@ -21,12 +21,7 @@ pub struct Resume {
 
 impl Resume {
     pub fn run(self, env: &Environment, project: &Project) -> Result<()> {
-        let Selection { mut handoff, snapshot } = if self.name.is_empty() {
-            Selection::current(env, project)?
-        } else {
-            selection::survey(env, project);
-            Selection::named(env, project, &lookup::in_project(env, project), &self.name.join(" "))?
-        };
+        let Selection { mut handoff, snapshot } = Selection::new(env, project, &self.name, false)?;
         if let Some(handoff) = &handoff {
             let is_shelved = env.now - handoff.dated() >= env.settings.max_age || handoff.committer.is_some();
             if !self.name.is_empty() || (is_shelved && snapshot.is_none()) {
@@ -36,7 +31,7 @@ impl Resume {
         let its_own = |id: &str| catalog::reread(env, project, &Session::read(env, id)?.filed?);
         handoff = handoff.or_else(|| its_own(&snapshot.as_ref()?.1.session));
 
-        let contents = load::gather(
+        let contents = survey::gather(
             env,
             project,
             handoff.as_ref(),
@@ -52,16 +47,9 @@ impl Resume {
         ui::say(contents.compose(Cap::COMMAND, env.now).ok_or_else(damaged)?);
         project_map::state(env, project).into_iter().for_each(|state| ui::say(format!("\n{}", state.on_resume())));
 
-        let session = env
-            .calling_session()
-            .map(|id| Session::read(env, id).unwrap_or_else(|| Session::new(id, project, env.now)));
-        if let Some(mut session) = session.filter(|session| session.project == project.root) {
-            let snapshot = snapshot.map(|(_, summary)| summary.session);
-            // From now on its handoff is the resumed one, not one that it filed before.
-            session.filed = session.filed.filter(|_| handoff.is_none());
-            session.given =
-                Given { handoff: handoff.map(|handoff| handoff.path), snapshot, only_mentioned: false, resumed: true };
-            session.write(env).unwrap_or_else(|fault| ui::warn(&fault));
+        if let Some(mut session) = Session::calling_in(env, project) {
+            session.resume(handoff.map(|handoff| handoff.path), snapshot.map(|(_, summary)| summary.session), env.now);
+            session.mark_open(env, project).unwrap_or_else(|fault| ui::warn(&fault));
         }
         Ok(())
     }

@@ -9,6 +9,7 @@ use handoff_core::project::Project;
 use handoff_core::store::link;
 use handoff_core::{Doing, Environment, Error, Result, disk};
 
+use crate::install::skill;
 use crate::ui;
 
 /// What a briefing needs around a handoff.
@@ -58,12 +59,21 @@ impl Save {
             _ => Destination::Usual,
         };
         let filed = filing::save(&env, project, &draft, destination)?;
-        let removed = file.filter(|source| source.is_scratch).map(|source| disk::remove(&source.path));
-        filed.faults.iter().chain(removed.and_then(Result::err).as_ref()).for_each(ui::warn);
+        filed.faults.iter().for_each(ui::warn);
+        if let Some(source) = file.filter(|source| source.is_scratch) {
+            disk::remove(&source.path).map_or_else(|fault| ui::warn(&fault), |()| ui::aside("Removed the draft."));
+        }
         ui::say(link::in_tree(project, &filed.path).display());
 
         let cap = if env.codex_session.is_some() { Client::Codex } else { Client::Claude }.cap().less(WRAPPER);
-        let size = cap.size(&String::from_utf8_lossy(&draft));
+        let draft = String::from_utf8_lossy(&draft);
+        if let Some(left) = skill::placeholders().find(|placeholder| draft.contains(placeholder)) {
+            ui::warn(&Error::refused(
+                format!("it still has the template's {left}"),
+                "fill that in or delete it, and file it again",
+            ));
+        }
+        let size = cap.size(&draft);
         if size > cap.limit {
             let problem = format!("it is too long to load whole: {size} characters, of which about {} fit", cap.limit);
             ui::warn(&Error::refused(
@@ -71,7 +81,7 @@ impl Save {
                 "its title, next steps and gotchas will load; shorten it and file it again to keep the rest",
             ));
         }
-        if filed.destination == Destination::Checkpoint {
+        if filed.is_checkpoint {
             ui::aside("Filed as this session's checkpoint.");
         } else if filed.added_header {
             ui::aside("Filed, with the sensitivity header added.");
@@ -91,12 +101,10 @@ impl Source {
         let named = env.resolve(file);
         named.metadata().doing("read", file)?;
         let path = disk::canonical(&named);
-        let own = env.calling_session().map(|_| {
-            Project::of_caller(&Environment { named_project: Environment::read().named_project, ..env.clone() })
-        });
+        let own = env.calling_session().map(|_| Project::of_caller(&Environment { dir_flag: None, ..env.clone() }));
         let root = &own.as_ref().unwrap_or(project).root;
         let home = disk::canonical(&env.home);
-        let temps = [std::env::temp_dir(), "/tmp".into(), "/var/tmp".into()].map(|dir| disk::canonical(&dir));
+        let temps = [env.temp.clone(), "/tmp".into(), "/var/tmp".into()].map(|dir| disk::canonical(&dir));
         // A project or a home may itself lie in a temp directory, and the other way round: the closest one counts.
         let is_closest = |temp: &PathBuf| {
             [root, &home].iter().all(|dir| !path.starts_with(dir) || (temp.starts_with(dir) && temp != *dir))

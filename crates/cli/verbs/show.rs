@@ -5,13 +5,13 @@ use handoff_core::client::Client;
 use handoff_core::project::Project;
 use handoff_core::session::Session;
 use handoff_core::snapshot::Snapshot;
-use handoff_core::{Environment, Error, Result, briefing, lookup};
+use handoff_core::{Environment, Error, Result, briefing};
 use serde_json::json;
 
-use crate::selection::{self, Selection};
+use crate::selection::Selection;
 use crate::ui;
 
-/// Print the current or a named record, and change nothing
+/// Print the current or a named record, without resuming it
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   handoff show
@@ -39,13 +39,8 @@ impl Show {
         let (handoff, snapshot) = match &self.transcript {
             Some(file) => (None, Some(digest(env, project, &env.resolve(file))?)),
             None => {
-                let Selection { handoff, snapshot } = self.select(env, project)?;
-                (
-                    handoff,
-                    snapshot.and_then(|(store, summary)| {
-                        Snapshot::read(&store, &summary.session).map(|snapshot| Snapshot { summary, ..snapshot })
-                    }),
-                )
+                let Selection { handoff, snapshot } = Selection::new(env, project, &self.name, self.all)?;
+                (handoff, snapshot.and_then(|(store, summary)| summary.load(&store)))
             }
         };
         let render = |snapshot: &Snapshot| {
@@ -75,15 +70,6 @@ impl Show {
             );
         }
         Ok(())
-    }
-
-    fn select(&self, env: &Environment, project: &Project) -> Result<Selection> {
-        if self.name.is_empty() {
-            return Selection::current(env, project);
-        }
-        selection::survey(env, project);
-        let entries = if self.all { lookup::everywhere(env, project) } else { lookup::in_project(env, project) };
-        Selection::named(env, project, &entries, &self.name.join(" "))
     }
 }
 

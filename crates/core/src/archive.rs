@@ -1,23 +1,33 @@
 //! The private copy of every handoff, which outlives `git clean`, a removed worktree and pruning.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use crate::disk::{self, Writing};
+use crate::handoff::Handoff;
 use crate::project::Project;
-use crate::{Doing, Result, Time, catalog, handoff};
+use crate::{Doing, Result, Time, catalog, handoff, store};
 
 /// Copying a large collection for the first time is spread over several calls.
 const BUDGET: Duration = Duration::from_millis(150);
 
-/// The name of a handoff's copy: its file name, after those of any ticket folders.
+/// The name of a handoff's copy: its file name, after those of the folders that tell it from others.
 pub fn name(project: &Project, path: &Path) -> String {
     let is_private = path.starts_with(project.store.dir.parent().unwrap_or(&project.store.dir));
-    let path = path.strip_prefix(&project.root).unwrap_or(path);
-    let parts: Vec<_> = path.iter().map(|part| part.to_string_lossy()).collect();
-    let folder = parts.iter().rposition(|part| part == "handoffs").filter(|_| !is_private);
-    parts[folder.map_or(parts.len().saturating_sub(1), |folder| folder + 1)..].join("--")
+    let within = path.strip_prefix(&project.root).ok().filter(|_| !is_private);
+    let mut parts: Vec<_> = within.unwrap_or(path).iter().map(|part| part.to_string_lossy()).collect();
+    let start = match parts.iter().rposition(|part| part == "handoffs").filter(|_| !is_private) {
+        Some(folder) if folder > 0 && parts[folder - 1] == "shared" => {
+            parts.remove(folder);
+            folder - 1
+        }
+        Some(folder) => folder + 1,
+        None if within.is_some() => 0,
+        None => parts.len().saturating_sub(1),
+    };
+    parts[start..].join("--")
 }
 
 pub fn path(project: &Project, original: &Path) -> PathBuf {
@@ -36,11 +46,25 @@ pub(crate) fn copy(project: &Project, original: &Path) -> Result<()> {
     let cleaned = handoff_transcript::text::clean(&text);
     let masked = handoff_secrets::mask(&cleaned);
     disk::private_dir(&project.store.archive())?;
+    set_aside_if_unrelated(project, &target, &masked)?;
     Writing::private().dated(changed).write(&target, if masked == cleaned { &bytes } else { masked.as_bytes() })
 }
 
+/// A `HANDOFF.md` is written anew for each job. If most of the copy's lines are gone, it is another handoff, and stays.
+fn set_aside_if_unrelated(project: &Project, copy: &Path, text: &str) -> Result<()> {
+    let Ok(old) = Handoff::read(copy) else { return Ok(()) };
+    let (old_text, lines) = (old.text(), HashSet::<&str>::from_iter(text.lines()));
+    let (kept, gone): (Vec<_>, Vec<_>) =
+        old_text.lines().filter(|line| !line.trim().is_empty()).partition(|line| lines.contains(line));
+    if gone.concat().len() > kept.concat().len() {
+        let stem = format!("{}-{}", copy.file_stem().unwrap_or_default().display(), store::minute(old.changed));
+        fs::rename(copy, project.store.unused_path(&project.store.archive(), &stem)).doing("archive", copy)?;
+    }
+    Ok(())
+}
+
 /// Brings one handoff's copy up to date, unless another writer is busy.
-pub fn keep(project: &Project, original: &Path) -> Result<()> {
+pub(crate) fn keep(project: &Project, original: &Path) -> Result<()> {
     let date = |path: &Path| path.metadata().ok().map(|metadata| disk::modified(&metadata));
     if date(original).is_some_and(|changed| is_behind(project, original, changed, date(&path(project, original)))) {
         let _lock = project.make_store()?.lock_within(BUDGET)?;

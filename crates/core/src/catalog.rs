@@ -1,11 +1,11 @@
 //! Finds a project's handoffs, and dates them.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use chrono::TimeDelta;
 use handoff_transcript::text;
 
-use crate::git::{Change, Repo, command};
+use crate::git::{Repo, command};
 use crate::handoff::{self, Handoff};
 use crate::project::Project;
 use crate::store::{State, link, reach};
@@ -54,12 +54,12 @@ fn only_markdown(project: &Project, path: PathBuf) -> Result<Option<PathBuf>> {
 }
 
 /// What `CURRENT.md` points to, if that is there.
-pub fn pointed_to(project: &Project) -> Result<Option<PathBuf>> {
+pub(crate) fn pointed_to(project: &Project) -> Result<Option<PathBuf>> {
     project.thoughts().current()?.map_or(Ok(None), |path| only_markdown(project, path))
 }
 
 /// Every handoff in the project's tree, with the date of its file.
-pub fn in_tree(project: &Project) -> Vec<(PathBuf, Time)> {
+pub(crate) fn in_tree(project: &Project) -> Vec<(PathBuf, Time)> {
     let mut found = project.thoughts().handoffs("handoffs");
     found.extend(project.thoughts().handoffs("shared/handoffs"));
     for path in
@@ -72,7 +72,7 @@ pub fn in_tree(project: &Project) -> Vec<(PathBuf, Time)> {
 }
 
 /// Sorts `files`, the newest first. One that git tracks, unchanged, is never younger than its last commit.
-pub fn sort_by_age(project: &Project, files: &mut [(PathBuf, Time)], horizon: Time) {
+pub(crate) fn sort_by_age(project: &Project, files: &mut [(PathBuf, Time)], horizon: Time) {
     if let Some(repo) = project.repo() {
         let changes = repo.last_changes(
             files.iter().filter(|(_, changed)| *changed > horizon).map(|(path, _)| path.as_path()),
@@ -84,41 +84,26 @@ pub fn sort_by_age(project: &Project, files: &mut [(PathBuf, Time)], horizon: Ti
             }
         }
     }
-    files.sort_by(|a, b| b.1.cmp(&a.1).then_with(|| b.0.file_stem().cmp(&a.0.file_stem())));
+    disk::sort_newest_first(files);
 }
 
 /// The handoffs that could be current. What could not be read is added to `faults`.
-pub fn candidates(
+pub(crate) fn candidates(
     env: &Environment,
     project: &Project,
     state: &State,
     horizon: Time,
     faults: &mut Vec<Error>,
 ) -> Vec<Handoff> {
-    let mut note = |result: Result<Option<PathBuf>>| result.map_err(|fault| faults.push(fault)).ok().flatten();
-    let pointed = note(pointed_to(project));
-    let newest = || {
-        let mut files = project.thoughts().handoffs("handoffs");
-        sort_by_age(project, &mut files, horizon);
-        files.into_iter().next().map(|(path, _)| path)
-    };
+    let [pointed, root] = [pointed_to(project), markdown_at(project, &project.root.join("HANDOFF.md"))]
+        .map(|found| found.map_err(|fault| faults.push(fault)).ok().flatten());
     let private =
         project.stores(env).into_iter().filter_map(|store| store.handoffs().into_iter().next()).map(|(path, _)| path);
-    let root = note(markdown_at(project, &project.root.join("HANDOFF.md")));
-    let paths = pointed.clone().or_else(newest).into_iter().chain(private).chain(root);
+    let paths = pointed.clone().or_else(|| newest_in_thoughts(project, horizon)).into_iter().chain(private).chain(root);
     let mut handoffs: Vec<Handoff> =
         paths.filter_map(|path| read(env, project, &path).map_err(|fault| faults.push(fault)).ok()).collect();
 
-    // Filing on another branch moves the pointers on, but not the work on this one.
-    let branch = handoffs.iter().any(|handoff| handoff.meta.branch.is_some()).then(|| project.branch()).flatten();
-    let is_elsewhere = |handoff: &Handoff| handoff.meta.branch.is_some() && handoff.meta.branch != branch;
-    let latest = branch.as_ref().and_then(|branch| state.latest.get(branch)).and_then(|path| {
-        let is_displaced = |handoff: &Handoff| {
-            is_elsewhere(handoff) && path.metadata().is_ok_and(|file| disk::modified(&file) < handoff.changed)
-        };
-        handoffs.iter().any(is_displaced).then(|| reread(env, project, path)).flatten()
-    });
-    handoffs.extend(latest);
+    handoffs.extend(displaced_on_this_branch(project, state, &handoffs).and_then(|path| reread(env, project, path)));
     if let Some(pin) = state.pin.as_ref().filter(|pin| pointed.is_none() || pin.current == pointed) {
         handoffs.retain(|handoff| handoff.path != pin.path);
         handoffs.extend(reread(env, project, &pin.path).map(|mut handoff| {
@@ -127,21 +112,42 @@ pub fn candidates(
         }));
     }
     handoffs.retain(|handoff| !handoff.is_empty());
+    let top = project.git_root().unwrap_or(&project.root);
     handoffs
         .iter_mut()
-        .filter(|handoff| handoff.path.starts_with(project.git_root().unwrap_or(&project.root)))
-        .for_each(|handoff| ask_git(project, handoff, horizon));
+        .filter(|handoff| handoff.path.starts_with(top))
+        .for_each(|handoff| date_and_attribute(project, handoff, horizon));
     handoffs
 }
 
+fn newest_in_thoughts(project: &Project, horizon: Time) -> Option<PathBuf> {
+    let mut files = project.thoughts().handoffs("handoffs");
+    sort_by_age(project, &mut files, horizon);
+    files.into_iter().next().map(|(path, _)| path)
+}
+
+/// Filing on another branch moves the pointers on, but not the work on this one.
+fn displaced_on_this_branch<'s>(project: &Project, state: &'s State, handoffs: &[Handoff]) -> Option<&'s Path> {
+    let branch = (!state.latest.is_empty()).then(|| project.branch()).flatten()?;
+    let path = state.latest.get(&branch)?;
+    let changed = disk::modified(&path.metadata().ok()?);
+    let displaces =
+        |other: &Handoff| other.changed > changed && other.meta.branch.as_ref().is_some_and(|theirs| *theirs != branch);
+    handoffs.iter().any(displaces).then_some(path)
+}
+
 /// A clone is not news, and a teammate's handoff is not this user's work.
-pub fn ask_git(project: &Project, handoff: &mut Handoff, horizon: Time) {
+fn date_and_attribute(project: &Project, handoff: &mut Handoff, horizon: Time) {
     let mut between =
         handoff.path.ancestors().skip(1).take_while(|dir| dir.starts_with(&project.root) && *dir != project.root);
     let submodule = between.find(|dir| dir.join(".git").exists()).and_then(Repo::open);
     let Some(repo) = submodule.as_ref().or_else(|| project.repo()) else { return };
-    let changes: HashMap<PathBuf, Change> = repo.last_changes([handoff.path.as_path()], horizon);
-    let Some(change) = changes.get(&handoff.path).filter(|_| !repo.differs(&handoff.path)) else { return };
+    let change = repo.last_changes([handoff.path.as_path()], horizon).remove(&handoff.path);
+    let Some(mut change) = change.filter(|_| !repo.differs(&handoff.path)) else { return };
+    // The edge of a shallow clone counts as the handoff's own commit only if the handoff was filed just before it.
+    if change.is_edge && handoff.meta.time.is_none_or(|filed| change.at - filed > TimeDelta::hours(1)) {
+        (change.at, change.author) = (handoff.meta.time.unwrap_or(change.at), None);
+    }
     handoff.changed = handoff.changed.min(change.at);
     let is_mine = |email: &str| {
         let matches = |mine: String| mine.eq_ignore_ascii_case(email);

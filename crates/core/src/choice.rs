@@ -107,7 +107,37 @@ pub fn choose(situation: &Situation) -> Choice<'_> {
     choice
 }
 
+impl<'a> Choice<'a> {
+    pub fn mentioned_snapshots(&self) -> impl Iterator<Item = &'a Summary> {
+        self.mentions.iter().filter_map(|mention| match mention.record {
+            Record::Snapshot(summary) => Some(summary),
+            Record::Handoff(_) => None,
+        })
+    }
+}
+
 impl Situation {
+    /// The snapshot that goes with `handoff` when the user asks for the work in hand, however old. Beside a fresh
+    /// handoff, one that would only be mentioned counts if it is the one that the asking session was `told_of`.
+    pub fn snapshot_on_request(&self, handoff: Option<&Handoff>, told_of: Option<&str>) -> Option<&Summary> {
+        let is_news = |snapshot: &&Summary| handoff.is_none_or(|handoff| worked_after(snapshot, handoff));
+        let news = || self.uncontinued().filter(is_news);
+        let is_waiting = |snapshot: &&Summary| {
+            !snapshot.loose_ends.is_empty()
+                && self.is_this_branch(&snapshot.branch)
+                && !self.running.contains(&snapshot.session)
+        };
+        let has_fresh_handoff = handoff.is_some_and(|handoff| self.is_fresh(handoff.dated()));
+        let told = || news().find(|snapshot| told_of == Some(&snapshot.session));
+        told().or_else(|| news().find(is_waiting)).or_else(|| news().next().filter(|_| !has_fresh_handoff))
+    }
+
+    /// The snapshots in view whose work no later one has taken over.
+    fn uncontinued(&self) -> impl Iterator<Item = &Summary> {
+        let in_view = || self.snapshots.iter().filter(|snapshot| self.is_in_view(snapshot));
+        in_view().filter(move |snapshot| in_view().all(|later| later.continues.as_ref() != Some(&snapshot.session)))
+    }
+
     /// The current handoff, however old: the newest, but among fresh ones this branch's first.
     pub fn current(&self) -> Option<&Handoff> {
         let is_here = |handoff: &Handoff| {
@@ -119,13 +149,7 @@ impl Situation {
 
     fn at_startup(&self) -> Choice<'_> {
         let mut choice = self.with_handoff(self.current());
-        let is_continued = |snapshot: &Summary| {
-            self.snapshots
-                .iter()
-                .any(|later| later.continues.as_ref() == Some(&snapshot.session) && self.is_in_view(later))
-        };
-        let in_view = self.snapshots.iter().filter(|snapshot| self.is_in_view(snapshot) && !is_continued(snapshot));
-        let (fresh, stale): (Vec<_>, Vec<_>) = in_view.partition(|snapshot| self.is_fresh(snapshot.active));
+        let (fresh, stale): (Vec<_>, Vec<_>) = self.uncontinued().partition(|snapshot| self.is_fresh(snapshot.active));
         let (running, ended): (Vec<_>, Vec<_>) =
             fresh.into_iter().partition(|snapshot| self.running.contains(&snapshot.session));
 
@@ -230,11 +254,12 @@ impl Situation {
     }
 
     fn is_retired(&self, handoff: &Handoff) -> bool {
-        self.done.is_some_and(|done| Some(handoff.dated()) <= done.newest)
+        let is_revived = |done: Done| handoff.resumed.as_ref().is_some_and(|(at, _)| *at > done.at);
+        self.done.is_some_and(|done| Some(handoff.changed) <= done.newest && !is_revived(done))
     }
 
     /// Whether it is of this session's kind, and has not been retired.
-    pub fn is_in_view(&self, snapshot: &Summary) -> bool {
+    fn is_in_view(&self, snapshot: &Summary) -> bool {
         snapshot.unattended == self.unattended
             && self.done.is_none_or(|done| snapshot.worked.unwrap_or(snapshot.active) > done.at)
     }
@@ -244,7 +269,7 @@ fn is_by(handoff: &Handoff, session: &str) -> bool {
     handoff.meta.session.as_deref() == Some(session)
 }
 
-pub fn worked_after(snapshot: &Summary, handoff: &Handoff) -> bool {
+fn worked_after(snapshot: &Summary, handoff: &Handoff) -> bool {
     let since = handoff.resumed.as_ref().map_or(handoff.written(), |(at, _)| *at);
     snapshot.worked.unwrap_or(snapshot.active) > since
 }

@@ -152,6 +152,11 @@ pub fn remove(path: &Path) -> Result<()> {
     }
 }
 
+/// Windows removes a link to a directory as a directory.
+pub fn remove_link(link: &Path) -> Result<()> {
+    remove(link).or_else(|_| fs::remove_dir(link).doing("remove", link))
+}
+
 pub fn modified(metadata: &fs::Metadata) -> Time {
     let since_epoch = metadata.modified().ok().and_then(|time| time.duration_since(SystemTime::UNIX_EPOCH).ok());
     since_epoch.and_then(|span| Time::from_timestamp(span.as_secs() as i64, span.subsec_nanos())).unwrap_or_default()
@@ -168,14 +173,22 @@ pub fn files(dir: &Path, wanted: impl Fn(&str) -> bool) -> Vec<(PathBuf, Time)> 
         |entry: fs::DirEntry| Some((entry.path(), modified(&entry.metadata().ok().filter(fs::Metadata::is_file)?)));
     let mut files: Vec<_> =
         entries(dir).filter(|entry| entry.file_name().to_str().is_some_and(&wanted)).filter_map(dated).collect();
-    // Without its extension, `…-1430-2` follows `…-1430`.
-    files.sort_by(|a, b| b.1.cmp(&a.1).then_with(|| b.0.file_stem().cmp(&a.0.file_stem())));
+    sort_newest_first(&mut files);
     files
 }
 
-/// Removes what killed writers left in `dir`. Only for the holder of the lock that its writers take.
-pub fn sweep(dir: &Path) {
-    for entry in entries(dir).filter(|entry| entry.file_name().to_string_lossy().starts_with(TEMPORARY)) {
+pub(crate) fn sort_newest_first(files: &mut [(PathBuf, Time)]) {
+    // Without its extension, `…-1430-2` follows `…-1430`.
+    files.sort_by(|a, b| b.1.cmp(&a.1).then_with(|| b.0.file_stem().cmp(&a.0.file_stem())));
+}
+
+/// Removes what killed writers left in `dir`. Anything recent may be a write in progress.
+pub(crate) fn sweep(dir: &Path) {
+    let is_old = |metadata: fs::Metadata| {
+        metadata.modified().is_ok_and(|time| time.elapsed().is_ok_and(|age| age.as_secs() >= 60))
+    };
+    let temporaries = entries(dir).filter(|entry| entry.file_name().to_string_lossy().starts_with(TEMPORARY));
+    for entry in temporaries.filter(|entry| entry.metadata().is_ok_and(is_old)) {
         let _ = fs::remove_file(entry.path());
     }
 }

@@ -1,9 +1,8 @@
 //! The two moments at which a session's context goes: its end, and a compaction.
 
-use crate::capture::{self, Capturer, Moment};
+use crate::capture::{Capturer, Moment};
 use crate::client::Client;
 use crate::hook::{Answer, Call};
-use crate::project::Project;
 use crate::session::Session;
 use crate::snapshot::Snapshot;
 use crate::wording::count;
@@ -44,17 +43,13 @@ fn save(call: &Call, is_ending: bool) -> Result<Option<(Session, Option<Snapshot
     let named_by_file = || Some(call.transcript()?.file_stem()?.to_string_lossy().into_owned());
     let Some(id) = call.payload.session().map(str::to_owned).or_else(named_by_file) else { return Ok(None) };
     let noted = Session::read(env, &id);
-    let left = noted.as_ref().map(|noted| noted.project.clone());
     let project = call.project(noted.as_ref());
     let mut session = Session::updated(noted, &id, call, &project);
     if is_ending {
         (session.ended, session.ended_by_clear) = (Some(env.now), call.payload.ends_by_clear());
     }
     // If the client kills this hook, the next start finds the session open and ended, and finishes the job.
-    capture::open(env, &project, &session)?;
-    if let Some(left) = left.filter(|left| *left != project.root) {
-        capture::close(&Project::at(env, &left), &session)?;
-    }
+    session.mark_open(env, &project)?;
     // Codex ends a session a minute late, when the repository may already show the next one's work.
     let is_late = is_ending && session.client == Client::Codex;
     let length = || Some(session.transcript.as_ref()?.metadata().ok()?.len());
@@ -67,7 +62,7 @@ fn save(call: &Call, is_ending: bool) -> Result<Option<(Session, Option<Snapshot
         let _ = archive::refresh(&project);
         // After `/clear`, the next session looks for this one among the open.
         if !session.ended_by_clear {
-            capture::close(&project, &session)?;
+            session.mark_closed(&project.store)?;
         }
     }
     Ok(Some((session, snapshot)))

@@ -15,7 +15,9 @@ pub struct Environment {
     /// Where the private stores are.
     pub root: PathBuf,
     pub settings: Settings,
-    /// `HANDOFF_PROJECT_DIR`, or `--dir`.
+    pub temp: PathBuf,
+    /// `--dir`, and then `HANDOFF_PROJECT_DIR`.
+    pub dir_flag: Option<PathBuf>,
     pub named_project: Option<PathBuf>,
     /// Where the client was started.
     pub client_project: Option<PathBuf>,
@@ -52,6 +54,8 @@ impl Environment {
             now: chrono::Utc::now(),
             root: path("CLAUDE_HANDOFF_ROOT").unwrap_or_else(|| home.join(".claude/handoff")),
             settings: Settings::read(text),
+            temp: env::temp_dir(),
+            dir_flag: None,
             named_project: path("HANDOFF_PROJECT_DIR"),
             client_project: path("CLAUDE_PROJECT_DIR"),
             claude: Claude {

@@ -79,7 +79,7 @@ impl Handoff {
     }
 
     /// Reads only as much as usually holds the title and the comment.
-    pub fn read_start(path: &Path) -> Result<Self> {
+    pub(crate) fn read_start(path: &Path) -> Result<Self> {
         let mut bytes = Vec::with_capacity(4096);
         disk::open(path)?.take(4096).read_to_end(&mut bytes).doing("read", path)?;
         if bytes.len() == 4096 {
@@ -137,7 +137,7 @@ impl Handoff {
 }
 
 /// The JSON of the comment, if there is one, and the text under the lines that filing adds.
-pub fn split_header(text: &str) -> (Option<&str>, &str) {
+pub(crate) fn split_header(text: &str) -> (Option<&str>, &str) {
     let (mut comment, mut rest) = (None, text.trim_start_matches('\u{feff}'));
     loop {
         let start = rest.trim_start();
@@ -163,16 +163,21 @@ pub fn title(body: &str) -> String {
     text::safe_line(subject.unwrap_or(title), 100)
 }
 
+/// The words of `text` in lower case, joined by dashes.
+pub(crate) fn words(text: &str) -> String {
+    text.to_lowercase()
+        .split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .collect::<Vec<_>>()
+        .join("-")
+}
+
 /// A title as part of a file name.
 pub fn slug(title: &str) -> String {
-    let mut slug = String::new();
-    for word in title.to_lowercase().split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()) {
-        if !slug.is_empty() && slug.len() + word.len() >= 60 {
-            break;
-        }
-        slug.extend([if slug.is_empty() { "" } else { "-" }, &word[..word.floor_char_boundary(60)]]);
-    }
-    if slug.is_empty() { "handoff".to_owned() } else { slug }
+    let words = words(title);
+    let start = &words[..words.floor_char_boundary(60)];
+    let whole_words = start.rsplit_once('-').filter(|_| start.len() < words.len()).map_or(start, |(whole, _)| whole);
+    if whole_words.is_empty() { "handoff" } else { whole_words }.to_owned()
 }
 
 pub fn is_markdown(name: impl AsRef<Path>) -> bool {

@@ -3,7 +3,7 @@
 //! Data flows one way: payload → [`project`] → records → [`choice`] → [`briefing`] → the client's output. The
 //! environment and the clock are read once, into an [`Environment`]; choosing and briefing are pure functions.
 
-pub mod archive;
+mod archive;
 pub mod briefing;
 pub mod capture;
 pub mod catalog;
@@ -18,7 +18,6 @@ pub mod filing;
 pub mod git;
 pub mod handoff;
 pub mod hook;
-pub mod load;
 pub mod lookup;
 pub mod markdown;
 mod process;
@@ -27,8 +26,10 @@ mod recovery;
 pub mod session;
 pub mod settings;
 pub mod snapshot;
+pub mod starting;
 pub mod store;
 pub mod subprocess;
+pub mod survey;
 pub mod watch;
 pub mod wording;
 

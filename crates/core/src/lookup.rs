@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use crate::handoff::{self, Handoff};
 use crate::project::Project;
 use crate::snapshot::{self, Summary};
-use crate::store::Store;
-use crate::wording::{ago, some_of};
+use crate::store::{CHECKPOINT_PREFIX, Store};
+use crate::wording::ago;
 use crate::{Environment, Error, Result, Time, archive, catalog, disk};
 
 #[derive(Clone, Debug)]
@@ -45,22 +45,30 @@ impl Entry {
         }
     }
 
-    fn has_ticket(&self, ticket: &str) -> bool {
-        self.is_handoff() && self.name.rsplit("--").skip(1).any(|folder| folder.eq_ignore_ascii_case(ticket))
+    pub fn is_checkpoint(&self) -> bool {
+        self.kind == Kind::Archived && self.name.starts_with(CHECKPOINT_PREFIX)
     }
 
-    /// The file name without its date, and the title, as slugs.
-    fn slugs(&self) -> [String; 2] {
-        let file = self.name.rsplit("--").next().unwrap_or_default().trim_end_matches(".md");
-        let file = file.trim_start_matches(|c: char| c.is_ascii_digit() || c == '-' || c == '_');
-        let slug = |text: &str| {
-            text.to_lowercase()
-                .split(|c: char| !c.is_alphanumeric())
-                .filter(|word| !word.is_empty())
-                .collect::<Vec<_>>()
-                .join("-")
+    fn answers_to(&self, by: By, name: &str, path: &Path) -> bool {
+        let slugs = || {
+            let file = self.name.rsplit("--").next().unwrap_or_default().trim_end_matches(".md");
+            let undated = file.trim_start_matches(|c: char| c.is_ascii_digit() || c == '-' || c == '_');
+            self.is_handoff().then(|| handoff::words(undated)).into_iter().chain([handoff::words(&self.describe().0)])
         };
-        [if self.is_handoff() { slug(file) } else { String::new() }, slug(&self.describe().0)]
+        let words = handoff::words(name);
+        match by {
+            By::Name => {
+                self.id == name || self.path == path || self.name == name || self.name.strip_suffix(".md") == Some(name)
+            }
+            By::Ticket => {
+                self.is_handoff() && self.name.rsplit("--").skip(1).any(|folder| folder.eq_ignore_ascii_case(name))
+            }
+            By::Slug => !words.is_empty() && slugs().any(|own| own == words),
+            By::StartOfId => {
+                name.len() >= 4 && (self.id.starts_with(name) || (!self.is_handoff() && self.name.starts_with(name)))
+            }
+            By::PartOfSlug => !words.is_empty() && slugs().any(|own| own.contains(&words)),
+        }
     }
 }
 
@@ -136,54 +144,46 @@ fn shelve(store: &Store, project: Option<&Path>, live: Vec<(String, PathBuf, Tim
     handoffs.map(|(kind, file)| entry(catalog::id(&store.dir, &file.0), kind, file)).chain(snapshots).collect()
 }
 
-/// How a NAME may match.
+/// The ways in which a NAME can match, in the order in which they are tried.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum By {
+    Name,
+    Ticket,
+    Slug,
+    StartOfId,
+    PartOfSlug,
+}
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Matching {
-    /// Also by a ticket's newest handoff, or by part of a title.
+    /// Also by a ticket's newest handoff, or by part of an id or a title.
     Generous,
     /// For deleting.
     Exact,
 }
 
-/// The record that `name` means: an id, a file, a ticket, a slug, or part of one.
+/// The record that `name` means.
 pub fn find<'e>(env: &Environment, entries: &'e [Entry], name: &str, matching: Matching) -> Result<&'e Entry> {
-    let (path, slug) = (disk::canonical(&env.resolve(name.as_ref())), handoff::slug(name));
-    let is_generous = matching == Matching::Generous;
-    let is_wordy = name.contains(char::is_alphanumeric);
-    let tests: [&dyn Fn(&Entry) -> bool; 5] = [
-        &|entry| {
-            entry.id == name || entry.path == path || entry.name == name || entry.name.strip_suffix(".md") == Some(name)
-        },
-        &|entry| entry.has_ticket(name),
-        &|entry| is_wordy && entry.slugs().contains(&slug),
-        &|entry| {
-            is_generous
-                && name.len() >= 4
-                && (entry.id.starts_with(name) || (!entry.is_handoff() && entry.name.starts_with(name)))
-        },
-        &|entry| is_generous && is_wordy && entry.slugs().iter().any(|own| own.contains(&slug)),
-    ];
-    for test in tests {
-        let mut found: Vec<&Entry> = entries.iter().filter(|entry| test(entry)).collect();
+    let path = disk::canonical(&env.resolve(name.as_ref()));
+    for by in [By::Name, By::Ticket, By::Slug, By::StartOfId, By::PartOfSlug] {
+        let mut found: Vec<&Entry> = entries.iter().filter(|entry| entry.answers_to(by, name, &path)).collect();
         // A session's first words often match the title of the handoff that it filed.
         if found.iter().any(|entry| entry.is_handoff()) {
             found.retain(|entry| entry.is_handoff());
         }
-        match found[..] {
-            [] => {}
-            [only] => return Ok(only),
-            [newest, ..] if is_generous && newest.has_ticket(name) => return Ok(newest),
-            _ => {
-                let described =
-                    |entry: &&Entry| format!("{} ({}, {})", entry.id, entry.describe().0, ago(entry.time, env.now));
-                let options: Vec<String> =
-                    found.iter().take(5).map(described).chain(found.iter().skip(5).map(|_| String::new())).collect();
-                return Err(Error::refused(
-                    format!("\"{name}\" is ambiguous: it matches {} records", found.len()),
-                    format!("use an id: {}", some_of(&options, 5)),
-                ));
-            }
-        }
+        let problem = match (&found[..], matching) {
+            ([], _) => continue,
+            ([_], Matching::Exact) if by > By::Slug => "is only part of a name".to_owned(),
+            ([only], _) => return Ok(only),
+            ([newest, ..], Matching::Generous) if by == By::Ticket => return Ok(newest),
+            _ => format!("is ambiguous: it matches {} records", found.len()),
+        };
+        let options: Vec<String> = found
+            .iter()
+            .take(5)
+            .map(|entry| format!("{} ({}, {})", entry.id, entry.describe().0, ago(entry.time, env.now)))
+            .collect();
+        return Err(Error::refused(format!("\"{name}\" {problem}"), format!("use an id: {}", options.join(", "))));
     }
     Err(Error::refused(format!("no handoff or snapshot is called \"{name}\""), "`handoff list` shows their ids"))
 }

@@ -84,6 +84,13 @@ fn heading<'a>(line: &'a str, next: &str, stands_alone: bool) -> Option<(usize, 
     }
 }
 
+/// What follows the bullet or number of a list item.
+pub fn list_item(line: &str) -> Option<&str> {
+    let (marker, item) = line.trim_start().split_once(' ')?;
+    let is_number = marker.strip_suffix(['.', ')']).is_some_and(|number| number.parse::<u16>().is_ok());
+    (is_number || matches!(marker, "-" | "*" | "+")).then_some(item)
+}
+
 /// Follows fenced code, in which `#` starts a comment and not a heading.
 #[derive(Default)]
 pub struct Fence<'a> {

@@ -1,6 +1,6 @@
 //! Tells whether a client is still running. A pid alone cannot: it is reused, and a zombie keeps it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
@@ -9,11 +9,17 @@ pub struct Process {
     pid: u32,
     /// When it started, in the system's own terms.
     birth: Option<String>,
+    /// The pid namespace. From a container or a sandbox, no other's processes can be seen.
+    space: Option<PathBuf>,
+}
+
+fn space() -> Option<PathBuf> {
+    std::fs::read_link("/proc/self/ns/pid").ok()
 }
 
 impl Process {
     pub fn new(pid: u32) -> Self {
-        Self { pid, birth: system::birth(pid) }
+        Self { pid, birth: system::birth(pid), space: space() }
     }
 
     /// The one interactive `program` working in `dir`, for a client that does not give its pid.
@@ -26,7 +32,7 @@ impl Process {
 
     /// `None` where the system cannot say.
     pub fn is_alive(&self) -> Option<bool> {
-        cfg!(any(target_os = "linux", target_os = "macos"))
+        (cfg!(any(target_os = "linux", target_os = "macos")) && self.space == space())
             .then(|| self.birth.is_some() && system::birth(self.pid) == self.birth)
     }
 }

@@ -3,10 +3,10 @@
 use std::cell::OnceCell;
 use std::path::{Component, Path, PathBuf};
 
-use crate::git::Repo;
+use crate::git::{Exclude, Repo};
 use crate::session::Session;
 use crate::store::{Store, Thoughts};
-use crate::{Environment, disk};
+use crate::{Environment, Error, Result, disk};
 
 pub struct Project {
     pub root: PathBuf,
@@ -24,7 +24,7 @@ impl Project {
     }
 
     pub fn find(env: &Environment, cwd: &Path, noted: Option<&Session>) -> Self {
-        if let Some(named) = &env.named_project {
+        if let Some(named) = env.dir_flag.as_ref().or(env.named_project.as_ref()) {
             return Self::at(env, named);
         }
         let home = disk::canonical(&env.home);
@@ -73,6 +73,12 @@ impl Project {
     /// The top of the git work tree that it lies in, even one that cannot be opened.
     pub fn git_root(&self) -> Option<&Path> {
         self.git_root.as_deref()
+    }
+
+    /// `None` outside a repository.
+    pub(crate) fn exclude(&self) -> Result<Option<Exclude>> {
+        let unreadable = || Error::refused("could not open the git repository", "check that `git status` works here");
+        self.git_root.as_ref().map(|_| self.repo().map(Exclude::of).ok_or_else(unreadable)).transpose()
     }
 
     pub fn branch(&self) -> Option<String> {

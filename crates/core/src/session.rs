@@ -3,17 +3,19 @@
 //! Notes are kept beside the stores, not in one, because their first job is to say which project a session belongs to.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
 
 use crate::client::Client;
 use crate::disk::{self, Writing};
+use crate::handoff::Handoff;
 use crate::hook::Call;
 use crate::process::Process;
 use crate::project::Project;
-use crate::{Environment, Result, Time, fingerprint, snapshot};
+use crate::store::Store;
+use crate::{Environment, Result, Time, catalog, fingerprint, snapshot};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -22,10 +24,15 @@ pub struct Session {
     pub project: PathBuf,
     /// The directory that the client was started in.
     pub launch: PathBuf,
+    /// The project that it has just left for another worktree.
+    #[serde(skip)]
+    left: Option<PathBuf>,
     pub client: Client,
     pub transcript: Option<PathBuf>,
     pub(crate) process: Option<Process>,
     pub attended: Option<bool>,
+    /// Its client has `HANDOFF_SNAPSHOTS=off`.
+    pub declines_snapshots: bool,
     pub started: Time,
     /// When the first session of its terminal started. Earlier than `started` after `/clear`.
     pub opened: Time,
@@ -52,7 +59,8 @@ pub struct Given {
     /// The session whose snapshot it was given, or told about.
     pub snapshot: Option<String>,
     pub only_mentioned: bool,
-    pub resumed: bool,
+    /// When it ran `handoff resume`.
+    pub resumed: Option<Time>,
 }
 
 /// A session's id as a file name. Ids come from outside, so an unusual one is hashed.
@@ -79,6 +87,22 @@ impl Session {
         Self::read(env, env.calling_session()?)
     }
 
+    /// The calling session as it is in `project`, unless `--dir` has named one that is not its own.
+    pub fn calling_in(env: &Environment, project: &Project) -> Option<Self> {
+        let mut session = Self::calling(env).or_else(|| Some(Self::new(env.calling_session()?, project, env.now)))?;
+        if env.dir_flag.is_some() && session.project != project.root {
+            return None;
+        }
+        session.enter(project);
+        Some(session)
+    }
+
+    fn enter(&mut self, project: &Project) {
+        if self.project != project.root {
+            (self.left, self.captured) = (Some(std::mem::replace(&mut self.project, project.root.clone())), None);
+        }
+    }
+
     pub fn new(id: &str, project: &Project, now: Time) -> Self {
         let (launch, project) = (project.launch.clone(), project.root.clone());
         Self { id: key(id), project, launch, started: now, opened: now, ..Self::default() }
@@ -87,7 +111,8 @@ impl Session {
     /// `noted`, or a new session, with what this call says about it.
     pub fn updated(noted: Option<Self>, id: &str, call: &Call, project: &Project) -> Self {
         let mut session = noted.unwrap_or_else(|| Self::new(id, project, call.env.now));
-        (session.project, session.client) = (project.root.clone(), call.client);
+        session.enter(project);
+        (session.client, session.declines_snapshots) = (call.client, !call.env.settings.snapshots);
         session.transcript = call.transcript().or(session.transcript);
         session.attended = call.attended().or(session.attended);
         session.process = call.env.claude.pid.filter(|_| call.owns_variables()).map(Process::new).or(session.process);
@@ -99,9 +124,37 @@ impl Session {
         write().or_else(|_| disk::private_dir(&dir(env)).and_then(|()| write()))
     }
 
+    /// Notes it, and that it may come to have something to capture.
+    pub fn mark_open(&mut self, env: &Environment, project: &Project) -> Result<()> {
+        self.write(env)?;
+        let store = project.make_store()?;
+        let marker = store.open_sessions().join(&self.id);
+        if !marker.exists() {
+            disk::private_dir(&store.open_sessions())?;
+            disk::touch(&marker)?;
+        }
+        let Some(left) = self.left.take().map(|root| Store::of(env, &root)) else { return Ok(()) };
+        // Left behind, its snapshot would pass for work that was cut off.
+        disk::private_dir(&store.snapshots())?;
+        let _ = fs::rename(snapshot::path(&left, &self.id), snapshot::path(store, &self.id));
+        self.mark_closed(&left)
+    }
+
+    pub(crate) fn mark_closed(&self, store: &Store) -> Result<()> {
+        disk::remove(&store.open_sessions().join(&self.id))
+    }
+
     /// The handoff that belongs to it: the last one that it filed, or else the one that it was given.
-    pub fn handoff(&self) -> Option<&Path> {
-        self.filed.as_deref().or(self.given.handoff.as_deref())
+    pub fn handoff(&self, env: &Environment, project: &Project) -> Option<Handoff> {
+        let mut handoff = catalog::reread(env, project, self.filed.as_ref().or(self.given.handoff.as_ref())?)?;
+        handoff.resumed = self.given.resumed.filter(|_| self.filed.is_none()).map(|at| (at, None));
+        Some(handoff)
+    }
+
+    /// From now on its work is what it has resumed, not what it filed before.
+    pub fn resume(&mut self, handoff: Option<PathBuf>, snapshot: Option<String>, now: Time) {
+        self.filed.take_if(|_| handoff.is_some());
+        self.given = Given { handoff, snapshot, only_mentioned: false, resumed: Some(now) };
     }
 
     /// Where the transcript is now. Claude Code moves it to a sibling folder when the session enters a worktree.

@@ -3,6 +3,7 @@
 //! The file is two lines of JSON. The first is all that choosing needs, so a start reads the second only of the
 //! snapshot that it loads.
 
+use std::collections::HashMap;
 use std::io::{self, BufRead, BufReader};
 use std::path::PathBuf;
 
@@ -125,11 +126,25 @@ impl Summary {
         recent.filter_map(|(path, _)| open(&path)).map(|(summary, _)| summary).collect()
     }
 
-    /// Drops the loose ends that have been tied since: edits committed or undone, a merge finished.
-    pub fn refresh(&mut self, project: &Project, is_uncommitted: &mut impl FnMut(&str, Option<&str>) -> bool) {
-        self.loose_ends.retain(|end| match end {
+    /// The whole snapshot, under this summary of it.
+    pub fn load(&self, store: &Store) -> Option<Snapshot> {
+        Some(Snapshot { summary: self.clone(), ..Snapshot::read(store, &self.session)? })
+    }
+}
+
+/// Drops the loose ends that have been tied since. An edit is still uncommitted while HEAD has what it had then, and the
+/// file differs from that.
+pub fn drop_tied_ends(project: &Project, summaries: &mut [Summary]) {
+    let mut known: HashMap<String, (Option<String>, Option<bool>)> = HashMap::new();
+    let mut is_uncommitted = |(file, then): &(String, Option<String>)| {
+        let (Some(repo), path) = (project.repo(), project.root.join(file)) else { return false };
+        let (now, differs) = known.entry(file.clone()).or_insert_with(|| (repo.committed(&path), None));
+        now == then && *differs.get_or_insert_with(|| repo.differs(&path))
+    };
+    for summary in summaries {
+        summary.loose_ends.retain(|end| match end {
             LooseEnd::Operation => project.repo().is_some_and(|repo| repo.operation().is_some()),
-            LooseEnd::Uncommitted => self.uncommitted.iter().any(|(file, blob)| is_uncommitted(file, blob.as_deref())),
+            LooseEnd::Uncommitted => summary.uncommitted.iter().any(&mut is_uncommitted),
             _ => true,
         });
     }

@@ -18,7 +18,7 @@ pub mod usage;
 mod words;
 
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 pub use checks::{Check, Outcome};
@@ -66,6 +66,12 @@ pub fn opens_unattended(path: &Path) -> bool {
     let first_line = |file: File| BufReader::new(file.take(1 << 20)).split(b'\n').next()?.ok();
     let line = open(path).ok().and_then(first_line).unwrap_or_default();
     digest(&line[..], Pace::Skim).is_ok_and(|digest| digest.unattended)
+}
+
+/// Whether the user says anything after this many bytes of the transcript.
+pub fn has_words_after(path: &Path, offset: u64) -> bool {
+    let rest = open(path).and_then(|mut file| file.seek(SeekFrom::Start(offset)).map(|_| file));
+    rest.and_then(|rest| digest(rest, Pace::Skim)).is_ok_and(|digest| digest.has_words())
 }
 
 /// Opening a FIFO would wait for ever.

@@ -108,7 +108,8 @@ pub fn within<'t>(text: &'t str, cap: Cap, id: &str) -> Cow<'t, str> {
     let name = |(section, _): (&Section, _)| {
         format!("\"{}\"", text::clip(if section.level == 0 { "the opening" } else { section.heading }, 40))
     };
-    let cut: Vec<String> = sections.iter().zip(&kept).filter(is_cut).map(name).collect();
+    let mut cut: Vec<String> = sections.iter().zip(&kept).filter(is_cut).map(name).collect();
+    cut.dedup();
     let notice = |most: usize| {
         format!("[Cut to fit, in whole or part: {}. `handoff show {id}` prints all of it.]", some_of(&cut, most))
     };

@@ -38,7 +38,7 @@ pub struct Contents {
 }
 
 impl Contents {
-    pub fn has_body(&self) -> bool {
+    fn has_body(&self) -> bool {
         !self.handoffs.is_empty() || self.snapshot.is_some()
     }
 

@@ -10,15 +10,17 @@ use crate::subprocess::{Errors, Finished, Running};
 use crate::{disk, environment};
 
 /// Leaves a save time to finish within the 1.5 s that Claude Code gives SessionEnd.
-const PATIENCE: Duration = Duration::from_millis(700);
+const STATUS_PATIENCE: Duration = Duration::from_millis(700);
+/// For questions that have no other answer.
+const PATIENCE: Duration = Duration::from_secs(3);
 
-fn start<S: AsRef<OsStr>>(top: &Path, arguments: impl IntoIterator<Item = S>) -> Option<Running> {
+fn start<S: AsRef<OsStr>>(top: &Path, arguments: impl IntoIterator<Item = S>, patience: Duration) -> Option<Running> {
     let mut command = Command::new("git");
     for name in environment::git_overrides() {
         command.env_remove(name);
     }
     command.env("GIT_OPTIONAL_LOCKS", "0").arg("-C").arg(top).args(["-c", "core.fsmonitor=false"]).args(arguments);
-    Running::start(command, Errors::Dropped, PATIENCE)
+    Running::start(command, Errors::Dropped, patience)
 }
 
 fn succeeded(running: Running) -> Option<String> {
@@ -35,7 +37,7 @@ impl Status {
     pub fn start(top: &Path) -> Self {
         let arguments =
             ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty"];
-        Self { top: top.to_owned(), running: start(top, arguments) }
+        Self { top: top.to_owned(), running: start(top, arguments, STATUS_PATIENCE) }
     }
 
     /// The files with uncommitted changes.
@@ -50,7 +52,7 @@ pub fn tracked(top: &Path, path: &Path) -> Option<Vec<String>> {
     // On a disk that ignores case, `Thoughts` is the same link as `thoughts`.
     let pathspec = format!(":(literal,icase){}", disk::relative(path, top)?);
     Some(
-        succeeded(start(top, ["ls-files", "-z", "--", &pathspec])?)?
+        succeeded(start(top, ["ls-files", "-z", "--", &pathspec], PATIENCE)?)?
             .split_terminator('\0')
             .map(str::to_owned)
             .collect(),
@@ -59,7 +61,7 @@ pub fn tracked(top: &Path, path: &Path) -> Option<Vec<String>> {
 
 pub fn ignores(top: &Path, path: &Path) -> Option<bool> {
     let path = format!("./{}", disk::relative(path, top)?);
-    match start(top, ["check-ignore", "-q", "--", &path])?.finish()? {
+    match start(top, ["check-ignore", "-q", "--", &path], PATIENCE)?.finish()? {
         Finished { code: Some(code @ (0 | 1)), .. } => Some(code == 0),
         _ => None,
     }
@@ -67,6 +69,6 @@ pub fn ignores(top: &Path, path: &Path) -> Option<bool> {
 
 /// The address that git would put on a commit made now.
 pub fn author_email(top: &Path) -> Option<String> {
-    let identity = succeeded(start(top, ["var", "GIT_AUTHOR_IDENT"])?)?;
+    let identity = succeeded(start(top, ["var", "GIT_AUTHOR_IDENT"], PATIENCE)?)?;
     Some(identity.split(['<', '>']).nth(1)?.to_owned())
 }

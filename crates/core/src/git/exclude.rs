@@ -8,7 +8,7 @@ use crate::disk::{self, Writing};
 use crate::{Doing, Error, Result};
 
 pub struct Exclude {
-    top: PathBuf,
+    pub top: PathBuf,
     file: PathBuf,
 }
 

@@ -35,6 +35,8 @@ pub struct Change {
     pub at: Time,
     /// Name and address, if the walk reached the commit. If not, it is older than `at`.
     pub author: Option<(String, String)>,
+    /// The commit is the edge of a shallow clone, which seems to have made every file.
+    pub is_edge: bool,
 }
 
 impl Repo {
@@ -45,6 +47,15 @@ impl Repo {
             walk.push(head).and_then(|()| hidden.map_or(Ok(()), |id| walk.hide(id))).ok().map(|()| walk)
         });
         walk.into_iter().flatten().map_while(|id| self.repo.find_commit(id.ok()?).ok())
+    }
+
+    /// Where `branch`, or else HEAD, stood at `time`.
+    pub fn commit_at(&self, branch: Option<&str>, time: Time) -> Option<String> {
+        let tip =
+            branch.and_then(|name| self.repo.refname_to_id(&format!("refs/heads/{name}")).ok()).or(self.head_id())?;
+        let line = std::iter::successors(self.repo.find_commit(tip).ok(), |commit| commit.parent(0).ok());
+        let then = line.take(MAX_WALK).find(|commit| commit.time().seconds() <= time.timestamp());
+        Some(then.map_or(tip, |commit| commit.id()).to_string())
     }
 
     pub fn recent_commits(&self, most: usize) -> Vec<Commit> {
@@ -126,7 +137,11 @@ impl Repo {
                     let changed_here = |&mut (path, id): &mut (&Path, Oid)| {
                         blob(&after, path) == Some(id) && before.iter().all(|tree| blob(tree, path) != Some(id))
                     };
-                    let change = Change { at: reached, author: Some(author.clone().into()) };
+                    let change = Change {
+                        at: reached,
+                        author: Some(author.clone().into()),
+                        is_edge: before.is_empty() && self.repo.is_shallow(),
+                    };
                     changes
                         .extend(files.extract_if(.., changed_here).map(|(path, _)| (path.to_owned(), change.clone())));
                 }
@@ -137,7 +152,8 @@ impl Repo {
             }
         }
         let unreached = pending.into_iter().flat_map(|(_, files)| files);
-        changes.extend(unreached.map(|(path, _)| (path.to_owned(), Change { at: reached, author: None })));
+        changes
+            .extend(unreached.map(|(path, _)| (path.to_owned(), Change { at: reached, author: None, is_edge: false })));
         changes
     }
 }

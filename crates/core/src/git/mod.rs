@@ -6,6 +6,7 @@ mod exclude;
 mod history;
 
 use std::cell::OnceCell;
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -34,6 +35,20 @@ impl Repo {
 
     pub fn are_worktrees(a: &Path, b: &Path) -> bool {
         Self::open(a).zip(Self::open(b)).is_some_and(|(a, b)| a.common_dir() == b.common_dir())
+    }
+
+    /// The tops of all of its work trees.
+    pub fn worktrees(&self) -> BTreeSet<PathBuf> {
+        let common = self.common_dir();
+        let linked = disk::entries(&common.join("worktrees")).filter_map(|entry| {
+            // Each names its work tree's `.git` file.
+            Some(entry.path().join(fs::read_to_string(entry.path().join("gitdir")).ok()?.trim_end()))
+        });
+        linked
+            .chain([common.clone()])
+            .filter_map(|git| Some(disk::canonical(git.parent()?)))
+            .chain([self.top.clone()])
+            .collect()
     }
 
     /// The `.git` directory that all of its worktrees share.

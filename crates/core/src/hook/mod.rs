@@ -78,7 +78,7 @@ impl Hook {
                 Some("--client") => {
                     client = Some(arguments.next().and_then(|key| Client::from_key(key.to_str()?)).ok_or_else(misused)?)
                 }
-                Some("--dir") => env.named_project = Some(env.resolve(arguments.next().ok_or_else(misused)?.as_ref())),
+                Some("--dir") => env.dir_flag = Some(env.resolve(arguments.next().ok_or_else(misused)?.as_ref())),
                 Some("--text") => {}
                 _ => return Err(misused()),
             }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::reach;
 use crate::disk::{self, Writing};
-use crate::git::{Exclude, command};
+use crate::git::command;
 use crate::project::Project;
 use crate::{Doing, Error, Result};
 
@@ -58,9 +58,8 @@ pub fn make(project: &Project) -> Result<()> {
     }
     let dir = reach(project, &project.root.join(".claude"), None)?;
     let link = dir.join("handoff");
-    if project.git_root().is_some_and(|top| link.starts_with(top)) {
-        let unreadable = || Error::refused("could not open the git repository", "check that `git status` works here");
-        Exclude::of(project.repo().ok_or_else(unreadable)?).ensure(&link, &link)?;
+    if let Some(exclude) = project.exclude()?.filter(|exclude| link.starts_with(&exclude.top)) {
+        exclude.ensure(&link, &link)?;
     }
     let store = project.make_store()?;
     fs::create_dir_all(&dir).doing("create", &dir)?;
@@ -70,9 +69,7 @@ pub fn make(project: &Project) -> Result<()> {
 
 pub fn remove(project: &Project) -> Result<()> {
     if is_in_place(project) {
-        let link = path(project);
-        // Windows removes a link to a directory as a directory.
-        fs::remove_file(&link).or_else(|_| fs::remove_dir(&link)).doing("remove", &link)?;
+        disk::remove_link(&path(project))?;
     }
     disk::remove(&marker(project))
 }

@@ -22,6 +22,9 @@ use crate::{Doing, Environment, Result, Time, fingerprint};
 /// Starts the name of every private handoff.
 pub const PREFIX: &str = "claude-handoff-";
 
+/// Starts the name of every checkpoint.
+pub(crate) const CHECKPOINT_PREFIX: &str = "checkpoint-";
+
 /// Long enough for fifty writers in a queue on a slow disk.
 const LOCK_PATIENCE: Duration = Duration::from_secs(10);
 
@@ -82,12 +85,12 @@ impl Store {
         self.lock_within(LOCK_PATIENCE)
     }
 
-    pub fn lock_within(&self, patience: Duration) -> Result<File> {
+    pub(crate) fn lock_within(&self, patience: Duration) -> Result<File> {
         disk::lock(&self.dir.join(".lock"), patience)
     }
 
     /// A path in `dir` under a name that no handoff of this project has ever had.
-    pub fn unused_path(&self, dir: &Path, stem: &str) -> PathBuf {
+    pub(crate) fn unused_path(&self, dir: &Path, stem: &str) -> PathBuf {
         let state = State::read(self);
         let exists = |dir: &Path, name: &str| dir.join(name).symlink_metadata().is_ok();
         let is_free = |name: &String| {

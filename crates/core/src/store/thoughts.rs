@@ -8,9 +8,9 @@ use chrono::Local;
 
 use super::reach;
 use crate::disk::{self, Writing};
-use crate::git::{Exclude, command};
+use crate::git::command;
 use crate::project::Project;
-use crate::{Doing, Error, Result, Time, handoff};
+use crate::{Doing, Result, Time, handoff};
 
 const FOLDERS: [&str; 4] = ["handoffs", "plans", "research", "scratch"];
 const MAX_POINTER: u64 = 1024;
@@ -64,25 +64,7 @@ impl<'p> Thoughts<'p> {
 
     /// The handoffs in and under `thoughts/FOLDER`.
     pub fn handoffs(&self, folder: &str) -> Vec<(PathBuf, Time)> {
-        let mut found = Vec::new();
-        let start = self.dir.join(folder).is_dir().then(|| self.real(folder).ok()).flatten();
-        let mut dirs = Vec::from_iter(start.map(|dir| (dir, 3)));
-        while let Some((dir, depth)) = dirs.pop() {
-            for entry in disk::entries(&dir) {
-                let name = entry.file_name();
-                let (Some(name), Ok(metadata)) =
-                    (name.to_str().filter(|name| !name.starts_with('.')), entry.metadata())
-                else {
-                    continue;
-                };
-                if metadata.is_dir() && depth > 0 {
-                    dirs.push((entry.path(), depth - 1));
-                } else if metadata.is_file() && handoff::is_markdown(name) && !name.eq_ignore_ascii_case("README.md") {
-                    found.push((entry.path(), disk::modified(&metadata)));
-                }
-            }
-        }
-        found
+        self.dir.join(folder).is_dir().then(|| self.real(folder).ok()).flatten().map(handoffs_under).unwrap_or_default()
     }
 
     /// Whether the project commits its handoffs.
@@ -110,18 +92,12 @@ impl<'p> Thoughts<'p> {
     }
 
     /// Makes git ignore `handoff` and `CURRENT.md`, or stop ignoring them if the project shares them, and says which.
-    pub fn settle_with_git(&self, handoff: &Path) -> Result<bool> {
+    pub(crate) fn settle_with_git(&self, handoff: &Path) -> Result<bool> {
         let shared = self.are_shared();
-        let Some(top) = self.project.git_root() else { return Ok(shared) };
-        let unreadable = || Error::refused("could not open the git repository", "check that `git status` works here");
-        let exclude = Exclude::of(self.project.repo().ok_or_else(unreadable)?);
-        let (folder, link) = (self.real("handoffs")?, self.current_link()?);
+        let Some(exclude) = self.project.exclude()? else { return Ok(shared) };
+        let (top, folder, link) = (&exclude.top, self.real("handoffs")?, self.current_link()?);
         if shared {
-            // What was filed as sensitive stays out of git.
-            let sensitive = || {
-                self.handoffs("handoffs").into_iter().map(|(path, _)| path).filter(|path| is_sensitive(path)).collect()
-            };
-            exclude.narrow(&folder, sensitive)?;
+            exclude.narrow(&folder, || self.sensitive_in_any_worktree(&folder).unwrap_or_default())?;
             exclude.narrow(&link, Vec::new)?;
         } else if folder.starts_with(top) {
             exclude.ensure(&folder, handoff)?;
@@ -132,13 +108,24 @@ impl<'p> Thoughts<'p> {
         Ok(shared)
     }
 
-    pub fn new_path(&self, title: &str, time: Time) -> Result<PathBuf> {
+    /// What was filed as sensitive must stay out of git, and all worktrees go by one list of rules.
+    fn sensitive_in_any_worktree(&self, folder: &Path) -> Option<Vec<PathBuf>> {
+        let repo = self.project.repo()?;
+        let folder = folder.strip_prefix(&repo.top).ok()?;
+        let as_if_here = |top: PathBuf| {
+            let sensitive = handoffs_under(top.join(folder)).into_iter().filter(|(path, _)| is_sensitive(path));
+            sensitive.filter_map(move |(path, _)| Some(repo.top.join(path.strip_prefix(&top).ok()?)))
+        };
+        Some(repo.worktrees().into_iter().flat_map(as_if_here).collect())
+    }
+
+    pub(crate) fn new_path(&self, title: &str, time: Time) -> Result<PathBuf> {
         let stem = format!("{}_{}", time.with_timezone(&Local).format("%Y-%m-%d_%H-%M"), handoff::slug(title));
         Ok(self.project.store.unused_path(&self.real("handoffs")?, &stem))
     }
 
     /// Points `CURRENT.md` to `handoff`. If it holds a handoff itself, that is kept with the others first.
-    pub fn point_to(&self, handoff: &Path) -> Result<()> {
+    pub(crate) fn point_to(&self, handoff: &Path) -> Result<()> {
         let link = self.current_link()?;
         if self.current().ok().flatten().as_ref() == Some(&link) {
             let metadata = link.metadata().doing("read", &link)?;
@@ -156,6 +143,25 @@ impl<'p> Thoughts<'p> {
         let target = through("handoffs").or_else(|| through("shared")).unwrap_or_else(|| handoff.display().to_string());
         disk::symlink(target.as_ref(), &link).or_else(|_| Writing::private().write(&link, target + "\n"))
     }
+}
+
+fn handoffs_under(dir: PathBuf) -> Vec<(PathBuf, Time)> {
+    let (mut found, mut dirs) = (Vec::new(), vec![(dir, 3)]);
+    while let Some((dir, depth)) = dirs.pop() {
+        for entry in disk::entries(&dir) {
+            let name = entry.file_name();
+            let (Some(name), Ok(metadata)) = (name.to_str().filter(|name| !name.starts_with('.')), entry.metadata())
+            else {
+                continue;
+            };
+            if metadata.is_dir() && depth > 0 {
+                dirs.push((entry.path(), depth - 1));
+            } else if metadata.is_file() && handoff::is_markdown(name) && !name.eq_ignore_ascii_case("README.md") {
+                found.push((entry.path(), disk::modified(&metadata)));
+            }
+        }
+    }
+    found
 }
 
 fn is_sensitive(path: &Path) -> bool {

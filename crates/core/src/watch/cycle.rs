@@ -21,8 +21,8 @@ pub struct Cycle {
     searched: u64,
     pub reminded: bool,
     pub asked: bool,
-    /// The turn in which the model was asked is still going on, and nothing has been filed.
-    pub awaits: bool,
+    /// The transcript's size when the model was asked, until it files something or the turn ends.
+    pub awaits: Option<u64>,
     /// When a handoff was last filed, and at how many tokens.
     pub filed: Option<(Time, Option<u64>)>,
 }

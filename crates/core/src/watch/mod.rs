@@ -42,7 +42,7 @@ pub fn watch(call: &Call) -> Option<Answer> {
     let (id, transcript) = (payload.session()?, call.transcript()?);
     if is_stop {
         // Whatever is filed after this turn was asked for by the user.
-        cycle::amend(env, id, |cycle| cycle.awaits = false);
+        cycle::amend(env, id, |cycle| cycle.awaits = None);
     }
     let usage = usage::latest(&transcript).ok()??;
     let settings = ClientSettings::read(call);
@@ -62,8 +62,11 @@ pub fn watch(call: &Call) -> Option<Answer> {
         if !(asks || reminds) || usage.offset < cycle.floor || is_covered(cycle, &usage, env) || is_unattended() {
             return None;
         }
-        (cycle.asked, cycle.awaits, cycle.reminded) =
-            (cycle.asked || asks, cycle.awaits || asks, cycle.reminded || !asks);
+        if asks {
+            (cycle.asked, cycle.awaits) = (true, transcript.metadata().ok().map(|file| file.len()));
+        } else {
+            cycle.reminded = true;
+        }
         Some(asks)
     };
     let event = if is_stop { "Stop" } else { "PostToolUse" };
@@ -87,9 +90,13 @@ pub(crate) fn begin_cycle(env: &Environment, session: &str, transcript_length: u
     cycle::update(env, session, |cycle| *cycle = Cycle::from(transcript_length))
 }
 
-/// Whether the model has been asked for a checkpoint in this turn, so that one filed without the flag is one too.
-pub(crate) fn awaits_checkpoint(env: &Environment, session: &str) -> bool {
-    cycle::amend(env, session, |cycle| cycle.awaits).unwrap_or(false)
+/// Whether the model has been asked for a checkpoint since the user last spoke, so that what it files is one, flag or no.
+pub(crate) fn awaits_checkpoint(env: &Environment, session: &Session) -> bool {
+    let asked_at = cycle::amend(env, &session.id, |cycle| cycle.awaits).flatten();
+    // An interrupted turn ends without a Stop.
+    let has_spoken =
+        |offset: u64| session.transcript.as_ref().is_some_and(|path| handoff_transcript::has_words_after(path, offset));
+    asked_at.is_some_and(|offset| !has_spoken(offset))
 }
 
 /// Notes that `session` has filed a handoff, or is writing one on purpose.
@@ -99,6 +106,6 @@ pub fn note_filing(env: &Environment, session: &Session) -> Result<()> {
     cycle::update(env, &session.id, |cycle| {
         transcript.zip(usage).into_iter().for_each(|(transcript, usage)| cycle.advance(transcript, &usage));
         let tokens = usage.filter(|usage| usage.offset >= cycle.floor).map(|usage| usage.tokens);
-        (cycle.filed, cycle.awaits) = (Some((env.now, tokens)), false);
+        (cycle.filed, cycle.awaits) = (Some((env.now, tokens)), None);
     })
 }

@@ -59,7 +59,7 @@ impl<'a> Skimmer<'a> {
             return line;
         }
         let (mut kept, mut from) = (0, 0);
-        for cut in self.cuts.drain(..).chain([line.len()..line.len()]) {
+        for cut in self.cuts.drain(..).chain(std::iter::once(line.len()..line.len())) {
             if from > 0 {
                 line.copy_within(from..cut.start, kept);
             }
