@@ -10,8 +10,9 @@ use crate::{has, lacks};
 pub const REQUEST: &str = "The context will soon be compacted";
 const REMINDER: &str = "This is a good moment for /handoff";
 
+/// Two calls in parallel, which take long enough for the client to write its transcript.
 fn work(tokens: u64) -> Step {
-    bash("echo one").and("Bash", json!({ "command": "echo two" })).at(tokens)
+    bash("sleep 0.3").and("Bash", json!({ "command": "echo two" })).at(tokens)
 }
 
 fn checkpoint(title: &str) -> Step {
@@ -37,11 +38,11 @@ fn each_cycle_has_one_reminder_and_one_request() {
     terminal.say("Port the ledger. Never push to origin.", [text("Begun.").at(60_000)]);
     for cycle in 1..=2 {
         let (requests, reminders) = (rig.mock.requests(Kind::Main).len(), terminal.screen().matches(REMINDER).count());
-        terminal.say(&format!("Step one of round {cycle}"), [text("One.").at(71_000)]);
+        terminal.say(&format!("Step one of round {cycle}"), [work(71_000), text("One.")]);
         assert_eq!(terminal.screen().matches(REMINDER).count(), reminders + 1, "{}", terminal.screen());
         terminal.say(&format!("Step two of round {cycle}"), [text("Two.").at(80_000)]);
         assert_eq!(terminal.screen().matches(REMINDER).count(), reminders + 1, "{}", terminal.screen());
-        assert_eq!(rig.mock.requests(Kind::Main).len(), requests + 2);
+        assert_eq!(rig.mock.requests(Kind::Main).len(), requests + 3);
 
         let title = format!("The checkpoint of round {cycle}");
         rig.mock.react(REQUEST, checkpoint(&title));

@@ -263,6 +263,9 @@ fn the_newest_fifty_snapshots_of_thirty_days_are_kept() {
         sandbox.end(&session.to_string(), "other").ok();
     };
     end(0, 31 * 24 * 60);
+    sandbox.start("elsewhere", "startup").args(&["--dir", "~"]).ok();
+    assert!(sandbox.list().is_empty());
+    end(0, 31 * 24 * 60);
     end(1, 100);
     assert_eq!(sandbox.list().len(), 1);
     (2..=51).for_each(|session| end(session, 100 - session));

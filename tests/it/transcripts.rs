@@ -85,6 +85,20 @@ fn rewound_turns_are_left_out() {
 }
 
 #[test]
+fn local_commands_that_share_their_caveat_are_no_rewind() {
+    let sandbox = Sandbox::new();
+    let mut transcript = sandbox.transcript("a");
+    let caveat =
+        json!({ "type": "user", "isMeta": true, "message": { "content": "Caveat: The messages below are local." } });
+    let caveat = transcript.record(caveat).parent.clone();
+    transcript.user("<command-name>/clear</command-name>").turn("Add a cache").parent = caveat;
+    assert_eq!(
+        words(transcript.user("<bash-input>ls</bash-input>").turn("Tune it")),
+        ["Add a cache", "! ls", "Tune it"]
+    );
+}
+
+#[test]
 fn files_count_when_they_were_really_edited_by_anything() {
     let sandbox = Sandbox::new();
     sandbox.sh("touch formatted.rs by_the_user.rs && git add -A && git commit -qm files && echo 1 > by_the_user.rs");

@@ -175,14 +175,19 @@ impl Session {
     }
 }
 
-/// Once a day, removes the notes of sessions that are older than any snapshot.
+/// Once a day, removes the notes and snapshots that have had their time, also those of projects no longer worked on.
 pub(crate) fn prune(env: &Environment) {
     let stamp = dir(env).join("pruned");
     if fs::metadata(&stamp).is_ok_and(|metadata| env.now - disk::modified(&metadata) < TimeDelta::days(1)) {
         return;
     }
+    let dirs = Store::all(env)
+        .into_iter()
+        .filter(|store| store.owner().is_some())
+        .map(|store| store.snapshots())
+        .chain([dir(env)]);
     for (path, _) in
-        disk::files(&dir(env), |_| true).into_iter().filter(|(_, time)| env.now - *time > snapshot::LIFETIME)
+        dirs.flat_map(|dir| disk::files(&dir, |_| true)).filter(|(_, time)| env.now - *time > snapshot::LIFETIME)
     {
         let _ = disk::remove(&path);
     }

@@ -170,7 +170,7 @@ impl Reader {
         if texts.iter().any(|text| *text != Text::Machine) || !record.plan_content.raw().is_empty() {
             self.settle_command(false);
         }
-        self.turns.message(record, &self.log);
+        self.turns.message(record, texts.iter().any(|text| matches!(text, Text::Prompt(_))), &self.log);
         if !record.plan_content.text().is_empty() {
             self.log.push(Event::Planned(Plan::new(&record.plan_content.text(), "", true)));
             return self.log.said(&record.plan_feedback.text(), Voice::Answer, Some("the plan".into()));

@@ -150,6 +150,7 @@ impl Tools {
         let Call::Shell { script, cwd, from } = &shell else { return };
         let matters = failed || script.has_telling_output;
         let output = if matters { content.prose() } else { "".into() };
+        let output = typed::without_inserts(&output);
         let opening = &output[..output.floor_char_boundary(300)];
         let never_started =
             ["<tool_use_error>", "requires approval", "ermission to use", "requested permissions", "hook error"];

@@ -8,8 +8,10 @@ use crate::event::Log;
 
 #[derive(Default)]
 pub struct Turns {
-    /// Where in the log the message with each parent began.
-    starts: HashMap<String, usize>,
+    /// Where in the log the message with each parent began, and whether it was a prompt.
+    starts: HashMap<String, (usize, bool)>,
+    /// Older clients write their caveat about local commands once, and make it the parent of every later one.
+    caveats: HashSet<String>,
     prompts: HashSet<String>,
     /// Where to rewind to, if the message just seen leads to a prompt.
     fork: Option<usize>,
@@ -20,12 +22,16 @@ pub struct Turns {
 
 impl Turns {
     /// Notes a text message in the user's name, which the client may put in front of a prompt.
-    pub fn message(&mut self, record: &Record, log: &Log) {
-        if record.parent_uuid.raw().is_empty() {
+    pub fn message(&mut self, record: &Record, is_prompt: bool, log: &Log) {
+        let parent = record.parent_uuid.tag();
+        if record.is_meta.is_true() && !self.caveats.insert(record.uuid.tag().to_owned()) {
             return;
         }
-        let start = self.starts.insert(record.parent_uuid.tag().to_owned(), log.position());
-        self.fork = self.fork.or(start);
+        if parent.is_empty() || (!is_prompt && self.caveats.contains(parent)) {
+            return;
+        }
+        let sibling = self.starts.insert(parent.to_owned(), (log.position(), is_prompt));
+        self.fork = self.fork.or(sibling.filter(|&(_, was_prompt)| was_prompt || is_prompt).map(|(start, _)| start));
     }
 
     /// Notes a prompt, rewinding if it replaces one. Returns false for a record that has been read before.
@@ -41,7 +47,7 @@ impl Turns {
         }
         if let Some(position) = fork {
             log.rewind(position);
-            self.starts.values_mut().for_each(|start| *start = position.min(*start));
+            self.starts.values_mut().for_each(|(start, _)| *start = position.min(*start));
         }
         true
     }

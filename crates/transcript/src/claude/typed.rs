@@ -88,7 +88,7 @@ fn is_wrapper(text: &str) -> bool {
     })
 }
 
-fn without_inserts(text: &str) -> Cow<'_, str> {
+pub fn without_inserts(text: &str) -> Cow<'_, str> {
     let mut text = Cow::Borrowed(text);
     if !text.contains("</") {
         return text;
