@@ -186,6 +186,22 @@ fn a_gigabyte_with_huge_lines_keeps_its_first_and_last_prompts() {
 }
 
 #[test]
+fn past_the_limit_on_words_the_middle_goes_and_corrections_stay() {
+    let sandbox = Sandbox::without_git();
+    let mut transcript = sandbox.transcript("a");
+    for number in 0..300 {
+        transcript.turn(&if number == 120 {
+            "Never push".to_owned()
+        } else {
+            format!("{number} {}", "paste ".repeat(2000))
+        });
+    }
+    let kept = words(&transcript);
+    assert!(kept.concat().len() < 2 << 20 && kept[0].starts_with("0 ") && kept[kept.len() - 1].starts_with("299 "));
+    assert!(kept.contains(&"Never push".to_owned()));
+}
+
+#[test]
 fn a_credential_reaches_no_file_and_no_output_even_across_a_cut() {
     let (sandbox, key) = (Sandbox::new(), made_up_key());
     let mut transcript = sandbox.transcript("a");

@@ -107,7 +107,7 @@ pub(crate) fn candidates(
     if let Some(pin) = state.pin.as_ref().filter(|pin| pointed.is_none() || pin.current == pointed) {
         handoffs.retain(|handoff| handoff.path != pin.path);
         handoffs.extend(reread(env, project, &pin.path).map(|mut handoff| {
-            handoff.resumed = Some((pin.at, pin.branch.clone()));
+            handoff.resumed = Some(pin.resumed.clone());
             handoff
         }));
     }

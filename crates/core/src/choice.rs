@@ -76,14 +76,15 @@ pub struct Mention<'a> {
     pub why: Why,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// In the order in which they are named.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Why {
     /// `HANDOFF_LOAD=offer`.
     Offered,
-    Running,
     SomeoneElses,
-    Unfinished,
+    Running,
     Last,
+    Unfinished,
 }
 
 pub fn choose(situation: &Situation) -> Choice<'_> {
@@ -140,46 +141,43 @@ impl Situation {
 
     /// The current handoff, however old: the newest, but among fresh ones this branch's first.
     pub fn current(&self) -> Option<&Handoff> {
-        let is_here = |handoff: &Handoff| {
-            self.is_this_branch(handoff.resumed.as_ref().map_or(&handoff.meta.branch, |(_, branch)| branch))
+        let rank = |handoff: &&Handoff| {
+            let branch = handoff.resumed.as_ref().map_or(&handoff.meta.branch, |resumed| &resumed.branch);
+            (self.is_fresh(handoff.dated()) && self.is_this_branch(branch), handoff.dated())
         };
-        let live = self.handoffs.iter().filter(|handoff| !self.is_retired(handoff));
-        live.max_by_key(|handoff| (self.is_fresh(handoff.dated()) && is_here(handoff), handoff.dated()))
+        self.handoffs.iter().filter(|handoff| !self.is_retired(handoff)).max_by_key(rank)
     }
 
     fn at_startup(&self) -> Choice<'_> {
         let mut choice = self.with_handoff(self.current());
-        let (fresh, stale): (Vec<_>, Vec<_>) = self.uncontinued().partition(|snapshot| self.is_fresh(snapshot.active));
-        let (running, ended): (Vec<_>, Vec<_>) =
-            fresh.into_iter().partition(|snapshot| self.running.contains(&snapshot.session));
-
-        let given = choice.handoff;
-        let is_news = |snapshot: &Summary| given.is_none_or(|handoff| worked_after(snapshot, handoff));
-        let is_told =
-            |snapshot: &Summary| !is_news(snapshot) && given.is_some_and(|handoff| is_by(handoff, &snapshot.session));
-        let (unfinished, finished): (Vec<_>, Vec<_>) = ended
-            .into_iter()
-            .filter(|snapshot| !is_told(snapshot))
-            .partition(|snapshot| !snapshot.loose_ends.is_empty());
-        choice.snapshot =
-            unfinished.iter().copied().find(|snapshot| self.is_this_branch(&snapshot.branch) && is_news(snapshot));
-
-        let last = finished.into_iter().find(|snapshot| choice.snapshot.is_none() && is_news(snapshot));
-        let running =
-            running.into_iter().filter(|snapshot| !is_told(snapshot)).map(|snapshot| (snapshot, Why::Running));
-        let others = unfinished
-            .into_iter()
-            .filter(|snapshot| choice.snapshot != Some(snapshot))
-            .map(|snapshot| (snapshot, Why::Unfinished));
-        let mentions: Vec<_> = running.chain(last.map(|snapshot| (snapshot, Why::Last))).chain(others).collect();
+        let mut mentioned = Vec::new();
+        for snapshot in self.uncontinued().filter(|snapshot| self.is_fresh(snapshot.active)) {
+            let is_news = choice.handoff.is_none_or(|handoff| worked_after(snapshot, handoff));
+            if !is_news && choice.handoff.is_some_and(|handoff| is_by(handoff, &snapshot.session)) {
+                continue;
+            }
+            if self.running.contains(&snapshot.session) {
+                mentioned.push((Why::Running, snapshot));
+            } else if snapshot.loose_ends.is_empty() {
+                let is_last = is_news && mentioned.iter().all(|(why, _)| *why != Why::Last);
+                mentioned.extend(is_last.then_some((Why::Last, snapshot)));
+            } else if is_news && choice.snapshot.is_none() && self.is_this_branch(&snapshot.branch) {
+                choice.snapshot = Some(snapshot);
+            } else {
+                mentioned.push((Why::Unfinished, snapshot));
+            }
+        }
+        mentioned.retain(|(why, _)| *why != Why::Last || choice.snapshot.is_none());
+        mentioned.sort_by_key(|(why, _)| *why);
         choice
             .mentions
-            .extend(mentions.into_iter().map(|(snapshot, why)| Mention { record: Record::Snapshot(snapshot), why }));
+            .extend(mentioned.into_iter().map(|(why, snapshot)| Mention { record: Record::Snapshot(snapshot), why }));
 
-        let has_gone_stale =
-            |snapshot: &&Summary| !snapshot.loose_ends.is_empty() && self.now - snapshot.active < STALE_NOTICE;
-        let stale = stale.first().copied().filter(has_gone_stale).map(Record::Snapshot);
-        choice.stale = choice.stale.or(stale).filter(|_| choice.handoff.is_none() && choice.snapshot.is_none());
+        let stale = self.uncontinued().find(|snapshot| !self.is_fresh(snapshot.active));
+        let stale =
+            stale.filter(|snapshot| !snapshot.loose_ends.is_empty() && self.now - snapshot.active < STALE_NOTICE);
+        let loads_nothing = choice.handoff.is_none() && choice.snapshot.is_none();
+        choice.stale = choice.stale.or(stale.map(Record::Snapshot)).filter(|_| loads_nothing);
         choice
     }
 
@@ -187,61 +185,51 @@ impl Situation {
         if own.just_cleared {
             return Choice::default();
         }
-        let is_anothers =
-            |handoff: &Handoff| handoff.meta.session.is_some() && !is_by(handoff, &own.id) && handoff.resumed.is_none();
-        let current = self.current().filter(|handoff| !(is_anothers(handoff) && handoff.written() > own.opened));
+        let is_anothers_since = |handoff: &Handoff| {
+            let (at, session) = handoff.last_taken_up();
+            session.is_some_and(|session| session != own.id) && at > own.opened
+        };
+        let current = self.current().filter(|handoff| !is_anothers_since(handoff));
         let its_own =
             own.handoff.as_ref().filter(|handoff| !self.is_retired(handoff) && self.is_fresh(handoff.dated()));
-        // What this terminal filed beats an older handoff of another's, and one that another has resumed since.
-        let filed = its_own.filter(|handoff| {
-            is_by(handoff, &own.id)
-                && current.is_some_and(|current| current.meta.session.is_some() && !is_by(current, &own.id))
-        });
-        let mut choice = self.with_handoff(filed.or(current).or(its_own));
+        let mut choice =
+            self.with_handoff(current.filter(|current| self.is_fresh(current.dated())).or(its_own).or(current));
 
         let is_news = |snapshot: &Summary| choice.handoff.is_none_or(|handoff| worked_after(snapshot, handoff));
-        let snapshot = self.snapshots.iter().find(|snapshot| snapshot.session == own.id);
-        if let Some(snapshot) =
-            snapshot.filter(|snapshot| self.is_in_view(snapshot) && self.is_fresh(snapshot.active) && is_news(snapshot))
-        {
-            // Clearing after a finished turn usually means a new subject.
-            if snapshot
-                .loose_ends
-                .iter()
-                .any(|end| matches!(end, LooseEnd::OpenTasks | LooseEnd::FailingCheck | LooseEnd::CutOff))
-            {
-                (choice.snapshot, choice.stale) = (Some(snapshot), None);
-            } else {
-                choice.mentions.push(Mention { record: Record::Snapshot(snapshot), why: Why::Last });
+        let is_wanted =
+            |snapshot: &&Summary| self.is_in_view(snapshot) && self.is_fresh(snapshot.active) && is_news(snapshot);
+        // Clearing after a finished turn usually means a new subject, so lesser loose ends do not count.
+        let is_pressing =
+            |end: &LooseEnd| matches!(end, LooseEnd::OpenTasks | LooseEnd::FailingCheck | LooseEnd::CutOff);
+        match self.snapshots.iter().find(|snapshot| snapshot.session == own.id).filter(is_wanted) {
+            Some(snapshot) if snapshot.loose_ends.iter().any(is_pressing) => {
+                (choice.snapshot, choice.stale) = (Some(snapshot), None)
             }
+            Some(snapshot) => choice.mentions.push(Mention { record: Record::Snapshot(snapshot), why: Why::Last }),
+            None => {}
         }
         choice
     }
 
+    /// Gives `handoff`, names it, or tells the user that it is stale.
     fn with_handoff<'a>(&self, handoff: Option<&'a Handoff>) -> Choice<'a> {
-        let Some(handoff) = handoff else { return Choice::default() };
+        let mut choice = Choice::default();
+        let Some(handoff) = handoff else { return choice };
         let record = Record::Handoff(handoff);
         let has_moved_on = |snapshot: &Summary| {
-            is_by(handoff, &snapshot.session)
-                && self.running.contains(&snapshot.session)
-                && snapshot.prompted > Some(handoff.written())
+            let is_running = is_by(handoff, &snapshot.session) && self.running.contains(&snapshot.session);
+            is_running && snapshot.prompted > Some(handoff.written())
         };
-        let why = match () {
-            () if !self.is_fresh(handoff.dated()) => {
-                return Choice {
-                    stale: Some(record).filter(|_| self.now - handoff.dated() < STALE_NOTICE),
-                    ..Choice::default()
-                };
-            }
-            () if handoff.resumed.is_some() => None,
-            () if handoff.committer.is_some() => Some(Why::SomeoneElses),
-            () => self.snapshots.iter().any(has_moved_on).then_some(Why::Running),
-        };
-        Choice {
-            handoff: why.is_none().then_some(handoff),
-            mentions: Vec::from_iter(why.map(|why| Mention { record, why })),
-            ..Choice::default()
+        if !self.is_fresh(handoff.dated()) {
+            choice.stale = (self.now - handoff.dated() < STALE_NOTICE).then_some(record);
+        } else if handoff.resumed.is_none() && handoff.committer.is_some() {
+            choice.mentions.push(Mention { record, why: Why::SomeoneElses });
+        } else if handoff.resumed.is_none() && self.snapshots.iter().any(has_moved_on) {
+            choice.mentions.push(Mention { record, why: Why::Running });
+        } else {
+            choice.handoff = Some(handoff);
         }
+        choice
     }
 
     pub fn is_fresh(&self, time: Time) -> bool {
@@ -254,7 +242,7 @@ impl Situation {
     }
 
     fn is_retired(&self, handoff: &Handoff) -> bool {
-        let is_revived = |done: Done| handoff.resumed.as_ref().is_some_and(|(at, _)| *at > done.at);
+        let is_revived = |done: Done| handoff.resumed.as_ref().is_some_and(|resumed| resumed.at > done.at);
         self.done.is_some_and(|done| Some(handoff.changed) <= done.newest && !is_revived(done))
     }
 
@@ -270,6 +258,5 @@ fn is_by(handoff: &Handoff, session: &str) -> bool {
 }
 
 fn worked_after(snapshot: &Summary, handoff: &Handoff) -> bool {
-    let since = handoff.resumed.as_ref().map_or(handoff.written(), |(at, _)| *at);
-    snapshot.worked.unwrap_or(snapshot.active) > since
+    snapshot.worked.unwrap_or(snapshot.active) > handoff.last_taken_up().0
 }

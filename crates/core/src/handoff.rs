@@ -61,13 +61,20 @@ pub struct Handoff {
     pub place: String,
     /// When it was last changed, or committed.
     pub changed: Time,
-    /// When `handoff resume` made it current, and on which branch.
-    pub resumed: Option<(Time, Option<String>)>,
+    pub resumed: Option<Resumed>,
     /// Who committed it, if that was not this user.
     pub committer: Option<String>,
     pub meta: Meta,
     /// Not masked: a person may have edited the file.
     body: String,
+}
+
+/// When, where and by which session `handoff resume` made a handoff current.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Resumed {
+    pub at: Time,
+    pub branch: Option<String>,
+    pub session: Option<String>,
 }
 
 impl Handoff {
@@ -118,12 +125,18 @@ impl Handoff {
 
     /// The time from which its freshness counts.
     pub fn dated(&self) -> Time {
-        self.resumed.as_ref().map_or(self.changed, |(at, _)| self.changed.max(*at))
+        self.resumed.as_ref().map_or(self.changed, |resumed| self.changed.max(resumed.at))
     }
 
     /// The time up to which it describes the work. A later note adds a line, not a new description.
     pub fn written(&self) -> Time {
         self.meta.time.map_or(self.changed, |filed| filed.min(self.changed))
+    }
+
+    /// When it was resumed, or else written, and by which session.
+    pub(crate) fn last_taken_up(&self) -> (Time, Option<&str>) {
+        let filed = (self.written(), self.meta.session.as_deref());
+        self.resumed.as_ref().map_or(filed, |resumed| (resumed.at, resumed.session.as_deref()))
     }
 
     /// The project's files that it names.

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::client::Client;
 use crate::disk::{self, Writing};
-use crate::handoff::Handoff;
+use crate::handoff::{Handoff, Resumed};
 use crate::hook::Call;
 use crate::process::Process;
 use crate::project::Project;
@@ -147,7 +147,8 @@ impl Session {
     /// The handoff that belongs to it: the last one that it filed, or else the one that it was given.
     pub fn handoff(&self, env: &Environment, project: &Project) -> Option<Handoff> {
         let mut handoff = catalog::reread(env, project, self.filed.as_ref().or(self.given.handoff.as_ref())?)?;
-        handoff.resumed = self.given.resumed.filter(|_| self.filed.is_none()).map(|at| (at, None));
+        handoff.resumed =
+            self.given.resumed.filter(|_| self.filed.is_none()).map(|at| Resumed { at, ..Resumed::default() });
         Some(handoff)
     }
 

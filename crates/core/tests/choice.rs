@@ -3,7 +3,7 @@
 use chrono::TimeDelta;
 use handoff_core::Time;
 use handoff_core::choice::{Own, Record, Situation, Start, choose};
-use handoff_core::handoff::Handoff;
+use handoff_core::handoff::{Handoff, Resumed};
 use handoff_core::settings::Load;
 use handoff_core::snapshot::LooseEnd::{self, CutOff, FailingCheck, OpenTasks, Question, Uncommitted};
 use handoff_core::snapshot::Summary;
@@ -76,6 +76,7 @@ fn the_table() {
     let finished = |session, age| snapshot(session, age, &[]);
     let elsewhere = || Some("topic".to_owned());
     let running = |situation| with(situation, |it: &mut Situation| it.running = vec!["a".into()]);
+    let resumed = |name, by: Option<&str>| with(handoff(name, 99), |it| it.resumed = Some(Resumed { at: ago(1), branch: None, session: by.map(Into::into) }));
     let clear = |handoff| Start::Clear(own(handoff));
     let done = |situation| with(situation, |it: &mut Situation| it.done = Some(Done { at: ago(2), newest: Some(ago(3)) }));
 
@@ -87,7 +88,7 @@ fn the_table() {
         ("the newest handoff", startup(&[handoff("A", 3), handoff("B", 2)], &[]), "B"),
         ("this branch's first", startup(&[handoff("A", 3), with(handoff("B", 2), |it| it.meta.branch = elsewhere())], &[]), "A"),
         ("but only if fresh", startup(&[handoff("A", 30), with(handoff("B", 2), |it| it.meta.branch = elsewhere())], &[]), "B"),
-        ("resumed: current and fresh", startup(&[with(handoff("A", 99), |it| it.resumed = Some((ago(1), None))), handoff("B", 2)], &[]), "A"),
+        ("resumed: current and fresh", startup(&[resumed("A", None), handoff("B", 2)], &[]), "A"),
         ("a teammate's commit", startup(&[with(handoff("A", 1), |it| it.committer = Some("them".into()))], &[]), "SomeoneElses(A)"),
 
         ("unfinished work", startup(&[], &[open("a", 1)]), "a"),
@@ -115,6 +116,8 @@ fn the_table() {
         ("clear: its own handoff", at(clear(Some(handoff("A", 1))), &[handoff("A", 1)], &[open("a", 2)]), "A"),
         ("clear: another filed meanwhile", at(clear(None), &[handoff("B", 1)], &[]), ""),
         ("clear: another filed after it", at(clear(Some(handoff("A", 2))), &[handoff("B", 1)], &[]), "A"),
+        ("clear: another resumed one since", at(clear(Some(handoff("A", 2))), &[resumed("B", Some("c"))], &[]), "A"),
+        ("clear: the user resumed one since", at(clear(Some(handoff("A", 2))), &[resumed("B", None)], &[]), "B"),
         ("clear: one from before it opened", at(clear(None), &[handoff("B", 6)], &[]), "B"),
         ("clear: twice in a row", at(Start::Clear(Own { just_cleared: true, ..own(None) }), &[handoff("B", 6)], &[open("a", 1)]), ""),
 

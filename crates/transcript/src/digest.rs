@@ -229,10 +229,21 @@ impl Fold {
         }
         self.word_bytes += words.text.len() + size_of::<Words>();
         digest.words.push(words);
-        while self.word_bytes > MAX_WORDS {
-            let middle = digest.words.len() / 2;
-            let spare = (middle..digest.words.len() - 1).take(8).find(|&index| !digest.words[index].is_correction());
-            self.word_bytes -= digest.words.remove(spare.unwrap_or(middle)).text.len() + size_of::<Words>();
+        if self.word_bytes > MAX_WORDS {
+            self.thin_out_words();
+        }
+    }
+
+    /// Drops a quarter of the words from the middle of the session, corrections last.
+    fn thin_out_words(&mut self) {
+        let words = &mut self.digest.words;
+        for spares_corrections in [true, false] {
+            let goes = |message: &mut Words| {
+                let goes = self.word_bytes > MAX_WORDS / 4 * 3 && !(spares_corrections && message.is_correction());
+                self.word_bytes -= if goes { message.text.len() + size_of::<Words>() } else { 0 };
+                goes
+            };
+            words.extract_if((words.len() / 4).max(1)..words.len() - 1, goes).for_each(drop);
         }
     }
 

@@ -11,6 +11,8 @@ use crate::{Time, text};
 
 /// How many places in a damaged line are tried as the start of an intact record.
 const ATTEMPTS: usize = 64;
+/// A message has a few blocks, and each takes far more memory than its shortest JSON.
+const MAX_BLOCKS: usize = 1024;
 
 /// A field that may be missing or of any type.
 #[derive(Clone, Copy, Default, serde::Deserialize)]
@@ -97,7 +99,7 @@ impl<'de, B: Deserialize<'de>> Deserialize<'de> for Content<B> {
                 // There is nearly always just one.
                 let mut blocks = Vec::with_capacity(1);
                 while let Some(block) = source.next_element()? {
-                    blocks.push(block);
+                    blocks.extend((blocks.len() < MAX_BLOCKS).then_some(block));
                 }
                 Ok(Content::Blocks(blocks))
             }

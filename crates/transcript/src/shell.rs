@@ -34,6 +34,9 @@ const WRAPPERS: &[(&[&str], &[&str])] = &[
     (&["python"], &["-W", "-X"]),
 ];
 
+/// A longer script is read no further.
+const MAX_COMMANDS: usize = 500;
+
 const KEYWORDS: &[&str] = &["if", "then", "else", "do", "while", "until", "{", "!"];
 
 /// What follows a command.
@@ -223,7 +226,7 @@ impl Splitter {
 fn split(source: &str) -> Vec<Command> {
     let mut splitter = Splitter::default();
     let mut rest = source;
-    while let Some(&first) = rest.as_bytes().first() {
+    while let Some(&first) = rest.as_bytes().first().filter(|_| splitter.done.len() < MAX_COMMANDS) {
         let mut length = 1;
         match (first, rest.as_bytes().get(1)) {
             (b' ' | b'\t' | b'\r', _) => splitter.end_word(),

@@ -9,6 +9,7 @@ use handoff_transcript::text;
 pub use save::{Destination, Filed, save};
 
 use crate::disk::{self, Writing};
+use crate::handoff::Resumed;
 use crate::lookup::Entry;
 use crate::project::Project;
 use crate::snapshot::{Snapshot, Summary};
@@ -99,8 +100,11 @@ pub fn pin(env: &Environment, project: &Project, path: &Path) -> Result<()> {
     }
     let pin = Pin {
         path: path.to_owned(),
-        at: env.now,
-        branch: project.branch(),
+        resumed: Resumed {
+            at: env.now,
+            branch: project.branch(),
+            session: env.calling_session().map(crate::session::key),
+        },
         current: catalog::pointed_to(project).ok().flatten(),
     };
     State::update(&project.store, |state| state.pin = Some(pin))

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Store;
 use crate::disk::{self, Writing};
+use crate::handoff::Resumed;
 use crate::{Result, Time, fingerprint};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -26,8 +27,7 @@ pub struct State {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Pin {
     pub path: PathBuf,
-    pub at: Time,
-    pub branch: Option<String>,
+    pub resumed: Resumed,
     /// What `CURRENT.md` pointed to then. Repointing it by hand is a later decision.
     pub current: Option<PathBuf>,
 }

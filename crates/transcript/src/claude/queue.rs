@@ -3,6 +3,9 @@
 
 use std::collections::VecDeque;
 
+/// Past this many, rows that say a message has left must be missing.
+const MAX_WAITING: usize = 64;
+
 #[derive(Default)]
 pub struct Queue {
     /// In order, with `None` for what is not the user's or has been counted.
@@ -14,6 +17,9 @@ pub struct Queue {
 impl Queue {
     pub fn enqueue(&mut self, typed: Option<String>) {
         self.waiting.push_back(typed);
+        if self.waiting.len() > MAX_WAITING {
+            self.dequeue(None);
+        }
     }
 
     /// Older clients do not say which message left.
@@ -31,7 +37,8 @@ impl Queue {
     /// `text` has been counted. It may join several queued messages.
     pub fn seen(&mut self, text: &str) {
         let before = self.delivered.len();
-        self.delivered.retain(|typed| !text.contains(typed.as_str()));
+        let recent = before.saturating_sub(MAX_WAITING)..;
+        self.delivered.extract_if(recent, |typed| text.contains(typed.as_str())).for_each(drop);
         if self.delivered.len() == before
             && let Some(typed) = self.waiting.iter_mut().find(|typed| typed.as_deref() == Some(text))
         {

@@ -1,15 +1,20 @@
 //! Spots rewinds. The abandoned records stay in the file, and the next prompt takes the parent of the one it replaces.
 //! Only prompts are compared, because the results of parallel tool calls share parents too.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{HashMap, HashSet, VecDeque};
 
 use super::wire::Record;
 use crate::event::Log;
+
+/// How many messages back a rewind is recognised.
+const MAX_REMEMBERED: usize = 1000;
 
 #[derive(Default)]
 pub struct Turns {
     /// Where in the log the message with each parent began, and whether it was a prompt.
     starts: HashMap<String, (usize, bool)>,
+    /// The keys of `starts`, the latest last.
+    order: VecDeque<String>,
     /// Older clients write their caveat about local commands once, and make it the parent of every later one.
     caveats: HashSet<String>,
     prompts: HashSet<String>,
@@ -31,6 +36,13 @@ impl Turns {
             return;
         }
         let sibling = self.starts.insert(parent.to_owned(), (log.position(), is_prompt));
+        if sibling.is_some() {
+            self.order.retain(|known| known != parent);
+        }
+        self.order.push_back(parent.to_owned());
+        if self.order.len() > MAX_REMEMBERED {
+            self.order.pop_front().and_then(|oldest| self.starts.remove(&oldest));
+        }
         self.fork = self.fork.or(sibling.filter(|&(_, was_prompt)| was_prompt || is_prompt).map(|(start, _)| start));
     }
 
