@@ -107,8 +107,16 @@ fn small() {
         &["completions", "bash"],
     ];
     verbs(input, &sandbox, &[reading, writing].concat(), loader);
-    let forget = || sandbox.handoff(&["forget", sandbox.save("# To forget").to_str().unwrap()]);
-    let uninstall = || sandbox.handoff(&["uninstall"]).env("INSTALLED", sandbox.handoff(&["install"]).ok());
+    let forget = || {
+        let path = sandbox.save("# To forget");
+        // The baseline needs a current handoff to print.
+        sandbox.save("# To keep");
+        sandbox.handoff(&["forget", path.to_str().unwrap()])
+    };
+    let uninstall = || {
+        sandbox.handoff(&["install"]).ok();
+        sandbox.handoff(&["uninstall"])
+    };
     race(input, ("handoff forget", &forget), loader);
     race(input, ("handoff uninstall", &uninstall), loader);
 }
@@ -168,7 +176,10 @@ fn dirty() {
 
     sandbox.start("beside", "startup").pid(std::process::id()).ok();
     inputs::transcript(&sandbox, "beside", 10_000_000);
-    let start = || sandbox.start(&fresh_id(), "startup").env("GROWN", &sandbox.transcript("beside").turn("More").path);
+    let start = || {
+        sandbox.transcript("beside").turn("More");
+        sandbox.start(&fresh_id(), "startup")
+    };
     race("The same, beside a running 10 MB session", ("load-handoff", &start), ("bash loader", &|| bash(&sandbox)));
 }
 
@@ -211,7 +222,7 @@ fn crowded() {
             input,
             &sandbox,
             &[verb],
-            ("`grep -ri`", &|| sandbox.command("grep").args(&["-ri", word, "thoughts", store.to_str().unwrap()])),
+            ("`grep -r`", &|| sandbox.command("grep").args(&["-r", word, "thoughts", store.to_str().unwrap()])),
         );
     }
 }

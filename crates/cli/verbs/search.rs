@@ -1,4 +1,5 @@
 use std::process::ExitCode;
+use std::thread;
 
 use handoff_core::handoff::{self, Handoff};
 use handoff_core::lookup::Entry;
@@ -48,8 +49,14 @@ impl Search {
             let lines = has_all(&patterns, text.as_bytes()).then(|| matching_lines(&text, &patterns))?;
             Some(Found { row: Row::new(entry, described, current.as_ref()), lines })
         };
-        let found: Vec<Found> =
-            entries.iter().filter_map(search).take(self.scope.limit.unwrap_or(usize::MAX)).collect();
+        // Masking every match takes longer than finding them, so two threads share the work.
+        let most = self.scope.limit.unwrap_or(usize::MAX);
+        let among = |entries: &[Entry]| entries.iter().filter_map(search).take(most).collect::<Vec<Found>>();
+        let (newer, older) = entries.split_at(entries.len() / 2);
+        let found: Vec<Found> = thread::scope(|scope| {
+            let older = scope.spawn(|| among(older));
+            among(newer).into_iter().chain(older.join().unwrap_or_default()).take(most).collect()
+        });
         if self.scope.json {
             ui::json(&found);
         } else if found.is_empty() {

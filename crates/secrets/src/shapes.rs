@@ -60,11 +60,10 @@ fn find_in_token(token: &str, offset: usize, found: &mut Vec<Finding>) {
     let initials = words.iter().fold(0u128, |set, word| set | 1 << word[0]);
     for (index, shape) in SHAPES.iter().enumerate() {
         let marked = match shape.mark {
-            Mark::Prefix(prefixes) => prefixes
-                .iter()
-                .map(|prefix| prefix.as_bytes())
-                .any(|prefix| initials & 1 << prefix[0] != 0 && words.iter().any(|word| word.starts_with(prefix))),
-            Mark::Inside(mark) => token.len() >= 24 && token.contains(mark),
+            Mark::Prefix(prefixes) => prefixes.iter().map(|prefix| prefix.as_bytes()).any(|prefix| {
+                initials & 1 << prefix[0] != 0 && words.iter().any(|word| word.iter().take(prefix.len()).eq(prefix))
+            }),
+            Mark::Inside(mark) => token.len() >= 32 && token.contains(mark),
         };
         if !marked {
             continue;
