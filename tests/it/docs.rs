@@ -85,7 +85,7 @@ fn the_picture_is_the_demos_output() {
             30 + 17 * number
         );
     }
-    let size = format!("width=\"860\" height=\"{}\"", 32 + 17 * shown.lines().count());
+    let size = format!("width=\"940\" height=\"{}\"", 32 + 17 * shown.lines().count());
     let style = "font-family=\"Menlo, Consolas, 'DejaVu Sans Mono', monospace\" font-size=\"13\"";
     let picture = format!(
         "<svg xmlns=\"http://www.w3.org/2000/svg\" {size} {style}>\n<rect {size} rx=\"8\" fill=\"#21252b\"/>\n{rows}</svg>\n"

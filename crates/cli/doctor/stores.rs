@@ -16,7 +16,7 @@ pub fn check(env: &Environment, project: &Project, report: &mut Report) {
         Ok(()) => report.ok(format!("The private store is {store}")),
         Err(fault) => report.fault(
             format!("The private store {store} is not writable: {fault}"),
-            "correct its permissions, or set CLAUDE_HANDOFF_ROOT",
+            "correct its permissions, free some space, or set CLAUDE_HANDOFF_ROOT",
         ),
     }
     let thoughts = project.thoughts();
@@ -26,9 +26,10 @@ pub fn check(env: &Environment, project: &Project, report: &mut Report) {
                 "Handoffs are filed in thoughts/, {}",
                 if thoughts.are_shared() { "and shared through git" } else { "out of git" }
             )),
-            Ok(Err(fault)) => {
-                report.fault(format!("thoughts/handoffs is not writable: {fault}"), "correct its permissions")
-            }
+            Ok(Err(fault)) => report.fault(
+                format!("thoughts/handoffs is not writable: {fault}"),
+                "correct its permissions, or free some space",
+            ),
             Err(error) => report.error(&error),
         }
     }
