@@ -122,7 +122,8 @@ fn user_and_password(text: &str, at: usize) -> Option<Range<usize>> {
     let word = argument(text, at);
     let span = word.start + text[word.clone()].find(':')? + 1..word.end;
     let password = &text[span.clone()];
-    let after_curl = text[text.ceil_char_boundary(at.saturating_sub(256))..at].contains("curl ");
+    let before = text[text.ceil_char_boundary(at.saturating_sub(256))..at].replace("\\\n", " ");
+    let after_curl = before.rsplit(['\n', '`', '|', ';']).next().is_some_and(|command| command.contains("curl "));
     // `date -u +%H:%M` has the same form.
     let is_user = !text[word.start..span.start].contains(['%', '/']);
     (is_user && (value::is_password(password) || (after_curl && !value::is_placeholder(password)))).then_some(span)

@@ -111,6 +111,7 @@ fn prose_code_hashes_ids_and_placeholders_pass() {
         private_key: ~/.ssh/id_ed25519, PWD=/home/u/app2, secret: db-credentials
         docker run -u 1000:1000 mysql -p 3306:3306 and mysql -u root -p shop
         STAMP=$(date -u +%Y-%m-%dT%H:%M:%SZ); rsync -u deploy/a@host2:Build2024/x .
+        curl localhost/health; docker run -u node:node app
         the token is expired and the password is wrong; pass --token to authenticate
         if (token == expectedToken2 || password === confirm1) {}
         -----BEGIN PUBLIC KEY----- and -----BEGIN CERTIFICATE-----
