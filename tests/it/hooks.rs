@@ -46,6 +46,15 @@ fn a_hook_ends_though_stdin_stays_open() {
 }
 
 #[test]
+fn a_payload_that_comes_slowly_is_not_taken_for_an_empty_one() {
+    let sandbox = Sandbox::new();
+    sandbox.save("# Not for a resumed session");
+    let script =
+        r#"(printf '{"session_id":"a","context_tokens":1,'; sleep 2.3; echo '"source":"resume"}') | load-handoff"#;
+    assert_eq!(sandbox.sh(script), "");
+}
+
+#[test]
 fn a_huge_payload_is_refused_or_for_the_watcher_ignored() {
     let sandbox = Sandbox::new();
     let payload = format!("{{\"tool_response\":\"{}\"}}", "x".repeat(17 << 20));

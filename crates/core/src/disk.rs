@@ -204,11 +204,14 @@ pub fn touch(path: &Path) -> Result<File> {
 /// Opens `path` and locks it until the file is dropped. The system releases the lock of a killed process.
 pub fn lock(path: &Path, patience: Duration) -> Result<File> {
     let file = touch(path)?;
-    let deadline = Instant::now() + patience;
+    let began = Instant::now();
     loop {
         match file.try_lock() {
             Ok(()) => return Ok(file),
-            Err(TryLockError::WouldBlock) if Instant::now() < deadline => thread::sleep(Duration::from_millis(1)),
+            // A crowd that kept trying at once would take the processor from the holder.
+            Err(TryLockError::WouldBlock) if began.elapsed() < patience => {
+                thread::sleep((began.elapsed() / 8).clamp(Duration::from_micros(500), Duration::from_millis(50)))
+            }
             Err(TryLockError::WouldBlock) => {
                 return Err(io::Error::other("another process holds it")).doing("lock", path);
             }

@@ -47,6 +47,10 @@ pub fn catch_up(env: &Environment, project: &Project, own: Option<&Session>) -> 
     let (mut open, mut blanks) = (Vec::new(), 0);
     for (mut found, life) in found.into_iter().zip(lives) {
         let moment = if life == Life::Running { Moment::Glance } else { Moment::Later };
+        if found.needs_capture(life) {
+            // Another start may have got there first.
+            found.session = Session::read(env, &found.session.id).unwrap_or(found.session);
+        }
         let is_saved = !found.needs_capture(life)
             || (began.elapsed() < BUDGET && capturer.save(&mut found.session, moment).is_ok());
         let is_blank = found.size.is_none() && life == Life::Unknown;

@@ -52,10 +52,17 @@ impl Payload {
         if io::stdin().is_terminal() {
             return Ok(Self::default());
         }
-        let (sender, receiver) = mpsc::channel();
-        let reader = thread::Builder::new().spawn(move || drop(sender.send(Self::read(io::stdin().lock()))));
-        reader.map_err(|error| Error::Payload(error.to_string()))?;
-        receiver.recv_timeout(PATIENCE).unwrap_or_else(|_| Ok(Self::default()))
+        let ((begun, has_begun), (sender, receiver)) = (mpsc::channel(), mpsc::channel());
+        let read = move || {
+            let mut stdin = io::stdin().lock();
+            let _ = begun.send(stdin.fill_buf().is_ok());
+            let _ = sender.send(Self::read(stdin));
+        };
+        thread::Builder::new().spawn(read).map_err(|error| Error::Payload(error.to_string()))?;
+        if has_begun.recv_timeout(PATIENCE).is_err() {
+            return Ok(Self::default());
+        }
+        receiver.recv_timeout(5 * PATIENCE).unwrap_or_else(|_| Err(Error::Payload("it stopped part-way".into())))
     }
 
     /// Reads no further than the end of the first JSON value.

@@ -26,7 +26,7 @@ pub const PREFIX: &str = "claude-handoff-";
 pub(crate) const CHECKPOINT_PREFIX: &str = "checkpoint-";
 
 /// Long enough for fifty writers in a queue on a slow disk.
-const LOCK_PATIENCE: Duration = Duration::from_secs(10);
+const LOCK_PATIENCE: Duration = Duration::from_secs(30);
 
 /// One project's private store.
 #[derive(Clone, Debug, Default, PartialEq)]
