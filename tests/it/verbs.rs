@@ -43,6 +43,7 @@ fn search_needs_every_word_and_highlights_them_only_when_colour_is_wanted() {
     lacks!(coloured().env("NO_COLOR", "1").ok(), "\u{1b}");
     let found: Vec<Value> = serde_json::from_str(&sandbox.handoff(&["search", "redis", "--json"]).ok()).unwrap();
     assert_eq!(found.len(), 2);
+    sandbox.handoff(&["search", "transcript"]).fails(1);
 
     let key = made_up_key();
     sandbox.write("HANDOFF.md", format!("# Edited by hand\n{key}"));

@@ -134,6 +134,7 @@ fn a_checkpoint_goes_with_its_session_and_displaces_nothing() {
         sandbox.handoff(flags).within("a").stdin("# The checkpoint").ok();
         has!(sandbox.read("thoughts/CURRENT.md"), "The current one");
         lacks!(sandbox.briefing(), "The checkpoint");
+        has!(sandbox.handoff(&["list"]).ok(), "  checkpoint  ");
 
         has!(sandbox.compact("a"), "# The checkpoint");
         sandbox.transcript("a").unfinished("More work");

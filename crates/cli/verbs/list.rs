@@ -55,6 +55,7 @@ pub struct Row {
     #[serde(skip)]
     fresh_from: Option<Time>,
     archived: bool,
+    checkpoint: bool,
 }
 
 impl Row {
@@ -71,6 +72,7 @@ impl Row {
             current: current.is_some(),
             fresh_from: current.map(Handoff::dated),
             archived: entry.kind == Kind::Archived,
+            checkpoint: entry.is_checkpoint(),
         }
     }
 
@@ -78,6 +80,7 @@ impl Row {
         let kind = match (self.current, self.archived) {
             _ if self.fresh_from.is_some_and(|time| env.now - time >= env.settings.max_age) => (NOTE, "stale"),
             (true, _) => (GOOD, "current"),
+            _ if self.checkpoint => (PLAIN, "checkpoint"),
             (_, true) => (DIM, "archived"),
             _ => (PLAIN, self.kind),
         };

@@ -85,7 +85,11 @@ fn has_all(patterns: &[Regex], text: &[u8]) -> bool {
 /// The record's masked text, title and branch, unless its file shows that it cannot match.
 fn text_of(entry: &Entry, patterns: &[Regex], env: &Environment) -> Option<(String, (String, Option<String>))> {
     if !entry.is_handoff() {
-        return Some((briefing::full_snapshot(&Snapshot::read(&entry.store, &entry.name)?, env.now), entry.describe()));
+        let text = briefing::full_snapshot(&Snapshot::read(&entry.store, &entry.name)?, env.now);
+        // Its opening and its headings are the same in every snapshot.
+        let own: Vec<&str> =
+            text.lines().skip_while(|line| !line.is_empty()).filter(|line| !line.starts_with("## ")).collect();
+        return Some((own.join("\n"), entry.describe()));
     }
     let bytes = disk::read(&entry.path, handoff::MAX_FILE).ok().filter(|bytes| has_all(patterns, bytes))?;
     let handoff = Handoff::parse(&bytes);
