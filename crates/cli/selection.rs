@@ -11,7 +11,6 @@ use handoff_core::{Environment, Error, Result, catalog, survey};
 
 use crate::ui;
 
-#[derive(Default)]
 pub struct Selection {
     pub handoff: Option<Handoff>,
     pub snapshot: Option<(Store, Summary)>,

@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
+use handoff_core::Environment;
 use handoff_core::project::Project;
 use handoff_core::store::link::{self, Status};
-use handoff_core::store::{PREFIX, State};
+use handoff_core::store::{PREFIX, State, Store};
 use handoff_core::wording::{count, shell_word};
-use handoff_core::{Environment, disk};
 
 use super::Report;
 
@@ -52,7 +52,7 @@ pub fn check(env: &Environment, project: &Project, report: &mut Report) {
         report.fault(text, "update handoff; the client's format may have changed");
     }
     let temp = &env.temp;
-    let unscoped = disk::files(temp, |name| name.starts_with(PREFIX) && name.ends_with(".md")).len();
+    let unscoped = Store { dir: temp.clone() }.handoffs().len();
     if unscoped > 0 {
         let fix = format!(
             "file each where it belongs: handoff save --dir PROJECT {}/{PREFIX}….md",

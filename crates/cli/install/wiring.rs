@@ -101,12 +101,10 @@ pub fn is_wired(document: &Document) -> bool {
 /// Adds ours to each event that has none, at the end: Codex forgets its trust in a hook that moves.
 pub fn add_hooks(document: &mut Document, client: Client, empties: &mut Empties) -> Result<()> {
     let (present, source) = (hooks(document), source(client));
-    let missing = wanted(client)
+    let mut missing = wanted(client)
         .into_iter()
         .filter(|wanted| !present.iter().any(|hook| hook.event == wanted.event && hook.binary().is_some()));
-    missing
-        .into_iter()
-        .try_for_each(|wanted| document.push(&["hooks", &wanted.event], &source[&wanted.event][0], empties))
+    missing.try_for_each(|wanted| document.push(&["hooks", &wanted.event], &source[&wanted.event][0], empties))
 }
 
 pub fn allowed(document: &Document) -> Vec<Value> {
@@ -114,7 +112,8 @@ pub fn allowed(document: &Document) -> Vec<Value> {
 }
 
 pub fn has_rules(document: &Document) -> bool {
-    rules().iter().all(|rule| allowed(document).contains(rule))
+    let present = allowed(document);
+    rules().iter().all(|rule| present.contains(rule))
 }
 
 pub fn add_rules(document: &mut Document, empties: &mut Empties) -> Result<()> {

@@ -1,8 +1,7 @@
-use chrono::Local;
 use handoff_core::capture::{Capturer, Moment};
 use handoff_core::project::Project;
 use handoff_core::session::Session;
-use handoff_core::wording::count;
+use handoff_core::wording::{count, date};
 use handoff_core::{Environment, Result, watch};
 use handoff_transcript::{Digest, Outcome, text};
 
@@ -77,13 +76,12 @@ impl Draft {
 }
 
 fn state(env: &Environment, project: &Project, dirty: usize) -> String {
-    let date = env.now.with_timezone(&Local).format("%Y-%m-%d %H:%M").to_string();
     let branch = project.branch().map(|branch| format!("branch `{branch}`"));
     let head = project.repo().and_then(|repo| repo.head()).map(|head| format!("commit {head:.7}"));
     let operation =
         project.repo().and_then(|repo| repo.operation()).map(|operation| format!("a {operation} under way"));
     let dirty = (dirty > 0).then(|| format!("{} uncommitted", count(dirty, "file")));
-    [Some(date), branch, head, operation, dirty].into_iter().flatten().collect::<Vec<_>>().join(", ")
+    [Some(date(env.now)), branch, head, operation, dirty].into_iter().flatten().collect::<Vec<_>>().join(", ")
 }
 
 /// The session's own edits, the latest first, and then whatever else is uncommitted.

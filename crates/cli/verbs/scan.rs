@@ -34,7 +34,7 @@ impl Scan {
             disk::read(&self.file, LIMIT)
         };
         let Ok(bytes) = bytes.inspect_err(ui::error) else { return ExitCode::from(2) };
-        let hits = handoff_secrets::report(&text::clean(&String::from_utf8_lossy(&bytes)));
+        let hits = handoff_secrets::report(&text::clean(&text::decode(&bytes)));
         if self.json {
             ui::json(&Vec::from_iter(
                 hits.iter()

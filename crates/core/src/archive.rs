@@ -5,6 +5,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use handoff_transcript::text;
+
 use crate::disk::{self, Writing};
 use crate::handoff::Handoff;
 use crate::project::Project;
@@ -42,8 +44,8 @@ pub(crate) fn copy(project: &Project, original: &Path) -> Result<()> {
     if target == original || bytes.trim_ascii().is_empty() {
         return Ok(());
     }
-    let text = String::from_utf8_lossy(&bytes);
-    let cleaned = handoff_transcript::text::clean(&text);
+    let decoded = text::decode(&bytes);
+    let cleaned = text::clean(&decoded);
     let masked = handoff_secrets::mask(&cleaned);
     disk::private_dir(&project.store.archive())?;
     set_aside_if_unrelated(project, &target, &masked)?;

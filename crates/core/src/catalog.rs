@@ -97,8 +97,7 @@ pub(crate) fn candidates(
 ) -> Vec<Handoff> {
     let [pointed, root] = [pointed_to(project), markdown_at(project, &project.root.join("HANDOFF.md"))]
         .map(|found| found.map_err(|fault| faults.push(fault)).ok().flatten());
-    let private =
-        project.stores(env).into_iter().filter_map(|store| store.handoffs().into_iter().next()).map(|(path, _)| path);
+    let private = project.stores(env).into_iter().filter_map(|store| store.newest_handoff()).map(|(path, _)| path);
     let paths = pointed.clone().or_else(|| newest_in_thoughts(project, horizon)).into_iter().chain(private).chain(root);
     let mut handoffs: Vec<Handoff> =
         paths.filter_map(|path| read(env, project, &path).map_err(|fault| faults.push(fault)).ok()).collect();

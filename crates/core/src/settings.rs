@@ -41,12 +41,6 @@ impl Threshold {
     }
 }
 
-impl Default for Settings {
-    fn default() -> Self {
-        Self::read(|_| None)
-    }
-}
-
 impl Settings {
     pub fn read(variable: impl Fn(&str) -> Option<String>) -> Self {
         let mut reader = Reader { variable, complaints: Vec::new() };

@@ -1,5 +1,7 @@
 //! Small phrases that every message spells the same way.
 
+use chrono::Local;
+
 use crate::Time;
 
 /// "1 file", "2 files".
@@ -20,6 +22,11 @@ pub fn ago(time: Time, now: Time) -> String {
         _ => count(days / 365, "year"),
     };
     format!("{span} ago")
+}
+
+/// "2027-01-28 14:30", in the user's time zone.
+pub fn date(time: Time) -> String {
+    time.with_timezone(&Local).format("%Y-%m-%d %H:%M").to_string()
 }
 
 /// The first `most` items, and how many more there are.

@@ -63,7 +63,7 @@ pub fn within<'t>(text: &'t str, cap: Cap, id: &str) -> Cow<'t, str> {
         let piece = match allowed.fits(section.text) {
             true => Cow::Borrowed(section.text),
             // A text with no outline has its next steps at the end, like any other, and the latest note comes last.
-            false if most > 0 && allowed.limit >= held + LEAST_PIECE => {
+            false if allowed.limit >= held + LEAST_PIECE => {
                 Cow::Owned(piece(section.text, allowed, sections.len() <= 2 || ranks[index] == Rank::Notes))
             }
             false => return false,

@@ -5,7 +5,7 @@ use handoff_transcript::text;
 use super::{Contents, largest};
 use crate::Time;
 use crate::choice::{Choice, Mention, Record, Why};
-use crate::client::Client;
+use crate::client::{Cap, Client};
 use crate::wording::ago;
 
 const MOST: usize = 400;
@@ -68,7 +68,7 @@ pub fn for_model(choice: &Choice, branch: Option<&str>, now: Time) -> Option<Str
             named.chain(more).collect::<Vec<_>>().join("; ")
         )
     };
-    let fits = |line: String| line.encode_utf16().count() <= MOST;
+    let fits = |line: String| Cap::COMMAND.with(MOST).fits(&line);
     let shown = largest(1..=choice.mentions.len().clamp(1, 3), |shown| fits(line(shown, 40))).unwrap_or(1);
     (!choice.mentions.is_empty())
         .then(|| line(shown, largest(20..=100, |title| fits(line(shown, title))).unwrap_or(20)))

@@ -6,7 +6,6 @@ mod lines;
 mod snapshot;
 mod words;
 
-use chrono::Local;
 pub use lines::{for_model as mention_line, for_user as user_line};
 pub use snapshot::full as full_snapshot;
 
@@ -15,7 +14,7 @@ use crate::client::Cap;
 use crate::drift::Drift;
 use crate::handoff::Handoff;
 use crate::snapshot::Snapshot;
-use crate::wording::ago;
+use crate::wording::{ago, date};
 
 pub const OPENING: &str = "=== RESUMING FROM HANDOFF ===";
 pub const CLOSING: &str = "=== END HANDOFF ===";
@@ -108,7 +107,7 @@ pub fn usual_snapshot(snapshot: &Snapshot, now: Time) -> String {
 }
 
 fn dated(time: Time, now: Time) -> String {
-    format!("{} ({})", ago(time, now), time.with_timezone(&Local).format("%Y-%m-%d %H:%M"))
+    format!("{} ({})", ago(time, now), date(time))
 }
 
 /// Stored text cannot open or close a briefing: whatever looks like a marker gets dashes. The size stays the same.

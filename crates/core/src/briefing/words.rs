@@ -3,12 +3,11 @@
 use std::collections::HashSet;
 use std::fmt::Write;
 
-use chrono::Local;
 use handoff_transcript::{Voice, Words, text};
 
 use crate::Time;
 use crate::snapshot::Snapshot;
-use crate::wording::count;
+use crate::wording::{count, date};
 
 /// The shortest that a message is made before whole ones are dropped: still a sentence.
 const FLOOR: usize = 72;
@@ -95,7 +94,7 @@ impl<'s> Messages<'s> {
         let mut session = None;
         for message in wanted().filter(|message| message.rank < extent.most) {
             if std::mem::replace(&mut session, message.earlier) != message.earlier {
-                let date = message.earlier.map(|time| time.with_timezone(&Local).format("%Y-%m-%d %H:%M"));
+                let date = message.earlier.map(date);
                 let _ = writeln!(
                     out,
                     "{}",

@@ -4,7 +4,7 @@ mod save;
 
 use std::path::{Path, PathBuf};
 
-use chrono::{Local, Utc};
+use chrono::Utc;
 use handoff_transcript::text;
 pub use save::{Destination, Filed, save};
 
@@ -14,6 +14,7 @@ use crate::lookup::Entry;
 use crate::project::Project;
 use crate::snapshot::{Snapshot, Summary};
 use crate::store::{Done, Pin, State};
+use crate::wording::date;
 use crate::{Environment, Error, Result, Time, archive, catalog, handoff, markdown};
 
 const NOTES: &str = "Progress notes";
@@ -49,7 +50,7 @@ pub fn note(env: &Environment, project: &Project, path: &Path, note: &str, tick:
         if text.ends_with('\n') { "" } else { "\n" },
         if has_notes { String::new() } else { format!("\n## {NOTES}\n") },
     );
-    let added = format!("{gap}{heading}- {}: {note}\n", env.now.with_timezone(&Local).format("%Y-%m-%d %H:%M"));
+    let added = format!("{gap}{heading}- {}: {note}\n", date(env.now));
     let added = if text.contains("\r\n") { added.replace('\n', "\r\n") } else { added };
     bytes.extend(added.bytes());
     if bytes.len() as u64 > handoff::MAX_FILE {

@@ -80,6 +80,10 @@ impl Store {
         disk::files(&self.dir, |name| name.starts_with(PREFIX) && name.ends_with(".md"))
     }
 
+    pub fn newest_handoff(&self) -> Option<(PathBuf, Time)> {
+        self.handoffs().into_iter().next()
+    }
+
     /// Keeps every other writer out until the file is dropped.
     pub fn lock(&self) -> Result<File> {
         self.lock_within(LOCK_PATIENCE)

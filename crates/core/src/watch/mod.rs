@@ -1,7 +1,7 @@
 //! Gets a handoff written before the client compacts: by then nobody gets another turn.
 //!
-//! This runs after every tool call, so it reads only the end of the transcript, and nothing else until a threshold is
-//! near. Whatever goes wrong, it says nothing: a missed reminder is better than one that repeats.
+//! This runs after every tool call, so until a threshold is passed it reads only the end of the transcript and the
+//! client's settings. Whatever goes wrong, it says nothing: a missed reminder is better than one that repeats.
 
 pub mod client;
 mod cycle;
