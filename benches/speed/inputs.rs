@@ -49,11 +49,14 @@ pub fn transcript(sandbox: &Sandbox, session: &str, size: usize) -> String {
         if length(&transcript.path) >= size.min(5_000_000) {
             break;
         }
-        transcript.user(format!("Step {turn}: tidy the handling of refunds, and never reorder the rows"));
+        transcript
+            .user(format!("Step {turn}: tidy the handling of refunds, and never reorder the rows"));
         for step in 0..4 {
             let file = sandbox.path(format!("src/part_{}.rs", (turn + step) % 10));
-            transcript
-                .assistant(json!({ "type": "thinking", "thinking": "", "signature": "x".repeat(1200) }), "tool_use");
+            transcript.assistant(
+                json!({ "type": "thinking", "thinking": "", "signature": "x".repeat(1200) }),
+                "tool_use",
+            );
             transcript.call(
                 "Read",
                 json!({ "file_path": file }),
@@ -81,10 +84,14 @@ pub fn transcript(sandbox: &Sandbox, session: &str, size: usize) -> String {
         transcript.reply(&"The refunds are tidier now. ".repeat(20));
     }
     let mut chunk = std::fs::read(&transcript.path).unwrap();
-    let ids: Vec<usize> =
-        std::str::from_utf8(&chunk).unwrap().match_indices("uid\":\"").map(|(at, key)| at + key.len()).collect();
+    let ids: Vec<usize> = std::str::from_utf8(&chunk)
+        .unwrap()
+        .match_indices("uid\":\"")
+        .map(|(at, key)| at + key.len())
+        .collect();
     for copy in 1..size / chunk.len().min(5_000_000) {
-        ids.iter().for_each(|&at| chunk[at..at + 4].copy_from_slice(format!("{copy:04x}").as_bytes()));
+        ids.iter()
+            .for_each(|&at| chunk[at..at + 4].copy_from_slice(format!("{copy:04x}").as_bytes()));
         transcript.raw(&chunk);
     }
     transcript.user(LAST_WORDS).path.to_str().unwrap().to_owned()

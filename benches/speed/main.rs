@@ -66,19 +66,31 @@ fn fresh_id() -> String {
 
 fn load(input: &str, sandbox: &Sandbox) {
     has!(sandbox.start(&fresh_id(), "startup").context(), inputs::GOAL);
-    race(input, ("load-handoff", &|| sandbox.start(&fresh_id(), "startup")), ("bash loader", &|| bash(sandbox)));
+    race(
+        input,
+        ("load-handoff", &|| sandbox.start(&fresh_id(), "startup")),
+        ("bash loader", &|| bash(sandbox)),
+    );
 }
 
 fn capture(input: &str, sandbox: &Sandbox, hook: &str, transcript: &str, baseline: Job) {
     let run = || sandbox.hook(hook, &fresh_id(), json!({ "transcript_path": transcript }));
     race(input, (hook, &run), baseline);
-    has!(sandbox.handoff(&["show", "--transcript", transcript]).ok(), inputs::GOAL, inputs::LAST_WORDS);
+    has!(
+        sandbox.handoff(&["show", "--transcript", transcript]).ok(),
+        inputs::GOAL,
+        inputs::LAST_WORDS
+    );
 }
 
 fn verbs(input: &str, sandbox: &Sandbox, verbs: &[&[&str]], baseline: Job) {
     let draft = inputs::handoff(5_000);
     for verb in verbs {
-        race(input, (&format!("handoff {}", verb.join(" ")), &|| sandbox.handoff(verb).stdin(&draft)), baseline);
+        race(
+            input,
+            (&format!("handoff {}", verb.join(" ")), &|| sandbox.handoff(verb).stdin(&draft)),
+            baseline,
+        );
     }
 }
 
@@ -123,16 +135,21 @@ fn small() {
 
 fn transcripts() {
     let sandbox = inputs::project();
-    let peer =
-        Environment::read().search_path.into_iter().map(|dir| dir.join("claude-handoff")).find(|path| path.is_file());
+    let peer = Environment::read()
+        .search_path
+        .into_iter()
+        .map(|dir| dir.join("claude-handoff"))
+        .find(|path| path.is_file());
     for megabytes in [1, 100, 1000] {
-        let (input, path) =
-            (format!("{megabytes} MB transcript"), inputs::transcript(&sandbox, "long", megabytes * 1_000_000));
+        let (input, path) = (
+            format!("{megabytes} MB transcript"),
+            inputs::transcript(&sandbox, "long", megabytes * 1_000_000),
+        );
         let count: Job = ("`wc -l`", &|| sandbox.command("wc").args(&["-l", &path]));
         if megabytes == 1 {
-            ["save-handoff", "pre-compact"]
-                .into_iter()
-                .for_each(|hook| capture(&input, &sandbox, hook, &path, ("bash loader", &|| bash(&sandbox))));
+            ["save-handoff", "pre-compact"].into_iter().for_each(|hook| {
+                capture(&input, &sandbox, hook, &path, ("bash loader", &|| bash(&sandbox)))
+            });
         } else {
             capture(&input, &sandbox, "save-handoff", &path, count);
         }
@@ -142,19 +159,28 @@ fn transcripts() {
                 &sandbox,
                 "save-handoff",
                 &path,
-                ("claude-handoff", &|| sandbox.command(peer).args(&[&path, "-o", "../tmp/peer.md"])),
+                ("claude-handoff", &|| {
+                    sandbox.command(peer).args(&[&path, "-o", "../tmp/peer.md"])
+                }),
             );
         }
-        let payload = json!({ "hook_event_name": "PostToolUse", "tool_response": "x".repeat(5000) });
+        let payload =
+            json!({ "hook_event_name": "PostToolUse", "tool_response": "x".repeat(5000) });
         let cat: Job = ("`cat`", &|| sandbox.command("cat").args(&["thoughts/CURRENT.md"]));
-        race(&input, ("watch-context", &|| sandbox.hook("watch-context", "long", payload.clone())), cat);
+        race(
+            &input,
+            ("watch-context", &|| sandbox.hook("watch-context", "long", payload.clone())),
+            cat,
+        );
     }
 }
 
 fn subagents() {
     let sandbox = inputs::project();
     let path = inputs::transcript(&sandbox, "main", 1_000_000);
-    (0..200).for_each(|number| drop(inputs::transcript(&sandbox, &format!("main/subagents/agent-{number}"), 300_000)));
+    (0..200).for_each(|number| {
+        drop(inputs::transcript(&sandbox, &format!("main/subagents/agent-{number}"), 300_000))
+    });
     let count = || sandbox.shell("wc -l ~/.claude/projects/app/main/subagents/*");
     capture("200 subagent files, 60 MB", &sandbox, "save-handoff", &path, ("`wc -l`", &count));
 }
@@ -162,13 +188,16 @@ fn subagents() {
 fn dirty() {
     let (sandbox, input) = (inputs::project(), "50,000 files, 5,000 changed");
     let write = |step: usize, text: &str| {
-        (0..50_000).step_by(step).for_each(|file| drop(sandbox.write(format!("vendor/{}/{file}", file % 500), text)))
+        (0..50_000)
+            .step_by(step)
+            .for_each(|file| drop(sandbox.write(format!("vendor/{}/{file}", file % 500), text)))
     };
     write(1, "old");
     sandbox.sh("git add -A && git commit -qm vendor");
     write(10, "changed");
-    let status: Job =
-        ("`git status`", &|| sandbox.command("git").args(&["--no-optional-locks", "status", "--porcelain"]));
+    let status: Job = ("`git status`", &|| {
+        sandbox.command("git").args(&["--no-optional-locks", "status", "--porcelain"])
+    });
     capture(input, &sandbox, "save-handoff", &inputs::transcript(&sandbox, "a", 1_000_000), status);
     load(input, &sandbox);
     verbs(input, &sandbox, &[&["draft"]], status);
@@ -180,7 +209,11 @@ fn dirty() {
         sandbox.transcript("beside").turn("More");
         sandbox.start(&fresh_id(), "startup")
     };
-    race("The same, beside a running 10 MB session", ("load-handoff", &start), ("bash loader", &|| bash(&sandbox)));
+    race(
+        "The same, beside a running 10 MB session",
+        ("load-handoff", &start),
+        ("bash loader", &|| bash(&sandbox)),
+    );
 }
 
 fn history() {
@@ -212,23 +245,30 @@ fn crowded() {
         );
     }
     let path = inputs::transcript(&sandbox, "a", 300_000);
-    (0..50).for_each(|_| drop(sandbox.hook("save-handoff", &fresh_id(), json!({ "transcript_path": path })).ok()));
+    (0..50).for_each(|_| {
+        drop(sandbox.hook("save-handoff", &fresh_id(), json!({ "transcript_path": path })).ok())
+    });
     load(input, &sandbox);
     let store = sandbox.store().join("sessions");
-    for (verb, word) in
-        [(&["list"][..], "n500x"), (&["search", "n500x"], "n500x"), (&["search", "importer"], "importer")]
-    {
+    for (verb, word) in [
+        (&["list"][..], "n500x"),
+        (&["search", "n500x"], "n500x"),
+        (&["search", "importer"], "importer"),
+    ] {
         verbs(
             input,
             &sandbox,
             &[verb],
-            ("`grep -r`", &|| sandbox.command("grep").args(&["-r", word, "thoughts", store.to_str().unwrap()])),
+            ("`grep -r`", &|| {
+                sandbox.command("grep").args(&["-r", word, "thoughts", store.to_str().unwrap()])
+            }),
         );
     }
 }
 
 fn main() {
-    let wanted: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    let wanted: Vec<String> =
+        std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
     let groups: [(&str, fn()); 7] = [
         ("small", small),
         ("transcripts", transcripts),

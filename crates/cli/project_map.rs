@@ -31,12 +31,17 @@ pub fn state(env: &Environment, project: &Project) -> Option<State> {
     let unchecked = || project.root.join(OVERVIEW).is_file().then_some(State::Unchecked);
     // Never the project's own copy: `draft` and `resume` run without a prompt.
     let homes = [env.claude.config.clone(), env.home.join(".agents")];
-    let script =
-        homes.into_iter().map(|home| home.join("skills/project-map/build-map.py")).find(|script| script.is_file());
+    let script = homes
+        .into_iter()
+        .map(|home| home.join("skills/project-map/build-map.py"))
+        .find(|script| script.is_file());
     let asked = script.and_then(|script| {
         let mut command = Command::new("python3");
         command.arg(script).args(["status", "."]).current_dir(&project.root);
-        let output = Running::start(command, Errors::Kept, Duration::from_secs(15))?.finish()?.output.to_lowercase();
+        let output = Running::start(command, Errors::Kept, Duration::from_secs(15))?
+            .finish()?
+            .output
+            .to_lowercase();
         PHRASES.into_iter().find(|(phrase, _)| output.contains(phrase)).map(|(_, state)| state)
     });
     asked.or_else(unchecked)
@@ -46,9 +51,9 @@ impl State {
     /// For a handoff being written: the work is left to the session that has tokens for it.
     pub fn next_step(self) -> Option<&'static str> {
         match self {
-            Self::Missing => {
-                Some("[P2] Run /project-map build (no map yet; it would shorten the next session's exploring)")
-            }
+            Self::Missing => Some(
+                "[P2] Run /project-map build (no map yet; it would shorten the next session's exploring)",
+            ),
             Self::Stale => Some("[P1] Run /project-map update (the map is stale)"),
             Self::NoCode | Self::Current | Self::Unchecked => None,
         }

@@ -26,12 +26,21 @@ pub fn survey(env: &Environment, project: &Project) -> Situation {
 
 impl Selection {
     /// What `name` means, in this project or `everywhere`; with no name, the work in hand.
-    pub fn new(env: &Environment, project: &Project, name: &[String], everywhere: bool) -> Result<Self> {
+    pub fn new(
+        env: &Environment,
+        project: &Project,
+        name: &[String],
+        everywhere: bool,
+    ) -> Result<Self> {
         if name.is_empty() {
             return Self::current(env, project);
         }
         survey::catch_up(env, project);
-        let entries = if everywhere { lookup::everywhere(env, project) } else { lookup::in_project(env, project) };
+        let entries = if everywhere {
+            lookup::everywhere(env, project)
+        } else {
+            lookup::in_project(env, project)
+        };
         Self::of(env, project, lookup::find(env, &entries, &name.join(" "), Matching::Generous)?)
     }
 
@@ -53,7 +62,9 @@ impl Selection {
         let done = situation.done;
         let is_live = |entry: &Entry| done.is_none_or(|done| entry.time > done.at);
         let newest = |wanted: fn(&Entry) -> bool| {
-            lookup::in_project(env, project).into_iter().find(|entry| is_live(entry) && wanted(entry))
+            lookup::in_project(env, project)
+                .into_iter()
+                .find(|entry| is_live(entry) && wanted(entry))
         };
         let mut handoff = situation.current().cloned();
         // The archive and ticket folders hold no current handoff, but they do hold the last one.
@@ -65,7 +76,10 @@ impl Selection {
         let told_of = Session::calling(env).and_then(|session| session.given.snapshot);
         let snapshot = situation.snapshot_on_request(handoff.as_ref(), told_of.as_deref());
         if handoff.is_some() || snapshot.is_some() {
-            return Ok(Self { handoff, snapshot: snapshot.map(|summary| (project.store.clone(), summary.clone())) });
+            return Ok(Self {
+                handoff,
+                snapshot: snapshot.map(|summary| (project.store.clone(), summary.clone())),
+            });
         }
         match newest(|_| true).filter(|entry| env.calling_session() != Some(&entry.name)) {
             Some(entry) => Self::of(env, project, &entry),

@@ -23,7 +23,8 @@ pub fn paint(style: Style, text: impl Display) -> String {
 /// Prints to stdout. A reader that has gone away, as `head` does, is a quiet end.
 pub fn say(text: impl Display) {
     // Stripping colour writes piece by piece, so it goes through a buffer.
-    let mut buffer = anstream::AutoStream::new(Vec::new(), anstream::AutoStream::choice(&std::io::stdout()));
+    let mut buffer =
+        anstream::AutoStream::new(Vec::new(), anstream::AutoStream::choice(&std::io::stdout()));
     let _ = writeln!(buffer, "{text}");
     if let Err(fault) = std::io::stdout().write_all(&buffer.into_inner()) {
         let is_gone = fault.kind() == ErrorKind::BrokenPipe;
@@ -64,14 +65,23 @@ fn report(label: String, error: &Error) {
 pub fn hits(hits: &[Hit]) -> String {
     let line = |hit: &Hit| {
         let start = hit.masked.find("[REDACTED").unwrap_or(0);
-        format!("line {}: {}: {}", hit.line, paint(BAD, hit.certainty), around(&hit.masked, start, 160))
+        format!(
+            "line {}: {}: {}",
+            hit.line,
+            paint(BAD, hit.certainty),
+            around(&hit.masked, start, 160)
+        )
     };
     hits.iter().map(line).collect::<Vec<_>>().join("\n")
 }
 
 /// At most `limit` characters of `line`, with what starts at byte `at` among them.
 pub fn around(line: &str, at: usize, limit: usize) -> String {
-    let start = if line.len() > limit && at > limit / 2 { line.floor_char_boundary(at - limit / 3) } else { 0 };
+    let start = if line.len() > limit && at > limit / 2 {
+        line.floor_char_boundary(at - limit / 3)
+    } else {
+        0
+    };
     format!("{}{}", if start > 0 { "…" } else { "" }, text::clip(line[start..].trim(), limit))
 }
 

@@ -10,5 +10,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     assert_eq!(Handoff::parse(comment.as_bytes()).meta.files, handoff.meta.files);
     assert!(!handoff.title().contains(char::is_control));
     assert!(slug(&handoff.title()).chars().all(|c| c.is_alphanumeric() || c == '-'));
-    assert_eq!(handoff_secrets::report(&handoff.text()).is_empty(), handoff_secrets::scan(&handoff.text()).is_empty());
+    assert_eq!(
+        handoff_secrets::report(&handoff.text()).is_empty(),
+        handoff_secrets::scan(&handoff.text()).is_empty()
+    );
 });

@@ -9,8 +9,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     // Random bytes seldom get as far as a command or a reply, so they are also tried in those places.
     let text = String::from_utf8_lossy(bytes);
     let (first, rest) = text.split_once('\0').unwrap_or((&text, ""));
-    let record =
-        |kind: &str, content| format!("{}\n", serde_json::json!({ "type": kind, "message": { "content": content } }));
+    let record = |kind: &str, content| {
+        format!("{}\n", serde_json::json!({ "type": kind, "message": { "content": content } }))
+    };
     let wrapped = [
         record(
             "assistant",
@@ -24,7 +25,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         record("user", first.into()),
     ];
     for source in [bytes, wrapped.concat().as_bytes()] {
-        let snapshot = Snapshot { digest: digest(source, Pace::Skim).unwrap(), ..Snapshot::default() };
+        let snapshot =
+            Snapshot { digest: digest(source, Pace::Skim).unwrap(), ..Snapshot::default() };
         assert!(briefing::usual_snapshot(&snapshot, Time::default()).chars().count() <= 6000);
     }
 });

@@ -14,7 +14,8 @@ pub fn save(draft: &str) -> Step {
 /// With a test suite that fails, and the permissions that ordinary work needs.
 pub fn workshop() -> Rig {
     let rig = Rig::new(json!({ "permissions": { "allow": ["Write", "Edit", "Bash(make:*)"] } }));
-    rig.sandbox.write("Makefile", "test:\n\t@echo 'FAILED tests/test_totals.py::test_rounding'; exit 1\n");
+    rig.sandbox
+        .write("Makefile", "test:\n\t@echo 'FAILED tests/test_totals.py::test_rounding'; exit 1\n");
     rig.sandbox.sh("git add -A && git commit -qm tests");
     rig
 }
@@ -69,7 +70,12 @@ fn a_killed_session_is_recovered() {
     let first = rig.claude();
     first.say("Round totals half to even", failing_work(&rig, "totals.py"));
     first.kill();
-    has!(rig.claude().say("Where were we?", []), OPENING, "Round totals half to even", "test_rounding");
+    has!(
+        rig.claude().say("Where were we?", []),
+        OPENING,
+        "Round totals half to even",
+        "test_rounding"
+    );
 }
 
 #[test]
@@ -81,7 +87,9 @@ fn each_terminal_gets_its_own_work_and_a_second_clear_is_blank() {
     let request = right.say("Work on the receipts", failing_work(&rig, "receipts.py"));
     has!(request, "still running, \"Work on the invoices\"");
     lacks!(request, OPENING);
-    for (terminal, own, other) in [(&left, "invoices", "receipts"), (&right, "receipts", "invoices")] {
+    for (terminal, own, other) in
+        [(&left, "invoices", "receipts"), (&right, "receipts", "invoices")]
+    {
         terminal.clear();
         let request = terminal.say("Go on", [bash("make test"), text("It still fails.")]);
         has!(request, OPENING, format!("Work on the {own}"));
@@ -97,7 +105,10 @@ fn every_mode_of_the_skill_runs_unprompted_and_a_key_is_refused() {
     let (rig, key) = (Rig::new(json!({})), made_up_key());
     let terminal = rig.claude();
     let draft = |value: &str| format!("# Handoff: Rotate keys\n## Next steps\n1. Replace {value}");
-    terminal.say("/handoff quick", [bash("handoff draft --quick"), save(&draft(&key)), text("It was refused.")]);
+    terminal.say(
+        "/handoff quick",
+        [bash("handoff draft --quick"), save(&draft(&key)), text("It was refused.")],
+    );
     has!(rig.mock.last(), "Exit code 3", "line 3: secret: 1. Replace [REDACTED");
     assert!(rig.sandbox.list().iter().all(|record| record["kind"] != "handoff"));
     // A later turn, in which the skill's own permissions have lapsed.
@@ -130,7 +141,10 @@ fn every_mode_of_the_skill_runs_unprompted_and_a_key_is_refused() {
 fn the_skill_works_when_the_binaries_are_not_on_the_clients_path() {
     let mut rig = Rig::new(json!({}));
     let path = rig.sandbox.env["PATH"].clone();
-    rig.sandbox.set("PATH", path.replace(&format!(":{}:", crate::support::Sandbox::binaries().display()), ":"));
+    rig.sandbox.set(
+        "PATH",
+        path.replace(&format!(":{}:", crate::support::Sandbox::binaries().display()), ":"),
+    );
     rig.claude().say("/handoff quick", [save("# Handoff: Found all the same"), text("Filed.")]);
     rig.sandbox.set("PATH", path);
     has!(rig.sandbox.briefing(), "Found all the same");

@@ -27,7 +27,10 @@ fn asks(rig: &Rig) -> Vec<usize> {
 
 fn after_last_compaction(rig: &Rig) -> String {
     let log = rig.mock.log();
-    let compaction = log.iter().rposition(|(kind, _)| *kind == Kind::Compaction).expect("the client did not compact");
+    let compaction = log
+        .iter()
+        .rposition(|(kind, _)| *kind == Kind::Compaction)
+        .expect("the client did not compact");
     log.into_iter().skip(compaction).find(|(kind, _)| *kind == Kind::Main).unwrap().1
 }
 
@@ -37,18 +40,31 @@ fn each_cycle_has_one_reminder_and_one_request() {
     let terminal = rig.claude();
     terminal.say("Port the ledger. Never push to origin.", [text("Begun.").at(60_000)]);
     for cycle in 1..=2 {
-        let (requests, reminders) = (rig.mock.requests(Kind::Main).len(), terminal.screen().matches(REMINDER).count());
+        let (requests, reminders) =
+            (rig.mock.requests(Kind::Main).len(), terminal.screen().matches(REMINDER).count());
         terminal.say(&format!("Step one of round {cycle}"), [work(71_000), text("One.")]);
-        assert_eq!(terminal.screen().matches(REMINDER).count(), reminders + 1, "{}", terminal.screen());
+        assert_eq!(
+            terminal.screen().matches(REMINDER).count(),
+            reminders + 1,
+            "{}",
+            terminal.screen()
+        );
         terminal.say(&format!("Step two of round {cycle}"), [text("Two.").at(80_000)]);
-        assert_eq!(terminal.screen().matches(REMINDER).count(), reminders + 1, "{}", terminal.screen());
+        assert_eq!(
+            terminal.screen().matches(REMINDER).count(),
+            reminders + 1,
+            "{}",
+            terminal.screen()
+        );
         assert_eq!(rig.mock.requests(Kind::Main).len(), requests + 3);
 
         let title = format!("The checkpoint of round {cycle}");
         rig.mock.react(REQUEST, checkpoint(&title));
         let steps = [120_000, 135_000, 145_000, 150_000, 155_000, 160_000, 168_000].map(work);
-        terminal
-            .say(&format!("The long step of round {cycle}"), steps.into_iter().chain([text("Finished.").at(30_000)]));
+        terminal.say(
+            &format!("The long step of round {cycle}"),
+            steps.into_iter().chain([text("Finished.").at(30_000)]),
+        );
         has!(
             after_last_compaction(&rig),
             OPENING,
@@ -65,7 +81,9 @@ fn each_cycle_has_one_reminder_and_one_request() {
 fn assert_compaction_point(settings: Value, point: u64, last_straw: Step) {
     let rig = Rig::new(settings);
     let terminal = rig.claude();
-    let turn = |tokens: u64| terminal.say(&format!("Work up to {tokens}"), [work(tokens), work(tokens), text("Done.")]);
+    let turn = |tokens: u64| {
+        terminal.say(&format!("Work up to {tokens}"), [work(tokens), work(tokens), text("Done.")])
+    };
     // A session whose first request is already large is given a larger window.
     turn(20_000);
     turn(point * 85 / 100 - 1000);
@@ -108,8 +126,10 @@ fn a_subagent_a_print_run_and_the_off_settings_get_nothing() {
 
     rig.mock.script_subagent(long_turn());
     let terminal = rig.claude();
-    let delegate =
-        call("Agent", json!({ "description": "help", "prompt": SUBAGENT, "subagent_type": "general-purpose" }));
+    let delegate = call(
+        "Agent",
+        json!({ "description": "help", "prompt": SUBAGENT, "subagent_type": "general-purpose" }),
+    );
     terminal.say("Delegate it", [delegate.at(20_000), text("Delegated.")]);
     terminal.wait("the subagent", || rig.mock.requests(Kind::Subagent).len() >= 3);
     terminal.settle();

@@ -77,7 +77,10 @@ pub struct Mock {
 impl Mock {
     pub fn start() -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let mock = Self { url: format!("http://{}", listener.local_addr().unwrap()), state: Arc::default() };
+        let mock = Self {
+            url: format!("http://{}", listener.local_addr().unwrap()),
+            state: Arc::default(),
+        };
         let state = mock.state.clone();
         thread::spawn(move || {
             for stream in listener.incoming().flatten() {
@@ -120,10 +123,14 @@ impl Mock {
 
 fn serve(stream: TcpStream, state: &Mutex<State>) -> Option<()> {
     let mut reader = BufReader::new(&stream);
-    let head: Vec<String> = reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
-    let length = head.iter().find_map(|line| line.to_lowercase().strip_prefix("content-length:")?.trim().parse().ok());
+    let head: Vec<String> =
+        reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+    let length = head
+        .iter()
+        .find_map(|line| line.to_lowercase().strip_prefix("content-length:")?.trim().parse().ok());
     let body: Value = serde_json::from_reader(reader.take(length.unwrap_or(0))).unwrap_or_default();
-    let (status, body) = answer(head.first()?, &body, &mut state.lock().unwrap()).unwrap_or((404, "{}".to_owned()));
+    let (status, body) =
+        answer(head.first()?, &body, &mut state.lock().unwrap()).unwrap_or((404, "{}".to_owned()));
     let kind = if body.starts_with('{') { "application/json" } else { "text/event-stream" };
     write!(
         &stream,
@@ -151,8 +158,11 @@ fn answer(request: &str, body: &Value, state: &mut State) -> Option<(u16, String
         matches!(message["role"].as_str(), Some("assistant" | "model"))
             || message["type"].as_str().is_some_and(|kind| kind.ends_with("_call"))
     };
-    let latest: String =
-        messages[messages.iter().rposition(is_models).map_or(0, |last| last + 1)..].iter().map(strings).collect();
+    let latest: String = messages
+        [messages.iter().rposition(is_models).map_or(0, |last| last + 1)..]
+        .iter()
+        .map(strings)
+        .collect();
     let is_side = match () {
         () if request.contains("/responses") => !body["text"]["format"].is_null(),
         () if request.contains("/v1/messages") => {
@@ -161,9 +171,13 @@ fn answer(request: &str, body: &Value, state: &mut State) -> Option<(u16, String
         () => !request.contains("stream"),
     };
     let kind = match () {
-        () if ["create a detailed summary", "a <summary> block", "CONTEXT CHECKPOINT COMPACTION"]
-            .iter()
-            .any(|phrase| latest.contains(phrase)) =>
+        () if [
+            "create a detailed summary",
+            "a <summary> block",
+            "CONTEXT CHECKPOINT COMPACTION",
+        ]
+        .iter()
+        .any(|phrase| latest.contains(phrase)) =>
         {
             Kind::Compaction
         }
@@ -172,10 +186,15 @@ fn answer(request: &str, body: &Value, state: &mut State) -> Option<(u16, String
         () => Kind::Main,
     };
     state.requests.push((kind, messages.iter().map(strings).collect()));
-    let reaction = state.reaction.clone().filter(|(phrase, _)| latest.contains(phrase)).map(|(_, step)| step);
+    let reaction =
+        state.reaction.clone().filter(|(phrase, _)| latest.contains(phrase)).map(|(_, step)| step);
     let step = match kind {
-        Kind::Main => reaction.or_else(|| state.script.pop_front()).unwrap_or_else(|| text("Noted.")),
-        Kind::Subagent => state.subagent_script.pop_front().unwrap_or_else(|| text("The helper is done.")),
+        Kind::Main => {
+            reaction.or_else(|| state.script.pop_front()).unwrap_or_else(|| text("Noted."))
+        }
+        Kind::Subagent => {
+            state.subagent_script.pop_front().unwrap_or_else(|| text("The helper is done."))
+        }
         Kind::Compaction => text("<summary>Some work was done.</summary>"),
         Kind::Side => text("{\"title\":\"A session\"}"),
     };
@@ -185,8 +204,7 @@ fn answer(request: &str, body: &Value, state: &mut State) -> Option<(u16, String
         _ => {}
     }
     let tokens = if kind == Kind::Main { state.tokens } else { step.tokens }.unwrap_or(20_000);
-    let error =
-        json!({ "type": "invalid_request_error", "message": "prompt is too long: 201000 tokens > 200000 maximum" });
+    let error = json!({ "type": "invalid_request_error", "message": "prompt is too long: 201000 tokens > 200000 maximum" });
     Some(match () {
         () if step.is_refusal => (400, json!({ "type": "error", "error": error }).to_string()),
         () if request.contains("/v1/messages") => (200, anthropic(body, &step, tokens)),
@@ -200,14 +218,16 @@ fn id(prefix: &str) -> String {
 }
 
 fn events(events: impl IntoIterator<Item = Value>) -> String {
-    events.into_iter().map(|event| format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap())).collect()
+    events
+        .into_iter()
+        .map(|event| format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap()))
+        .collect()
 }
 
 fn anthropic(request: &Value, step: &Step, tokens: u64) -> String {
-    let texts = step
-        .text
-        .iter()
-        .map(|text| (json!({ "type": "text", "text": "" }), json!({ "type": "text_delta", "text": text })));
+    let texts = step.text.iter().map(|text| {
+        (json!({ "type": "text", "text": "" }), json!({ "type": "text_delta", "text": text }))
+    });
     let calls = step.calls.iter().map(|(name, input)| {
         (
             json!({ "type": "tool_use", "id": id("toolu"), "name": name, "input": {} }),
@@ -244,7 +264,8 @@ fn openai(step: &Step, tokens: u64) -> String {
     let calls = step.calls.iter().map(|(name, input)| {
         json!({ "type": "custom_tool_call", "call_id": id("call"), "name": "exec", "input": format!("text(JSON.stringify(await tools.{name}({input})));") })
     });
-    let items = texts.chain(calls).map(|item| json!({ "type": "response.output_item.done", "item": item }));
+    let items =
+        texts.chain(calls).map(|item| json!({ "type": "response.output_item.done", "item": item }));
     let response = json!({ "id": id("resp"), "usage": { "input_tokens": tokens - 50, "output_tokens": 50, "total_tokens": tokens } });
     events(
         [json!({ "type": "response.created", "response": response })]

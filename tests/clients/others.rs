@@ -46,7 +46,13 @@ fn unfinished_work_in_claude_code_is_in_codexs_first_request() {
     let claude = rig.claude();
     claude.say("Round totals half to even", failing_work(&rig, "totals.py"));
     claude.exit("/exit");
-    has!(codex(&rig).say("Where were we?", []), OPENING, "Round totals half to even", "totals.py", "test_rounding");
+    has!(
+        codex(&rig).say("Where were we?", []),
+        OPENING,
+        "Round totals half to even",
+        "totals.py",
+        "test_rounding"
+    );
 }
 
 #[test]
@@ -54,8 +60,14 @@ fn unfinished_work_in_codex_is_in_claude_codes_first_request_before_codex_ends_t
     let rig = workshop();
     add_codex(&rig);
     let terminal = codex(&rig);
-    let patch = call("apply_patch", json!("*** Begin Patch\n*** Add File: totals.py\n+pass\n*** End Patch\n"));
-    terminal.say("Round totals half to even", [patch, shell("make test"), text("Rounding still fails.")]);
+    let patch = call(
+        "apply_patch",
+        json!("*** Begin Patch\n*** Add File: totals.py\n+pass\n*** End Patch\n"),
+    );
+    terminal.say(
+        "Round totals half to even",
+        [patch, shell("make test"), text("Rounding still fails.")],
+    );
     has!(rig.sandbox.briefing(), "still running");
     terminal.exit("/quit");
     has!(
@@ -73,7 +85,11 @@ fn a_handoff_filed_in_codexs_sandbox_loads_in_gemini() {
     let rig = Rig::new(json!({}));
     add_codex(&rig);
     let draft = "# Handoff: Totals in cents\n## Next steps\n1. Convert the report";
-    let steps = [shell("touch ~/outside"), shell(&format!("handoff save <<'EOF'\n{draft}\nEOF")), text("Filed.")];
+    let steps = [
+        shell("touch ~/outside"),
+        shell(&format!("handoff save <<'EOF'\n{draft}\nEOF")),
+        text("Filed."),
+    ];
     has!(codex(&rig).say("$handoff quick", steps), "## Writing one");
     assert!(!rig.sandbox.path("~/outside").exists());
 
@@ -83,7 +99,8 @@ fn a_handoff_filed_in_codexs_sandbox_loads_in_gemini() {
         "security": { "auth": { "selectedType": "gemini-api-key" } },
         "model": { "name": "gemini-2.5-pro" },
     });
-    rig.sandbox.write("~/.gemini/settings.json", format!("// Gemini allows comments.\n{settings:#}"));
+    rig.sandbox
+        .write("~/.gemini/settings.json", format!("// Gemini allows comments.\n{settings:#}"));
     rig.sandbox.write(
         "~/.gemini/trustedFolders.json",
         json!({ rig.sandbox.project.to_str().unwrap(): "TRUST_FOLDER" }).to_string(),
@@ -98,12 +115,20 @@ fn codex_is_asked_for_a_handoff_before_it_compacts() {
     let rig = Rig::new(json!({}));
     add_codex(&rig);
     let config = rig.sandbox.read("~/.codex/config.toml");
-    rig.sandbox.write("~/.codex/config.toml", format!("model_auto_compact_token_limit = 200_000\n{config}"));
+    rig.sandbox.write(
+        "~/.codex/config.toml",
+        format!("model_auto_compact_token_limit = 200_000\n{config}"),
+    );
     rig.mock.react(REQUEST, shell("handoff save --checkpoint <<'EOF'\n# The checkpoint\nEOF"));
-    let steps = [160_000, 175_000, 180_000, 185_000, 201_000].map(|tokens| shell("echo working").at(tokens));
+    let steps = [160_000, 175_000, 180_000, 185_000, 201_000]
+        .map(|tokens| shell("echo working").at(tokens));
     codex(&rig).say("Port the ledger. Never push.", steps.into_iter().chain([text("Finished.")]));
     assert_eq!(
-        rig.mock.requests(Kind::Compaction).iter().map(|context| context.matches(REQUEST).count()).collect::<Vec<_>>(),
+        rig.mock
+            .requests(Kind::Compaction)
+            .iter()
+            .map(|context| context.matches(REQUEST).count())
+            .collect::<Vec<_>>(),
         [1]
     );
     has!(rig.mock.last(), OPENING, "\n\n# The checkpoint", "- Port the ledger. Never push.");

@@ -28,12 +28,22 @@ impl Rig {
 
     pub fn bare(mut settings: Value) -> Self {
         let routes = std::fs::read_to_string("/proc/net/route").unwrap_or_default();
-        let modules = Environment::variable("HANDOFF_TEST_CLIENTS").filter(|_| routes.lines().count() <= 1);
-        let modules = PathBuf::from(modules.expect("run these through tests/clients/run.sh")).join("node_modules");
+        let modules =
+            Environment::variable("HANDOFF_TEST_CLIENTS").filter(|_| routes.lines().count() <= 1);
+        let modules = PathBuf::from(modules.expect("run these through tests/clients/run.sh"))
+            .join("node_modules");
         let (mut sandbox, mock) = (Sandbox::new(), Mock::start());
         let arch = if cfg!(target_arch = "aarch64") { "arm64" } else { "x64" };
         let claude = modules.join(format!("@anthropic-ai/claude-code-linux-{arch}"));
-        sandbox.set("PATH", format!("{}:{}:{}", claude.display(), sandbox.env["PATH"], modules.join(".bin").display()));
+        sandbox.set(
+            "PATH",
+            format!(
+                "{}:{}:{}",
+                claude.display(),
+                sandbox.env["PATH"],
+                modules.join(".bin").display()
+            ),
+        );
         sandbox.set("CLAUDE_CODE_TMPDIR", sandbox.env["TMPDIR"].clone());
         for (name, value) in [
             ("TERM", "xterm-256color"),
@@ -48,7 +58,8 @@ impl Rig {
         ] {
             sandbox.set(name, value);
         }
-        let trusted = json!({ sandbox.project.to_str().unwrap(): { "hasTrustDialogAccepted": true } });
+        let trusted =
+            json!({ sandbox.project.to_str().unwrap(): { "hasTrustDialogAccepted": true } });
         let keys = json!({ "approved": [KEY[KEY.len() - 20..]], "rejected": [] });
         sandbox.write("~/.claude.json", json!({ "hasCompletedOnboarding": true, "theme": "dark", "customApiKeyResponses": keys, "projects": trusted }).to_string());
         settings["permissions"]["defaultMode"] = "default".into();
@@ -68,11 +79,21 @@ impl Rig {
     }
 
     pub fn terminal(&self, command: &str) -> Terminal<'_> {
-        let terminal = Terminal { rig: self, socket: self.sandbox.root.join(format!("tmux{}", fastrand::u16(..))) };
-        let variables: Vec<String> =
-            self.sandbox.env.iter().map(|(name, value)| format!("{name}={}", shell_word(value))).collect();
-        let launch =
-            format!("echo $$ > {}.pid; exec env -i {} {command}", terminal.socket.display(), variables.join(" "));
+        let terminal = Terminal {
+            rig: self,
+            socket: self.sandbox.root.join(format!("tmux{}", fastrand::u16(..))),
+        };
+        let variables: Vec<String> = self
+            .sandbox
+            .env
+            .iter()
+            .map(|(name, value)| format!("{name}={}", shell_word(value)))
+            .collect();
+        let launch = format!(
+            "echo $$ > {}.pid; exec env -i {} {command}",
+            terminal.socket.display(),
+            variables.join(" ")
+        );
         terminal
             .tmux(&[
                 "new-session",
@@ -104,7 +125,12 @@ impl Terminal<'_> {
 
     pub fn screen(&self) -> String {
         let screen = self.tmux(&["capture-pane", "-p", "-J", "-S", "-2000"]).ok();
-        screen.lines().map(str::trim_end).filter(|line| !line.is_empty()).collect::<Vec<_>>().join("\n")
+        screen
+            .lines()
+            .map(str::trim_end)
+            .filter(|line| !line.is_empty())
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 
     #[track_caller]
@@ -112,7 +138,10 @@ impl Terminal<'_> {
         let deadline = Instant::now() + Duration::from_secs(90);
         while !is_so() {
             let screen = self.screen();
-            assert!(!screen.contains("Do you want to "), "the client asked for permission:\n{screen}");
+            assert!(
+                !screen.contains("Do you want to "),
+                "the client asked for permission:\n{screen}"
+            );
             assert!(Instant::now() < deadline, "gave up waiting for {what}:\n{screen}");
             sleep(Duration::from_millis(100));
         }
@@ -142,7 +171,9 @@ impl Terminal<'_> {
         let before = mock.requests(Kind::Main).len();
         mock.script(steps);
         self.enter(prompt);
-        self.wait("the model's replies", || mock.requests(Kind::Main).len() > before && mock.is_played());
+        self.wait("the model's replies", || {
+            mock.requests(Kind::Main).len() > before && mock.is_played()
+        });
         self.settle();
         mock.requests(Kind::Main).swap_remove(before)
     }

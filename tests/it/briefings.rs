@@ -22,17 +22,24 @@ fn long_handoff(filler: &str, heading: &str) -> String {
 
 #[test]
 fn a_long_handoff_keeps_its_title_next_steps_and_gotchas_in_any_script() {
-    for filler in
-        ["The importer reads each row in turn.", "インポーターは各行を順番に読み取ります。", "🚀🔥✨🎉🚀🔥✨🎉🚀🔥✨🎉"]
-    {
+    for filler in [
+        "The importer reads each row in turn.",
+        "インポーターは各行を順番に読み取ります。",
+        "🚀🔥✨🎉🚀🔥✨🎉🚀🔥✨🎉",
+    ] {
         let sandbox = Sandbox::new();
         has!(
             sandbox.handoff(&["save"]).stdin(long_handoff(filler, "## Next Steps")).output().stderr,
             "too long to load whole"
         );
-        let (claude, codex) =
-            (sandbox.briefing(), sandbox.command("load-handoff").args(&["--client", "codex"]).context());
-        assert!((8000..=10_000).contains(&claude.encode_utf16().count()) && (8000..=10_000).contains(&codex.len()));
+        let (claude, codex) = (
+            sandbox.briefing(),
+            sandbox.command("load-handoff").args(&["--client", "codex"]).context(),
+        );
+        assert!(
+            (8000..=10_000).contains(&claude.encode_utf16().count())
+                && (8000..=10_000).contains(&codex.len())
+        );
         for briefing in [claude, codex] {
             has!(
                 briefing,
@@ -65,8 +72,10 @@ fn next_steps_are_kept_whatever_they_are_called() {
         sandbox.write("HANDOFF.md", long_handoff("The importer reads each row in turn.", heading));
         has!(sandbox.briefing(), STEPS);
     }
-    sandbox
-        .write("HANDOFF.md", format!("No headings here\n{}{STEPS}", "Only a long account of the day.\n".repeat(500)));
+    sandbox.write(
+        "HANDOFF.md",
+        format!("No headings here\n{}{STEPS}", "Only a long account of the day.\n".repeat(500)),
+    );
     has!(sandbox.briefing(), "No headings here", STEPS, CLOSING);
 }
 
@@ -90,7 +99,10 @@ fn beside_a_long_handoff_the_snapshot_keeps_its_share() {
     sandbox.end("a", "other").ok();
     let briefing = sandbox.briefing();
     let (_, snapshot) = briefing.split_once("Snapshot of").unwrap();
-    assert!(briefing.chars().count() <= 10_000 && (1700..=2030).contains(&snapshot.chars().count()), "{briefing}");
+    assert!(
+        briefing.chars().count() <= 10_000 && (1700..=2030).contains(&snapshot.chars().count()),
+        "{briefing}"
+    );
     has!(briefing, STEPS, "Request 0:", "Request 59:", "rounds_down", "more messages left out");
 }
 
@@ -98,9 +110,12 @@ fn beside_a_long_handoff_the_snapshot_keeps_its_share() {
 fn a_long_session_keeps_the_opening_of_every_message_and_every_file() {
     let sandbox = Sandbox::new();
     let mut transcript = sandbox.transcript("a");
-    let opening = |number: usize| format!("Request {number} is about the way in which ledger rows are merged");
+    let opening = |number: usize| {
+        format!("Request {number} is about the way in which ledger rows are merged")
+    };
     for number in 0..50 {
-        let paste = "    at some.deep.Frame(File.java:10)\n".repeat(if number % 5 == 0 { 1500 } else { 4 });
+        let paste =
+            "    at some.deep.Frame(File.java:10)\n".repeat(if number % 5 == 0 { 1500 } else { 4 });
         transcript
             .user(format!("{}\n{paste}", opening(number)))
             .edit(&format!("src/ledger/part_{number}.rs"))
@@ -115,7 +130,10 @@ fn a_long_session_keeps_the_opening_of_every_message_and_every_file() {
     (0..50).for_each(|number| has!(briefing, opening(number), format!("part_{number}.rs")));
     has!(briefing, "--full` prints all of it");
     lacks!(briefing, "- ok\n");
-    assert_eq!(sandbox.handoff(&["show", "--full"]).ok().matches("some.deep.Frame").count(), 10 * 1500 + 40 * 4);
+    assert_eq!(
+        sandbox.handoff(&["show", "--full"]).ok().matches("some.deep.Frame").count(),
+        10 * 1500 + 40 * 4
+    );
 }
 
 #[test]
@@ -128,7 +146,8 @@ fn rules_outlive_compactions_and_hundreds_of_requests() {
         .turn("Never push to origin")
         .turn(&format!("{padding}Always round half to even. {padding}"));
     for number in 0..400 {
-        transcript.turn(&format!("Now rename helper number {number} and update all of its callers"));
+        transcript
+            .turn(&format!("Now rename helper number {number} and update all of its callers"));
         if number % 150 == 0 {
             transcript.compaction();
             sandbox.compact("a");
@@ -157,7 +176,11 @@ fn a_snapshot_reads_like_this() {
         .edit("src/import.rs")
         .bash("cargo clippy", 0, "")
         .bash("git commit -m 'Skip known rows' && false", 1, "[main 1a2b3c4] Skip known rows")
-        .bash("cargo test 2>&1 | tail", 0, "test refunds ... FAILED\ntest result: FAILED. 3 passed; 1 failed")
+        .bash(
+            "cargo test 2>&1 | tail",
+            0,
+            "test refunds ... FAILED\ntest result: FAILED. 3 passed; 1 failed",
+        )
         .reply("Refunds are still dropped.");
     sandbox.hook("save-handoff", "a", json!({})).ok();
     let head = sandbox.sh("git rev-parse --short=7 HEAD");

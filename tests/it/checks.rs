@@ -55,7 +55,9 @@ fn each_runners_failure_is_named_even_behind_a_pipe_and_cleared_by_a_pass() {
                 "{run:?}: {found:?}"
             );
             assert!(
-                checks(&sandbox, &[run, (command, 0, "")]).iter().all(|check| check.outcome == Outcome::Passed),
+                checks(&sandbox, &[run, (command, 0, "")])
+                    .iter()
+                    .all(|check| check.outcome == Outcome::Passed),
                 "{run:?}"
             );
         }

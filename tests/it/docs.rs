@@ -15,16 +15,25 @@ fn assert_generated(file: &str, expected: &str) {
     if Environment::variable("HANDOFF_TEST_UPDATE").is_some() {
         std::fs::write(&path, expected).unwrap();
     }
-    assert_eq!(std::fs::read_to_string(path).unwrap(), expected, "run: HANDOFF_TEST_UPDATE=1 cargo test docs");
+    assert_eq!(
+        std::fs::read_to_string(path).unwrap(),
+        expected,
+        "run: HANDOFF_TEST_UPDATE=1 cargo test docs"
+    );
 }
 
 #[test]
 fn the_readmes_piped_examples_run() {
     let sandbox = Sandbox::new();
     sandbox.save("# The work in hand");
-    let printed: Vec<String> =
-        README.lines().filter(|line| line.starts_with("echo '")).map(|example| sandbox.sh(example)).collect();
-    let [load, save, compact, watch] = &printed[..] else { panic!("one example for each hook: {printed:?}") };
+    let printed: Vec<String> = README
+        .lines()
+        .filter(|line| line.starts_with("echo '"))
+        .map(|example| sandbox.sh(example))
+        .collect();
+    let [load, save, compact, watch] = &printed[..] else {
+        panic!("one example for each hook: {printed:?}")
+    };
     has!(load, OPENING, "The work in hand");
     has!(save, "run /handoff");
     has!(compact, "In the summary");
@@ -63,12 +72,19 @@ fn the_command_reference_is_the_help() {
 #[test]
 fn the_picture_is_the_demos_output() {
     let script = concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/demo.sh");
-    let demo = Sandbox::without_git().command("sh").args(&[script, Sandbox::binaries().to_str().unwrap()]).ok();
+    let demo = Sandbox::without_git()
+        .command("sh")
+        .args(&[script, Sandbox::binaries().to_str().unwrap()])
+        .ok();
     let shown = &demo[demo.find("Loaded the").unwrap()..];
-    let steady =
-        |text: &str, pattern: &str, value: &str| regex::Regex::new(pattern).unwrap().replace(text, value).into_owned();
-    let shown =
-        steady(&steady(shown, r"\([0-9-]{10} [0-9:]{5}\)", "(2027-01-28 14:30)"), r"at [0-9a-f]{7}", "at 77b446c");
+    let steady = |text: &str, pattern: &str, value: &str| {
+        regex::Regex::new(pattern).unwrap().replace(text, value).into_owned()
+    };
+    let shown = steady(
+        &steady(shown, r"\([0-9-]{10} [0-9:]{5}\)", "(2027-01-28 14:30)"),
+        r"at [0-9a-f]{7}",
+        "at 77b446c",
+    );
 
     let mut rows = String::new();
     for (number, line) in shown.lines().enumerate() {
@@ -116,7 +132,10 @@ fn every_setting_is_documented_and_every_link_leads_somewhere() {
             .skip(1)
             .map(|rest| rest.split([')', '#']).next().unwrap())
         {
-            assert!(link.starts_with("https:") || page.with_file_name(link).exists(), "{page:?} links to {link}");
+            assert!(
+                link.starts_with("https:") || page.with_file_name(link).exists(),
+                "{page:?} links to {link}"
+            );
         }
     }
 }

@@ -52,13 +52,23 @@ fn a_sound_install_passes_and_says_what_the_next_session_gets_and_why() {
     let sandbox = installed();
     sandbox.handoff(&["install", "--project"]).ok();
     let doctor = || sandbox.handoff(&["doctor"]).ok();
-    has!(doctor(), "reached the next one", "gets nothing, because there is no fresh handoff or snapshot");
+    has!(
+        doctor(),
+        "reached the next one",
+        "gets nothing, because there is no fresh handoff or snapshot"
+    );
     lacks!(doctor(), "fix:");
 
     let path = sandbox.save("# Signals");
     sandbox.transcript("a").unfinished("Fix the totals");
     sandbox.end("a", "other").ok();
-    has!(doctor(), "the handoff \"Signals\"", "current and fresh", "\"Fix the totals\"", "unfinished: a failing check");
+    has!(
+        doctor(),
+        "the handoff \"Signals\"",
+        "current and fresh",
+        "\"Fix the totals\"",
+        "unfinished: a failing check"
+    );
     sandbox.age(path, 30);
     sandbox.handoff(&["forget", "fix-the-totals"]).ok();
     has!(doctor(), "\"Signals\" is stale (30 hours ago)");
@@ -67,8 +77,15 @@ fn a_sound_install_passes_and_says_what_the_next_session_gets_and_why() {
 #[test]
 fn old_handoffs_in_the_temp_directory_are_counted() {
     let sandbox = installed();
-    let old = ["1", "2"].map(|name| sandbox.write(format!("../tmp/claude-handoff-{name}.md"), "# Unscoped"));
-    has!(sandbox.handoff(&["doctor"]).ok(), "2 old handoffs in the temp directory", "handoff save --dir PROJECT");
-    sandbox.handoff(&["save", "--dir", sandbox.project.to_str().unwrap(), old[0].to_str().unwrap()]).ok();
+    let old = ["1", "2"]
+        .map(|name| sandbox.write(format!("../tmp/claude-handoff-{name}.md"), "# Unscoped"));
+    has!(
+        sandbox.handoff(&["doctor"]).ok(),
+        "2 old handoffs in the temp directory",
+        "handoff save --dir PROJECT"
+    );
+    sandbox
+        .handoff(&["save", "--dir", sandbox.project.to_str().unwrap(), old[0].to_str().unwrap()])
+        .ok();
     has!(sandbox.handoff(&["doctor"]).ok(), "1 old handoff in");
 }

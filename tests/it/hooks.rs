@@ -13,9 +13,13 @@ fn malformed_input_and_unknown_flags_are_one_line_and_never_exit_2() {
     for hook in HOOKS {
         let inputs = [&b"{\"cwd\":"[..], b"not json", b"[1]", b"null", b"\xff\xfe{"]
             .map(|input| sandbox.command(hook).stdin(input));
-        let flags = [&["--nope"][..], &["--client", "vim"], &["--dir"]].map(|flags| sandbox.command(hook).args(flags));
+        let flags = [&["--nope"][..], &["--client", "vim"], &["--dir"]]
+            .map(|flags| sandbox.command(hook).args(flags));
         for error in inputs.into_iter().chain(flags).map(|run| run.fails(1)) {
-            assert!(error.starts_with(&format!("{hook}: could not ")) && error.lines().count() == 1, "{error}");
+            assert!(
+                error.starts_with(&format!("{hook}: could not ")) && error.lines().count() == 1,
+                "{error}"
+            );
         }
     }
 }
@@ -23,8 +27,7 @@ fn malformed_input_and_unknown_flags_are_one_line_and_never_exit_2() {
 #[test]
 fn every_field_is_optional_and_may_have_any_type() {
     let sandbox = Sandbox::without_git();
-    let odd =
-        r#"{"session_id":7,"transcript_path":null,"cwd":[],"source":{},"context_window":"x","x":"\ud83d"} trailing"#;
+    let odd = r#"{"session_id":7,"transcript_path":null,"cwd":[],"source":{},"context_window":"x","x":"\ud83d"} trailing"#;
     for input in ["", "{}", "\u{feff}{}\r\n", odd] {
         for hook in HOOKS {
             sandbox.command(hook).stdin(input).ok();
@@ -49,8 +52,7 @@ fn a_hook_ends_though_stdin_stays_open() {
 fn a_payload_that_comes_slowly_is_not_taken_for_an_empty_one() {
     let sandbox = Sandbox::new();
     sandbox.save("# Not for a resumed session");
-    let script =
-        r#"(printf '{"session_id":"a","context_tokens":1,'; sleep 2.3; echo '"source":"resume"}') | load-handoff"#;
+    let script = r#"(printf '{"session_id":"a","context_tokens":1,'; sleep 2.3; echo '"source":"resume"}') | load-handoff"#;
     assert_eq!(sandbox.sh(script), "");
 }
 
@@ -89,7 +91,10 @@ fn text_is_for_people_and_json_for_clients() {
         "{ a handoff that starts with a brace }"
     );
     assert_eq!(line, "Loaded the handoff \"{ a handoff that starts with a brace }\" (just now).");
-    assert_eq!(sandbox.command("load-handoff").args(&["--text"]).ok(), format!("{line}\n\n{context}\n"));
+    assert_eq!(
+        sandbox.command("load-handoff").args(&["--text"]).ok(),
+        format!("{line}\n\n{context}\n")
+    );
 }
 
 #[test]
@@ -121,7 +126,11 @@ fn a_side_fault_is_reported_and_the_handoff_still_loads() {
     has!(context, "Still loads");
     has!(line, "could not", "a-file");
     sandbox.transcript("b").turn("Some work");
-    has!(sandbox.end("b", "other").env("CLAUDE_HANDOFF_ROOT", &root).fails(1), "save-handoff: could not", "a-file");
+    has!(
+        sandbox.end("b", "other").env("CLAUDE_HANDOFF_ROOT", &root).fails(1),
+        "save-handoff: could not",
+        "a-file"
+    );
 }
 
 #[test]
@@ -133,8 +142,14 @@ fn the_project_is_found_from_anywhere_inside_it() {
     has!(from("web/src").context(), "The root's work");
     has!(from(".git/objects").context(), "The root's work");
     assert_eq!(from("../other/app").context(), "");
-    has!(from("../other/app").env("CLAUDE_PROJECT_DIR", sandbox.path("web")).context(), "The root's work");
-    has!(from("../other/app").env("HANDOFF_PROJECT_DIR", &sandbox.project).context(), "The root's work");
+    has!(
+        from("../other/app").env("CLAUDE_PROJECT_DIR", sandbox.path("web")).context(),
+        "The root's work"
+    );
+    has!(
+        from("../other/app").env("HANDOFF_PROJECT_DIR", &sandbox.project).context(),
+        "The root's work"
+    );
 
     sandbox.write("web/thoughts/CURRENT.md", "# The nearest store's work");
     has!(from("web/src").context(), "The nearest store's work");

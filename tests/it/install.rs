@@ -18,7 +18,10 @@ pub fn round_trip(sandbox: &Sandbox, client: &str, file: &str) -> String {
     let before = sandbox.tree("~");
     sandbox.handoff(&["install", "--client", client]).ok();
     let installed = sandbox.tree("~");
-    has!(sandbox.handoff(&["install", "--client", client]).dir(&sandbox.root).ok(), "Already installed");
+    has!(
+        sandbox.handoff(&["install", "--client", client]).dir(&sandbox.root).ok(),
+        "Already installed"
+    );
     assert_eq!(sandbox.tree("~"), installed);
     let text = sandbox.read(file);
     sandbox.handoff(&["uninstall", "--client", client]).ok();
@@ -28,14 +31,19 @@ pub fn round_trip(sandbox: &Sandbox, client: &str, file: &str) -> String {
 
 #[test]
 fn the_example_settings_are_the_wiring() {
-    assert_eq!(round_trip(&Sandbox::without_git(), "claude", SETTINGS), include_str!("../../settings.example.json"));
-    assert_eq!(json(include_str!("../../.claude-plugin/plugin.json"))["version"], env!("CARGO_PKG_VERSION"));
+    assert_eq!(
+        round_trip(&Sandbox::without_git(), "claude", SETTINGS),
+        include_str!("../../settings.example.json")
+    );
+    assert_eq!(
+        json(include_str!("../../.claude-plugin/plugin.json"))["version"],
+        env!("CARGO_PKG_VERSION")
+    );
 }
 
 #[test]
 fn settings_as_people_save_them_come_back_byte_for_byte() {
-    let theirs =
-        r#"{"hooks": [{"type": "command", "command": "other pre-compact"}, {"command": "~/hooks/pre-compact"}]}"#;
+    let theirs = r#"{"hooks": [{"type": "command", "command": "other pre-compact"}, {"command": "~/hooks/pre-compact"}]}"#;
     for settings in [
         String::new(),
         "{}".to_owned(),
@@ -43,7 +51,8 @@ fn settings_as_people_save_them_come_back_byte_for_byte() {
         format!(
             "\u{feff}{{\r\n\t\"z\": 1.50,\r\n\t\"hooks\": {{\r\n\t\t\"PreCompact\": [\r\n\t\t\t{theirs}\r\n\t\t]\r\n\t}},\r\n\t\"a\": \"\\u00e9\"\r\n}}"
         ),
-        r#"{"hooks":{"Stop":[ ]},"permissions":{"allow":["Bash(handoff save:*)"],"deny":[]}}"#.to_owned(),
+        r#"{"hooks":{"Stop":[ ]},"permissions":{"allow":["Bash(handoff save:*)"],"deny":[]}}"#
+            .to_owned(),
         "{\n    \"hooks\": {\n    },\n    \"permissions\": {}\n}\n".to_owned(),
     ] {
         let sandbox = Sandbox::without_git();
@@ -57,7 +66,8 @@ fn settings_as_people_save_them_come_back_byte_for_byte() {
             (1, 6)
         );
         assert!(
-            !settings.contains('\r') || !installed.replace("\r\n", "").contains('\n') && !installed.contains("  "),
+            !settings.contains('\r')
+                || !installed.replace("\r\n", "").contains('\n') && !installed.contains("  "),
             "{installed}"
         );
     }
@@ -73,7 +83,10 @@ fn what_the_user_adds_later_stays() {
     settings["model"] = "opus".into();
     sandbox.write(SETTINGS, format!("{settings:#}"));
     sandbox.handoff(&["uninstall"]).ok();
-    assert_eq!(json(&sandbox.read(SETTINGS)), json!({ "hooks": { "Stop": [{ "hooks": [theirs] }] }, "model": "opus" }));
+    assert_eq!(
+        json(&sandbox.read(SETTINGS)),
+        json!({ "hooks": { "Stop": [{ "hooks": [theirs] }] }, "model": "opus" })
+    );
 }
 
 #[test]
@@ -94,7 +107,10 @@ fn settings_that_the_client_cannot_read_are_refused_with_their_place() {
         ("{\n  \"a\": 1,\n}", "line 3 column 1"),
         ("{\n  // comment\n}", "line 2 column 3"),
         ("[]", "line 1 column 1"),
-        ("{\n  \"hooks\": {\"Stop\": {}}\n}", "\"hooks.Stop\" should be an array at line 2 column 21"),
+        (
+            "{\n  \"hooks\": {\"Stop\": {}}\n}",
+            "\"hooks.Stop\" should be an array at line 2 column 21",
+        ),
     ] {
         let sandbox = Sandbox::without_git();
         sandbox.write(SETTINGS, settings);
@@ -108,7 +124,11 @@ fn settings_that_the_client_cannot_read_are_refused_with_their_place() {
 fn a_dry_run_shows_the_diff_and_changes_nothing() {
     let sandbox = Sandbox::new();
     let before = sandbox.tree(&sandbox.root);
-    has!(sandbox.handoff(&["install", "--project", "--dry-run"]).ok(), "Would create", "+    \"SessionStart\": [");
+    has!(
+        sandbox.handoff(&["install", "--project", "--dry-run"]).ok(),
+        "Would create",
+        "+    \"SessionStart\": ["
+    );
     assert!(sandbox.tree(&sandbox.root) == before);
 }
 
@@ -118,14 +138,22 @@ fn the_wired_command_works_from_any_path_and_is_silent_without_the_binaries() {
     let (home, bin) = (sandbox.root.join("it's $HOME"), sandbox.root.join("it's $a bin"));
     sandbox
         .shell("mkdir \"$1\" \"$2\" && cp \"$3/handoff\" \"$3/load-handoff\" \"$2\"")
-        .args(&["sh", home.to_str().unwrap(), bin.to_str().unwrap(), Sandbox::binaries().to_str().unwrap()])
+        .args(&[
+            "sh",
+            home.to_str().unwrap(),
+            bin.to_str().unwrap(),
+            Sandbox::binaries().to_str().unwrap(),
+        ])
         .ok();
     sandbox.set("HOME", &home);
     let path = sandbox.env["PATH"].clone();
     sandbox.set("PATH", path.split_once(':').unwrap().1);
     sandbox.command(bin.join("handoff")).args(&["install"]).ok();
     sandbox.command(bin.join("handoff")).args(&["install", "--project", "."]).ok();
-    assert_eq!(sandbox.read(".claude/settings.json"), sandbox.read(home.join(".claude/settings.json")));
+    assert_eq!(
+        sandbox.read(".claude/settings.json"),
+        sandbox.read(home.join(".claude/settings.json"))
+    );
     assert!(sandbox.path("thoughts/handoffs").is_dir());
 
     sandbox.write("HANDOFF.md", "# It works");
@@ -158,7 +186,12 @@ fn the_shell_tools_are_reported_and_replaced_only_on_request() {
     has!(sandbox.read(SETTINGS), "other-tool", "exec save-handoff");
     lacks!(sandbox.read(SETTINGS), ".sh");
     has!(sandbox.read("~/.claude/skills/handoff/SKILL.md"), "name: handoff");
-    has!(sandbox.tree("~").into_values().collect::<String>(), "The shell skill", "The shell command", "detect.sh\"");
+    has!(
+        sandbox.tree("~").into_values().collect::<String>(),
+        "The shell skill",
+        "The shell command",
+        "detect.sh\""
+    );
 }
 
 #[test]
@@ -173,7 +206,10 @@ fn codex_gets_its_hooks_its_skill_and_a_writable_root_in_any_config() {
     ] {
         let sandbox = Sandbox::without_git();
         config.map(|config| sandbox.write("~/.codex/config.toml", config));
-        has!(round_trip(&sandbox, "codex", "~/.codex/hooks.json"), "exec load-handoff --client codex");
+        has!(
+            round_trip(&sandbox, "codex", "~/.codex/hooks.json"),
+            "exec load-handoff --client codex"
+        );
         has!(sandbox.handoff(&["install", "--client", "codex"]).ok(), "review the new hooks");
         has!(sandbox.handoff(&["doctor"]).ok(), "Codex is wired");
     }

@@ -15,7 +15,8 @@ const PIECES: &[&str] = &[
 ];
 
 fn text(random: &mut Rng, most: usize) -> String {
-    let length = if random.u8(..4) == 0 { random.usize(1..most) } else { random.usize(1..=most.isqrt()) };
+    let length =
+        if random.u8(..4) == 0 { random.usize(1..most) } else { random.usize(1..=most.isqrt()) };
     (0..length).map(|_| PIECES[random.usize(..PIECES.len())]).collect()
 }
 
@@ -52,11 +53,17 @@ fn a_briefing_always_fits_with_one_pair_of_markers() {
         sandbox.age(sandbox.write("HANDOFF.md", format!("T{}", text(random, 8000))), 1);
         let steps = random.usize(..300);
         session(sandbox.transcript("a").user("Begin"), random, steps, "");
-        sandbox.handoff(&["save", "--checkpoint"]).within("a").stdin(format!("C{}", text(random, 4000))).ok();
+        sandbox
+            .handoff(&["save", "--checkpoint"])
+            .within("a")
+            .stdin(format!("C{}", text(random, 4000)))
+            .ok();
         sandbox.transcript("a").user("Cut off");
         sandbox.end("a", "other").ok();
-        let (claude, codex) =
-            (sandbox.briefing(), sandbox.command("load-handoff").args(&["--client", "codex"]).context());
+        let (claude, codex) = (
+            sandbox.briefing(),
+            sandbox.command("load-handoff").args(&["--client", "codex"]).context(),
+        );
         assert!(claude.encode_utf16().count() <= 10_000 && codex.len() <= 10_000, "seed {seed}");
         for briefing in [claude, codex] {
             assert_eq!(
@@ -64,7 +71,10 @@ fn a_briefing_always_fits_with_one_pair_of_markers() {
                 [1, 1, 1],
                 "seed {seed}"
             );
-            assert!(briefing.split_once("Snapshot of a").unwrap().1.chars().count() <= 6020, "seed {seed}");
+            assert!(
+                briefing.split_once("Snapshot of a").unwrap().1.chars().count() <= 6020,
+                "seed {seed}"
+            );
         }
     }
 }
@@ -86,12 +96,15 @@ fn a_planted_secret_is_in_no_file_and_no_output() {
             &["scan", "HANDOFF.md"],
             &["doctor"],
         ];
-        let printed = sandbox.compact("a") + &sandbox.end("a", "other").ok() + &sandbox.command("load-handoff").ok();
+        let printed = sandbox.compact("a")
+            + &sandbox.end("a", "other").ok()
+            + &sandbox.command("load-handoff").ok();
         let printed = verbs
             .into_iter()
             .map(|verb| sandbox.handoff(verb).output())
             .fold(printed, |all, output| all + &output.stdout + &output.stderr);
-        let everything = printed + &sandbox.tree("~/.claude/handoff").into_values().collect::<String>();
+        let everything =
+            printed + &sandbox.tree("~/.claude/handoff").into_values().collect::<String>();
         for (_, secret) in examples {
             let span = handoff_secrets::scan(secret).remove(0).span;
             let middle = span.start.midpoint(span.end);
@@ -104,7 +117,8 @@ fn a_planted_secret_is_in_no_file_and_no_output() {
 fn skimming_changes_no_result_even_in_a_damaged_transcript() {
     let sandbox = Sandbox::without_git();
     for seed in 0..60 {
-        let (mut transcript, random) = (sandbox.transcript(&seed.to_string()), &mut Rng::with_seed(seed));
+        let (mut transcript, random) =
+            (sandbox.transcript(&seed.to_string()), &mut Rng::with_seed(seed));
         // The long ones span several blocks, and so both threads.
         session(&mut transcript, random, if seed < 3 { 2000 } else { 80 }, "");
         let bytes = std::fs::read(&transcript.path).unwrap();
@@ -114,10 +128,11 @@ fn skimming_changes_no_result_even_in_a_damaged_transcript() {
             2 => [&line[..random.usize(..line.len())], b"\0\0\0\n"].concat(),
             _ => line.to_vec(),
         };
-        let damaged: Vec<u8> = bytes.split_inclusive(|&byte| byte == b'\n').flat_map(damage).collect();
+        let damaged: Vec<u8> =
+            bytes.split_inclusive(|&byte| byte == b'\n').flat_map(damage).collect();
         for source in [bytes, damaged] {
-            let [skimmed, parsed] =
-                [Pace::Skim, Pace::Thorough].map(|pace| handoff_transcript::digest(&source[..], pace).unwrap());
+            let [skimmed, parsed] = [Pace::Skim, Pace::Thorough]
+                .map(|pace| handoff_transcript::digest(&source[..], pace).unwrap());
             assert!(skimmed == parsed, "seed {seed}");
         }
     }
@@ -127,10 +142,16 @@ fn skimming_changes_no_result_even_in_a_damaged_transcript() {
 fn spaced(value: &Value, random: &mut Rng) -> String {
     let gap = |random: &mut Rng| ["", " ", "\n", "\n  ", "\r\n\t", "\n\n    "][random.usize(..6)];
     let (brackets, items): (_, Vec<(String, &Value)>) = match value {
-        Value::Array(items) => (['[', ']'], items.iter().map(|item| (String::new(), item)).collect()),
-        Value::Object(fields) => {
-            (['{', '}'], fields.iter().map(|(key, item)| (format!("{}{}:", json!(key), gap(random)), item)).collect())
+        Value::Array(items) => {
+            (['[', ']'], items.iter().map(|item| (String::new(), item)).collect())
         }
+        Value::Object(fields) => (
+            ['{', '}'],
+            fields
+                .iter()
+                .map(|(key, item)| (format!("{}{}:", json!(key), gap(random)), item))
+                .collect(),
+        ),
         _ => return value.to_string(),
     };
     let items: Vec<String> = items
@@ -149,16 +170,25 @@ fn install_then_uninstall_is_the_identity() {
             random.shuffle(&mut fields);
             Value::from_iter(fields.into_iter().filter(|_| random.u8(..3) > 0))
         };
-        let hooks =
-            some(vec![("Stop", json!([])), ("SessionStart", json!([group, group])), ("Notification", json!([group]))]);
+        let hooks = some(vec![
+            ("Stop", json!([])),
+            ("SessionStart", json!([group, group])),
+            ("Notification", json!([group])),
+        ]);
         let allow = if seed % 2 == 0 { json!([]) } else { json!(["Skill(handoff)", "Read"]) };
         let permissions = some(vec![("allow", allow), ("deny", json!([]))]);
-        let settings = some(vec![("hooks", hooks), ("permissions", permissions), ("other", json!({ "hooks": {} }))]);
+        let settings = some(vec![
+            ("hooks", hooks),
+            ("permissions", permissions),
+            ("other", json!({ "hooks": {} })),
+        ]);
         sandbox.write("~/.claude/settings.json", spaced(&settings, random));
         let installed: Value =
-            serde_json::from_str(&round_trip(&sandbox, "claude", "~/.claude/settings.json")).unwrap();
+            serde_json::from_str(&round_trip(&sandbox, "claude", "~/.claude/settings.json"))
+                .unwrap();
         assert!(
-            installed["other"] == settings["other"] && installed["hooks"]["Stop"].as_array().unwrap().len() == 1,
+            installed["other"] == settings["other"]
+                && installed["hooks"]["Stop"].as_array().unwrap().len() == 1,
             "seed {seed}"
         );
     }

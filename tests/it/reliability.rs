@@ -12,7 +12,8 @@ use crate::{has, lacks};
 /// Kills each run at a random moment within the time that a whole one takes, and then checks what is left.
 /// `HANDOFF_TEST_KILLS` sets how many times.
 fn kill(run: impl Fn(usize) -> Run, check: impl Fn(usize, bool)) {
-    let rounds = Environment::variable("HANDOFF_TEST_KILLS").map_or(25, |rounds| rounds.parse().unwrap());
+    let rounds =
+        Environment::variable("HANDOFF_TEST_KILLS").map_or(25, |rounds| rounds.parse().unwrap());
     let (mut random, mut killed) = (fastrand::Rng::with_seed(1), 0);
     let mut whole = std::time::Duration::ZERO;
     for round in 0..=rounds {
@@ -43,13 +44,24 @@ fn a_killed_save_leaves_only_whole_handoffs() {
         let filed = std::cell::RefCell::new(Vec::new());
         let check = |round: usize, finished: bool| {
             filed.borrow_mut().extend(finished.then_some(round));
-            has!(sandbox.briefing(), if finished { draft(round) } else { "The end of round".to_owned() });
+            has!(
+                sandbox.briefing(),
+                if finished { draft(round) } else { "The end of round".to_owned() }
+            );
         };
         kill(|round| sandbox.handoff(&["save"]).within("a").stdin(draft(round)), check);
-        let handoffs: Vec<String> =
-            sandbox.list().iter().map(|record| sandbox.read(record["path"].as_str().unwrap())).collect();
+        let handoffs: Vec<String> = sandbox
+            .list()
+            .iter()
+            .map(|record| sandbox.read(record["path"].as_str().unwrap()))
+            .collect();
         assert!(handoffs.iter().all(|text| text.contains("The end of round")));
-        assert!(filed.borrow().iter().all(|&round| handoffs.iter().any(|text| text.ends_with(&draft(round)))));
+        assert!(
+            filed
+                .borrow()
+                .iter()
+                .all(|&round| handoffs.iter().any(|text| text.ends_with(&draft(round))))
+        );
     }
 }
 
@@ -97,7 +109,9 @@ fn a_killed_installer_leaves_settings_that_can_be_restored() {
 fn when_nothing_can_be_written_the_error_is_clear_and_nothing_changes() {
     for setup in ["true", "handoff init"] {
         let sandbox = Sandbox::new();
-        sandbox.sh(&format!("{setup} && echo '# The good one' | handoff save && echo '# A draft' > ../tmp/draft.md"));
+        sandbox.sh(&format!(
+            "{setup} && echo '# The good one' | handoff save && echo '# A draft' > ../tmp/draft.md"
+        ));
         sandbox.transcript("a").unfinished("Some work");
         let before = sandbox.tree(&sandbox.root);
         // A limit on the size of files fails each write as a full disk does, and needs no privileges.
@@ -106,7 +120,8 @@ fn when_nothing_can_be_written_the_error_is_clear_and_nothing_changes() {
             has!(full(command).fails(1), "could not write");
         }
         assert_eq!(sandbox.tree(&sandbox.root), before);
-        let payload = json!({ "session_id": "a", "transcript_path": sandbox.transcript_path("a") }).to_string();
+        let payload = json!({ "session_id": "a", "transcript_path": sandbox.transcript_path("a") })
+            .to_string();
         has!(full("save-handoff").stdin(&payload).fails(1), "could not write");
         has!(full("load-handoff").stdin(&payload).context(), "The good one");
     }
@@ -118,7 +133,10 @@ fn with_an_unwritable_private_store_thoughts_still_work() {
     sandbox.set("CLAUDE_HANDOFF_ROOT", sandbox.write("~/a-file", ""));
     has!(sandbox.handoff(&["save"]).stdin("# Nowhere to go").fails(1), "could not create");
     sandbox.handoff(&["init"]).ok();
-    has!(sandbox.handoff(&["save"]).stdin("# In the tree").output().stderr, "warning: could not create");
+    has!(
+        sandbox.handoff(&["save"]).stdin("# In the tree").output().stderr,
+        "warning: could not create"
+    );
     has!(sandbox.briefing(), "In the tree");
 }
 
@@ -145,7 +163,11 @@ fn fifty_sessions_at_once_each_keep_their_own() {
             scope.spawn(move || {
                 sandbox.start(&session, "startup").ok();
                 sandbox.transcript(&session).unfinished(&format!("Words of {session}."));
-                sandbox.handoff(&["save"]).within(&session).stdin(format!("# Handoff of {session}.")).ok();
+                sandbox
+                    .handoff(&["save"])
+                    .within(&session)
+                    .stdin(format!("# Handoff of {session}."))
+                    .ok();
                 let briefing = sandbox.compact(&session);
                 has!(briefing, format!("Words of {session}."), format!("Handoff of {session}."));
                 assert_eq!(briefing.matches(" of s").count(), 2);

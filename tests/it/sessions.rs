@@ -35,7 +35,10 @@ fn each_loose_end_brings_the_snapshot_and_anything_else_one_line() {
         (|work| work.bash("ls", 0, ""), "cut off before its final reply"),
         (|work| work.reply("Should the cache be shared between users?"), "an unanswered question"),
         (
-            |work| work.call("ExitPlanMode", json!({ "plan": "# P" }), false, "Approved", json!({})).reply("Ready."),
+            |work| {
+                work.call("ExitPlanMode", json!({ "plan": "# P" }), false, "Approved", json!({}))
+                    .reply("Ready.")
+            },
             "an approved plan not begun",
         ),
         (|work| work.edit("a.rs").reply("Edited."), "uncommitted edits"),
@@ -92,7 +95,9 @@ fn a_question_a_print_run_or_an_empty_session_does_not_hide_the_real_work() {
     sandbox.transcript("p").unfinished("A scripted run");
     sandbox.transcript("empty").user("<command-name>/exit</command-name>");
     let unattended = |run: crate::support::Run| run.env("CLAUDE_CODE_SESSION_ATTENDED", "0");
-    ["a", "b", "empty", "no-transcript"].into_iter().for_each(|session| drop(sandbox.end(session, "other").ok()));
+    ["a", "b", "empty", "no-transcript"]
+        .into_iter()
+        .for_each(|session| drop(sandbox.end(session, "other").ok()));
     unattended(sandbox.end("p", "other")).ok();
     assert_eq!(sandbox.list().len(), 3);
 
@@ -114,7 +119,11 @@ fn a_running_session_gets_a_line_and_a_killed_one_is_recovered() {
     has!(sandbox.briefing(), "The details");
     let mut transcript = sandbox.transcript("a");
     transcript.unfinished("Work in progress");
-    has!(sandbox.briefing(), "still running, \"Work in progress\"", "\"Its handoff\", whose session is still running");
+    has!(
+        sandbox.briefing(),
+        "still running, \"Work in progress\"",
+        "\"Its handoff\", whose session is still running"
+    );
     lacks!(sandbox.briefing(), OPENING);
 
     transcript.user("Its last words");
@@ -179,7 +188,11 @@ fn two_terminals_that_save_at_once_each_get_their_own() {
         sandbox.start(session, "startup").pid(client.pid()).ok();
     }
     let saves = ["a", "b"].map(|session| {
-        sandbox.handoff(&["save"]).within(session).stdin(format!("# Work\nHandoff of {session}")).spawn()
+        sandbox
+            .handoff(&["save"])
+            .within(session)
+            .stdin(format!("# Work\nHandoff of {session}"))
+            .spawn()
     });
     saves.into_iter().for_each(|save| drop(Output::of(save).ok()));
     for ((session, client), other) in clients.iter().zip(["b", "a"]) {
@@ -202,7 +215,12 @@ fn resuming_loads_nothing_unless_nothing_is_known_of_the_session() {
     sandbox.save("# The handoff");
     sandbox.transcript("a").turn("Some work");
     assert_eq!(sandbox.start("a", "resume").ok(), "");
-    assert_eq!(sandbox.hook("load-handoff", "forked", json!({ "source": "fork", "context_tokens": 20_000 })).ok(), "");
+    assert_eq!(
+        sandbox
+            .hook("load-handoff", "forked", json!({ "source": "fork", "context_tokens": 20_000 }))
+            .ok(),
+        ""
+    );
     for source in ["resume", "fork", "compact", "clear"] {
         has!(sandbox.start(&format!("unknown-{source}"), source).context(), "# The handoff");
     }
@@ -216,7 +234,10 @@ fn words_are_carried_along_a_chain_of_sessions_and_nowhere_else() {
         let mut transcript = sandbox.transcript(id);
         transcript.user(prompt);
         resumes.then(|| sandbox.handoff(&["resume"]).within(id).ok());
-        files.iter().fold(&mut transcript, |transcript, file| transcript.edit(file)).reply("Paused.");
+        files
+            .iter()
+            .fold(&mut transcript, |transcript, file| transcript.edit(file))
+            .reply("Paused.");
         sandbox.end(id, "other").ok();
         sandbox.briefing()
     };
@@ -259,7 +280,10 @@ fn the_settings_offer_load_nothing_or_store_nothing() {
 fn the_newest_fifty_snapshots_of_thirty_days_are_kept() {
     let sandbox = Sandbox::new();
     let end = |session: i64, minutes: i64| {
-        sandbox.transcript(&session.to_string()).minutes_ago(minutes).turn(&format!("Session {session}."));
+        sandbox
+            .transcript(&session.to_string())
+            .minutes_ago(minutes)
+            .turn(&format!("Session {session}."));
         sandbox.end(&session.to_string(), "other").ok();
     };
     end(0, 31 * 24 * 60);
@@ -279,7 +303,10 @@ fn a_session_that_declines_snapshots_is_not_captured_by_anyone_else() {
     sandbox.start("a", "startup").env("HANDOFF_SNAPSHOTS", "off").ok();
     sandbox.transcript("a").unfinished("Private words");
     assert!(sandbox.list().is_empty());
-    lacks!(sandbox.briefing() + &sandbox.tree("~/.claude/handoff").into_values().collect::<String>(), "Private words");
+    lacks!(
+        sandbox.briefing() + &sandbox.tree("~/.claude/handoff").into_values().collect::<String>(),
+        "Private words"
+    );
 }
 
 #[test]
@@ -326,7 +353,10 @@ fn a_handoff_resumed_after_done_is_the_sessions_until_done_again() {
 #[test]
 fn what_was_committed_after_a_crash_is_drift() {
     let sandbox = Sandbox::new();
-    sandbox.shell("git commit -q --amend --no-edit").env("GIT_COMMITTER_DATE", "2020-01-01T00:00:00Z").ok();
+    sandbox
+        .shell("git commit -q --amend --no-edit")
+        .env("GIT_COMMITTER_DATE", "2020-01-01T00:00:00Z")
+        .ok();
     sandbox.start("a", "startup").pid(u32::MAX).ok();
     sandbox.age(&sandbox.transcript("a").minutes_ago(60).unfinished("Before the crash").path, 1);
     sandbox.sh("git commit -q --allow-empty -m 'Made afterwards'");
@@ -337,5 +367,9 @@ fn what_was_committed_after_a_crash_is_drift() {
 fn gemini_is_not_said_to_have_loaded_what_it_drops() {
     let sandbox = Sandbox::new();
     sandbox.save("# Signals");
-    has!(sandbox.start("g", "clear").args(&["--client", "gemini"]).told().1, "Not loaded", "/handoff resume");
+    has!(
+        sandbox.start("g", "clear").args(&["--client", "gemini"]).told().1,
+        "Not loaded",
+        "/handoff resume"
+    );
 }

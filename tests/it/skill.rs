@@ -7,7 +7,12 @@ use crate::{has, lacks};
 fn draft_fills_in_the_facts_and_can_be_filed_as_it_is() {
     let sandbox = Sandbox::new();
     sandbox.start("a", "startup").ok();
-    sandbox.transcript("a").user("Go").edit("src/a.rs").todos(&[("Handle {{files}}", "pending")]).unfinished("Test it");
+    sandbox
+        .transcript("a")
+        .user("Go")
+        .edit("src/a.rs")
+        .todos(&[("Handle {{files}}", "pending")])
+        .unfinished("Test it");
     let draft = sandbox.handoff(&["draft"]).within("a").ok();
     has!(
         draft,
@@ -41,7 +46,8 @@ fn draft_fills_in_the_facts_and_can_be_filed_as_it_is() {
 fn the_project_map_is_checked_and_never_built() {
     let mut sandbox = Sandbox::new();
     sandbox.save("# Work");
-    let both = |sandbox: &Sandbox| (sandbox.handoff(&["draft"]).ok(), sandbox.handoff(&["resume"]).ok());
+    let both =
+        |sandbox: &Sandbox| (sandbox.handoff(&["draft"]).ok(), sandbox.handoff(&["resume"]).ok());
     lacks!(both(&sandbox).0 + &both(&sandbox).1, "map");
     sandbox.write(".projectmap/ARCHITECTURE.md", "");
     has!(both(&sandbox).0, ".projectmap/ARCHITECTURE.md");
@@ -53,7 +59,11 @@ fn the_project_map_is_checked_and_never_built() {
     for (says, step, advice) in [
         ("no source files found", None, "skip it"),
         ("no manifest yet", Some("[P2] Run /project-map build"), "Offer /project-map build"),
-        ("Run `/project-map update` to refresh", Some("[P1] Run /project-map update"), "Offer /project-map update"),
+        (
+            "Run `/project-map update` to refresh",
+            Some("[P1] Run /project-map update"),
+            "Offer /project-map update",
+        ),
         ("Map is up to date", None, "up to date"),
     ] {
         sandbox.write(
@@ -79,7 +89,8 @@ fn the_helper_script_keeps_the_shell_skills_flags_and_exit_codes() {
     has!(helper(&["--dir", "../home"]).ok(), "/home-");
     has!(helper(&["--new", "--keep", "2"]).ok(), format!("{store}/claude-handoff-20"));
     helper(&["--latest"]).fails(1);
-    for misuse in [&["--nope"][..], &["--commit"], &["--commit", "missing.md"], &["--keep", "many"]] {
+    for misuse in [&["--nope"][..], &["--commit"], &["--commit", "missing.md"], &["--keep", "many"]]
+    {
         helper(misuse).fails(2);
     }
 
@@ -95,7 +106,11 @@ fn the_helper_script_keeps_the_shell_skills_flags_and_exit_codes() {
         has!(output.stderr, "sensitivity header added");
         output.ok()
     });
-    assert!(!draft.exists() && filed[1].starts_with(&store) && !sandbox.path(filed[0].trim_end()).exists());
+    assert!(
+        !draft.exists()
+            && filed[1].starts_with(&store)
+            && !sandbox.path(filed[0].trim_end()).exists()
+    );
     assert_eq!(helper(&["--latest"]).ok(), filed[1]);
 
     helper(&["--link"]).ok();

@@ -24,7 +24,10 @@ fn a_handoff_is_the_draft_unaltered_under_two_comments() {
         has!(comment, "<!-- handoff:v1 {\"time\":", "\"branch\":\"main\"", "[\"README.md\",");
         let target = std::fs::read_link(sandbox.path("thoughts/CURRENT.md")).unwrap();
         assert_eq!(sandbox.path("thoughts").join(&target), path);
-        assert!(target.starts_with("handoffs") && target.to_str().unwrap().contains("_signal-migration"));
+        assert!(
+            target.starts_with("handoffs")
+                && target.to_str().unwrap().contains("_signal-migration")
+        );
     }
     assert_eq!(staged(&sandbox), "");
 }
@@ -65,7 +68,10 @@ fn a_store_that_the_shell_skill_keyed_on_a_subdirectory_just_works() {
         format!("~/.claude/handoff/web-{hash}/claude-handoff-2027-01-01-0900.md"),
         format!("{SENSITIVE}# Handoff — From the shell skill"),
     );
-    has!(sandbox.command("load-handoff").env("CLAUDE_PROJECT_DIR", &web).context(), "From the shell skill");
+    has!(
+        sandbox.command("load-handoff").env("CLAUDE_PROJECT_DIR", &web).context(),
+        "From the shell skill"
+    );
     has!(sandbox.handoff(&["list", "--all"]).ok(), "From the shell skill");
 }
 
@@ -97,7 +103,9 @@ fn a_bad_draft_is_refused_and_nothing_changes() {
 #[test]
 fn save_cannot_read_or_delete_just_any_file() {
     let sandbox = Sandbox::new();
-    for (file, stays) in [("../tmp/draft.txt", false), ("thoughts/scratch/draft.md", false), ("docs/plan.md", true)] {
+    for (file, stays) in
+        [("../tmp/draft.txt", false), ("thoughts/scratch/draft.md", false), ("docs/plan.md", true)]
+    {
         let path = sandbox.write(file, "# A draft");
         sandbox.handoff(&["save", file]).ok();
         assert_eq!(path.exists(), stays, "{file}");
@@ -122,7 +130,9 @@ fn twenty_saves_at_once_lose_none() {
         let sandbox = Sandbox::new();
         sandbox.sh(setup);
         let saves: Vec<_> = (0..20)
-            .map(|number| sandbox.handoff(&["save"]).stdin(format!("# Same title\nDraft {number}.")).spawn())
+            .map(|number| {
+                sandbox.handoff(&["save"]).stdin(format!("# Same title\nDraft {number}.")).spawn()
+            })
             .collect();
         saves.into_iter().for_each(|save| drop(Output::of(save).ok()));
         let archive: String = sandbox.tree(sandbox.store().join("archive")).into_values().collect();
@@ -134,7 +144,9 @@ fn twenty_saves_at_once_lose_none() {
 
 #[test]
 fn a_handoff_and_its_later_changes_survive_git_clean_and_a_removed_worktree() {
-    for (dir, destroy) in [(".", "git clean -qxdf"), ("../tree", "git worktree remove --force ../tree")] {
+    for (dir, destroy) in
+        [(".", "git clean -qxdf"), ("../tree", "git worktree remove --force ../tree")]
+    {
         let sandbox = Sandbox::new();
         sandbox.sh("git worktree add -q ../tree");
         sandbox
@@ -178,7 +190,9 @@ fn the_link_is_ignored_repaired_and_used_in_paths() {
     let sandbox = Sandbox::new();
     has!(sandbox.handoff(&["link"]).ok(), "linked: .claude/handoff");
     let path = sandbox.save("# Linked");
-    assert!(path.starts_with(sandbox.path(".claude/handoff")) && sandbox.store().join(".link").exists());
+    assert!(
+        path.starts_with(sandbox.path(".claude/handoff")) && sandbox.store().join(".link").exists()
+    );
     assert_eq!(sandbox.handoff(&["path", "--latest"]).ok().trim_end(), path.to_str().unwrap());
     assert_eq!(staged(&sandbox), "");
 
@@ -211,7 +225,11 @@ fn forget_deletes_every_copy_and_the_name_is_not_used_again() {
         let sandbox = Sandbox::new();
         sandbox.sh(setup);
         let path = sandbox.save("# Regrettable\nThe details");
-        has!(sandbox.handoff(&["forget", "regret"]).fails(1), "only part of a name", "(Regrettable, just now)");
+        has!(
+            sandbox.handoff(&["forget", "regret"]).fails(1),
+            "only part of a name",
+            "(Regrettable, just now)"
+        );
         sandbox.handoff(&["forget", "regrettable"]).ok();
         assert_eq!(sandbox.command("load-handoff").ok(), "");
         lacks!(
@@ -235,12 +253,17 @@ fn handoffs_that_share_a_file_name_each_keep_their_copy() {
     let sandbox = Sandbox::new();
     sandbox.write("thoughts/handoffs/ENG-1/handoff.md", "# Mine");
     sandbox.write("thoughts/shared/handoffs/ENG-1/handoff.md", "# The team's");
-    for (text, age) in [("# The first job", 3), ("# The second job", 2), ("# The second job\nwith a line added", 1)] {
+    for (text, age) in [
+        ("# The first job", 3),
+        ("# The second job", 2),
+        ("# The second job\nwith a line added", 1),
+    ] {
         sandbox.age(sandbox.write("HANDOFF.md", text), age);
         sandbox.end("a", "other").ok();
     }
     sandbox.sh("git clean -qxdf");
-    let mut titles: Vec<_> = sandbox.list().iter().map(|record| record["title"].as_str().unwrap().to_owned()).collect();
+    let mut titles: Vec<_> =
+        sandbox.list().iter().map(|record| record["title"].as_str().unwrap().to_owned()).collect();
     titles.sort();
     assert_eq!(titles, ["Mine", "The first job", "The second job", "The team's"]);
 }

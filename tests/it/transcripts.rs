@@ -8,11 +8,19 @@ use crate::support::{CLOSING, OPENING, Sandbox, Transcript, made_up_key};
 use crate::{has, lacks};
 
 fn words(transcript: &Transcript) -> Vec<String> {
-    handoff_transcript::read(&transcript.path).unwrap().words.into_iter().map(|words| words.text).collect()
+    handoff_transcript::read(&transcript.path)
+        .unwrap()
+        .words
+        .into_iter()
+        .map(|words| words.text)
+        .collect()
 }
 
 fn queue(transcript: &mut Transcript, operation: &str, content: &str) {
-    transcript.raw(format!("{}\n", json!({ "type": "queue-operation", "operation": operation, "content": content })));
+    transcript.raw(format!(
+        "{}\n",
+        json!({ "type": "queue-operation", "operation": operation, "content": content })
+    ));
 }
 
 #[test]
@@ -38,8 +46,11 @@ fn only_what_the_user_typed_counts_and_only_once() {
             .user("<task-notification><task-id>b1</task-id></task-notification>")
             .reply("A background job ended.");
     }
-    transcript.record(json!({ "type": "user", "isMeta": true, "message": { "content": "A skill's text" } }));
-    transcript.record(json!({ "type": "a-type-from-the-future", "message": { "content": "Unknown" } }));
+    transcript.record(
+        json!({ "type": "user", "isMeta": true, "message": { "content": "A skill's text" } }),
+    );
+    transcript
+        .record(json!({ "type": "a-type-from-the-future", "message": { "content": "Unknown" } }));
     transcript
         .user("<command-name>/model</command-name><command-args>opus</command-args>")
         .user("<local-command-stdout>Set</local-command-stdout>");
@@ -88,8 +99,7 @@ fn rewound_turns_are_left_out() {
 fn local_commands_that_share_their_caveat_are_no_rewind() {
     let sandbox = Sandbox::new();
     let mut transcript = sandbox.transcript("a");
-    let caveat =
-        json!({ "type": "user", "isMeta": true, "message": { "content": "Caveat: The messages below are local." } });
+    let caveat = json!({ "type": "user", "isMeta": true, "message": { "content": "Caveat: The messages below are local." } });
     let caveat = transcript.record(caveat).parent.clone();
     transcript.user("<command-name>/clear</command-name>").turn("Add a cache").parent = caveat;
     assert_eq!(
@@ -113,10 +123,15 @@ fn files_count_when_they_were_really_edited_by_anything() {
     );
     transcript.assistant(json!({ "type": "tool_use", "id": "t", "name": "Bash", "input": { "command": "cargo fmt; echo 1 > by_shell.rs; sed -i s/a/b/ missing.rs" } }), "tool_use");
     sandbox.sh("echo 1 > formatted.rs; echo 1 > by_shell.rs; echo 1 > build.log");
-    transcript.user(json!([{ "type": "tool_result", "tool_use_id": "t", "content": "" }])).reply("Tidied.");
-    Transcript::new(transcript.path.with_extension("").join("subagents/agent-1.jsonl"), &sandbox.project)
-        .user("A brief for the helper")
-        .edit("by_subagent.rs");
+    transcript
+        .user(json!([{ "type": "tool_result", "tool_use_id": "t", "content": "" }]))
+        .reply("Tidied.");
+    Transcript::new(
+        transcript.path.with_extension("").join("subagents/agent-1.jsonl"),
+        &sandbox.project,
+    )
+    .user("A brief for the helper")
+    .edit("by_subagent.rs");
     let briefing = sandbox.compact("a");
     has!(briefing, "- by_shell.rs, by_subagent.rs, by_tool.rs, formatted.rs\n");
     lacks!(briefing, "A brief for the helper");
@@ -128,10 +143,22 @@ fn tasks_and_plans_follow_their_tools() {
     let mut transcript = sandbox.transcript("a");
     transcript.user("Plan it");
     for (id, subject) in [("1", "Finished task"), ("2", "Deleted task"), ("3", "Open task")] {
-        transcript.call("TaskCreate", json!({ "subject": subject }), false, "Created", json!({ "task": { "id": id } }));
+        transcript.call(
+            "TaskCreate",
+            json!({ "subject": subject }),
+            false,
+            "Created",
+            json!({ "task": { "id": id } }),
+        );
     }
     for (id, status) in [("1", "completed"), ("2", "deleted")] {
-        transcript.call("TaskUpdate", json!({ "taskId": id, "status": status }), false, "Updated", Value::Null);
+        transcript.call(
+            "TaskUpdate",
+            json!({ "taskId": id, "status": status }),
+            false,
+            "Updated",
+            Value::Null,
+        );
     }
     transcript.call(
         "ExitPlanMode",
@@ -152,8 +179,9 @@ fn tasks_and_plans_follow_their_tools() {
 fn damage_costs_only_the_damaged_record() {
     let sandbox = Sandbox::new();
     let mut transcript = sandbox.transcript("a");
-    let mut prompt =
-        |text: &str| transcript.line(json!({ "type": "user", "message": { "content": text } }), Value::Null);
+    let mut prompt = |text: &str| {
+        transcript.line(json!({ "type": "user", "message": { "content": text } }), Value::Null)
+    };
     let lines = [
         format!("\u{feff}{}", prompt("one").replace('\n', "\r\n")),
         prompt("two SURROGATE").replace("SURROGATE", "\\ud83d"),
@@ -163,21 +191,25 @@ fn damage_costs_only_the_damaged_record() {
         "not json\n[1]\n\n".to_owned(),
         prompt("torn at the end")[..90].to_owned(),
     ];
-    let openings: Vec<String> =
-        words(transcript.raw(lines.concat())).iter().map(|words| words.split(' ').next().unwrap().to_owned()).collect();
+    let openings: Vec<String> = words(transcript.raw(lines.concat()))
+        .iter()
+        .map(|words| words.split(' ').next().unwrap().to_owned())
+        .collect();
     assert_eq!(openings, ["one", "two", "three", "four", "five", "six"]);
 }
 
 #[test]
 fn a_gigabyte_with_huge_lines_keeps_its_first_and_last_prompts() {
-    let prompt = |text: &str| format!("{}\n", json!({ "type": "user", "message": { "content": text } }));
+    let prompt =
+        |text: &str| format!("{}\n", json!({ "type": "user", "message": { "content": text } }));
     let progress = |size: u64| {
         b"{\"parentUuid\":null,\"type\":\"progress\",\"data\":\""
             .chain(std::io::repeat(b'x').take(size))
             .chain(&b"\"}\n"[..])
     };
     let (first, last) = (prompt("The first prompt"), prompt("The last prompt"));
-    let source = first.as_bytes().chain(progress(20 << 20)).chain(progress(1 << 30)).chain(last.as_bytes());
+    let source =
+        first.as_bytes().chain(progress(20 << 20)).chain(progress(1 << 30)).chain(last.as_bytes());
     let digest = handoff_transcript::digest(source, handoff_transcript::Pace::Skim).unwrap();
     assert_eq!(
         Vec::from_iter(digest.words.iter().map(|words| words.text.as_str())),
@@ -197,7 +229,11 @@ fn past_the_limit_on_words_the_middle_goes_and_corrections_stay() {
         });
     }
     let kept = words(&transcript);
-    assert!(kept.concat().len() < 2 << 20 && kept[0].starts_with("0 ") && kept[kept.len() - 1].starts_with("299 "));
+    assert!(
+        kept.concat().len() < 2 << 20
+            && kept[0].starts_with("0 ")
+            && kept[kept.len() - 1].starts_with("299 ")
+    );
     assert!(kept.contains(&"Never push".to_owned()));
 }
 
@@ -212,8 +248,9 @@ fn a_credential_reaches_no_file_and_no_output_even_across_a_cut() {
         .todos(&[(&key, "pending")])
         .bash(&format!("cargo test -- --key {key}"), 1, &format!("test a ... FAILED\nleft: {key}"))
         .reply(&key);
-    let printed =
-        sandbox.end("a", "other").ok() + &sandbox.briefing() + &sandbox.handoff(&["show", "--full", "--json"]).ok();
+    let printed = sandbox.end("a", "other").ok()
+        + &sandbox.briefing()
+        + &sandbox.handoff(&["show", "--full", "--json"]).ok();
     has!(printed, "[REDACTED");
     lacks!(
         printed + &sandbox.tree("~/.claude/handoff").into_values().collect::<String>(),
@@ -225,8 +262,9 @@ fn a_credential_reaches_no_file_and_no_output_even_across_a_cut() {
 #[test]
 fn a_transcript_is_found_wherever_it_is_and_nothing_replaces_a_good_snapshot() {
     let sandbox = Sandbox::new();
-    let end =
-        |session: &str, path: Value| sandbox.hook("save-handoff", session, json!({ "transcript_path": path })).ok();
+    let end = |session: &str, path: Value| {
+        sandbox.hook("save-handoff", session, json!({ "transcript_path": path })).ok()
+    };
     for (session, path) in [
         ("a", json!("")),
         ("b", json!(null)),
@@ -254,8 +292,7 @@ fn briefings_never_nest() {
     let sandbox = Sandbox::new();
     for round in ["a", "b", "c"] {
         let briefing = sandbox.start(round, "startup").context();
-        let attachment =
-            json!({ "type": "attachment", "attachment": { "type": "hook_additional_context", "content": [briefing] } });
+        let attachment = json!({ "type": "attachment", "attachment": { "type": "hook_additional_context", "content": [briefing] } });
         sandbox
             .transcript(round)
             .record(attachment)
@@ -264,7 +301,10 @@ fn briefings_never_nest() {
         sandbox.end(round, "other").ok();
     }
     let briefing = sandbox.briefing();
-    assert_eq!([OPENING, CLOSING, "Snapshot of"].map(|phrase| briefing.matches(phrase).count()), [1, 1, 1]);
+    assert_eq!(
+        [OPENING, CLOSING, "Snapshot of"].map(|phrase| briefing.matches(phrase).count()),
+        [1, 1, 1]
+    );
     has!(briefing, "Round c: [an earlier briefing]");
 }
 
@@ -272,11 +312,14 @@ fn briefings_never_nest() {
 fn a_codex_rollout_gives_the_same_kind_of_snapshot() {
     let sandbox = Sandbox::new();
     let item = |item: Value| json!({ "type": "event_msg", "payload": { "type": "item_completed", "item": item } });
-    let plan = "await tools.update_plan({plan: [{step: 'Fix the rounding', status: 'in_progress'}]})";
+    let plan =
+        "await tools.update_plan({plan: [{step: 'Fix the rounding', status: 'in_progress'}]})";
     let records = [
         json!({ "type": "session_meta", "payload": { "cwd": sandbox.project, "source": "cli" } }),
         json!({ "type": "response_item", "payload": { "type": "message", "role": "user", "content": [{ "text": "<environment_context>" }] } }),
-        item(json!({ "type": "UserMessage", "content": [{ "type": "text", "text": "Round the totals" }] })),
+        item(
+            json!({ "type": "UserMessage", "content": [{ "type": "text", "text": "Round the totals" }] }),
+        ),
         json!({ "type": "response_item", "payload": { "type": "custom_tool_call", "name": "exec", "input": plan } }),
         item(
             json!({ "type": "FileChange", "status": "completed", "changes": { sandbox.path("totals.py").to_str().unwrap(): {} } }),
@@ -286,7 +329,10 @@ fn a_codex_rollout_gives_the_same_kind_of_snapshot() {
         ),
         item(json!({ "type": "AgentMessage", "content": [{ "text": "One test fails." }] })),
     ];
-    let path = sandbox.write("~/.codex/sessions/rollout-1.jsonl", records.map(|record| format!("{record}\n")).concat());
+    let path = sandbox.write(
+        "~/.codex/sessions/rollout-1.jsonl",
+        records.map(|record| format!("{record}\n")).concat(),
+    );
     let end = || sandbox.hook("save-handoff", "x", json!({ "transcript_path": path })).ok();
     assert_eq!(end(), "");
     sandbox.sh("git checkout -qb the-next-thing");
@@ -303,6 +349,12 @@ fn a_codex_rollout_gives_the_same_kind_of_snapshot() {
         "One test fails.",
         "Branch main"
     );
-    has!(sandbox.handoff(&["show", "--transcript", path.to_str().unwrap()]).ok(), "- Round the totals");
-    has!(sandbox.handoff(&["show", "--transcript", "README.md"]).fails(1), "nothing in it was understood");
+    has!(
+        sandbox.handoff(&["show", "--transcript", path.to_str().unwrap()]).ok(),
+        "- Round the totals"
+    );
+    has!(
+        sandbox.handoff(&["show", "--transcript", "README.md"]).fails(1),
+        "nothing in it was understood"
+    );
 }

@@ -37,11 +37,15 @@ fn list_has_aligned_columns_and_ages_in_words() {
 fn search_needs_every_word_and_highlights_them_only_when_colour_is_wanted() {
     let sandbox = stocked();
     let found = sandbox.handoff(&["search", "REDIS", "pool"]).ok();
-    assert_eq!(without_ids(&found), ["handoff  3 days ago  main  Login timeouts", "    The Redis pool is too small"]);
+    assert_eq!(
+        without_ids(&found),
+        ["handoff  3 days ago  main  Login timeouts", "    The Redis pool is too small"]
+    );
     let coloured = || sandbox.handoff(&["search", "登录"]).env("CLICOLOR_FORCE", "1");
     has!(coloured().ok(), "\u{1b}[31m登录\u{1b}[0m");
     lacks!(coloured().env("NO_COLOR", "1").ok(), "\u{1b}");
-    let found: Vec<Value> = serde_json::from_str(&sandbox.handoff(&["search", "redis", "--json"]).ok()).unwrap();
+    let found: Vec<Value> =
+        serde_json::from_str(&sandbox.handoff(&["search", "redis", "--json"]).ok()).unwrap();
     assert_eq!(found.len(), 2);
     sandbox.handoff(&["search", "transcript"]).fails(1);
 
@@ -95,8 +99,14 @@ fn a_note_goes_to_the_sessions_own_handoff() {
 #[test]
 fn a_root_handoff_and_ticket_folders_are_found() {
     let sandbox = Sandbox::new();
-    sandbox.age(sandbox.write("~/synced/handoffs/ENG-7/2027-01-01_09-00-00_first.md", "# The first try"), 50);
-    sandbox.age(sandbox.write("~/synced/handoffs/ENG-7/2027-01-02_09-00-00_second.md", "# The second try"), 40);
+    sandbox.age(
+        sandbox.write("~/synced/handoffs/ENG-7/2027-01-01_09-00-00_first.md", "# The first try"),
+        50,
+    );
+    sandbox.age(
+        sandbox.write("~/synced/handoffs/ENG-7/2027-01-02_09-00-00_second.md", "# The second try"),
+        40,
+    );
     sandbox.sh("mkdir thoughts && ln -s ~/synced thoughts/shared");
     has!(sandbox.handoff(&["show"]).ok(), "The second try");
     sandbox.age(sandbox.write("HANDOFF.md", "# At the root"), 30);
@@ -111,7 +121,10 @@ fn scan_reports_masked_lines_and_exits_1() {
     let (sandbox, key) = (Sandbox::new(), made_up_key());
     assert_eq!(sandbox.handoff(&["scan", "README.md"]).ok(), "");
     let output = sandbox.handoff(&["scan", "-"]).stdin(format!("fine\nUse {key} here")).output();
-    assert_eq!((output.code, output.stdout.as_str()), (Some(1), "line 2: secret: Use [REDACTED anthropic-key] here\n"));
+    assert_eq!(
+        (output.code, output.stdout.as_str()),
+        (Some(1), "line 2: secret: Use [REDACTED anthropic-key] here\n")
+    );
     has!(sandbox.handoff(&["scan", "missing.md"]).fails(2), "could not read missing.md");
 }
 
@@ -140,7 +153,11 @@ fn a_note_can_check_off_one_step() {
     has!(sandbox.handoff(&["note", "--tick", "add", "Did both"]).fails(1), "2 open items");
     sandbox.handoff(&["note", "--tick", "index", "- in migration 42"]).ok();
     sandbox.handoff(&["note", "--tick", "add", "They pass"]).ok();
-    has!(sandbox.briefing(), "- [x] Add the index\n1. [x] [P0] Add the tests\n", ": - in migration 42");
+    has!(
+        sandbox.briefing(),
+        "- [x] Add the index\n1. [x] [P0] Add the tests\n",
+        ": - in migration 42"
+    );
 }
 
 #[test]

@@ -68,8 +68,12 @@ fn each_fires_once_in_a_cycle_however_the_compaction_is_learnt_of() {
 fn parallel_hooks_ask_once() {
     let sandbox = watched();
     sandbox.transcript("a").tokens(150_000).turn("Work");
-    let hooks: Vec<_> = (0..16).map(|_| event(&sandbox, "PostToolUse", Value::Null).spawn()).collect();
-    assert_eq!(hooks.into_iter().map(|hook| Output::of(hook).ok()).filter(|said| !said.is_empty()).count(), 1);
+    let hooks: Vec<_> =
+        (0..16).map(|_| event(&sandbox, "PostToolUse", Value::Null).spawn()).collect();
+    assert_eq!(
+        hooks.into_iter().map(|hook| Output::of(hook).ok()).filter(|said| !said.is_empty()).count(),
+        1
+    );
 }
 
 #[test]
@@ -78,7 +82,12 @@ fn the_point_follows_the_window_and_the_users_settings() {
     for (payload, setting, variable, threshold) in [
         (&million, json!({}), ("UNUSED", ""), 311_950),
         (&million, json!({ "autoCompactWindow": 200_000 }), ("UNUSED", ""), 141_950),
-        (&million, json!({ "autoCompactWindow": 200_000 }), ("CLAUDE_CODE_AUTO_COMPACT_WINDOW", "133000"), 85_000),
+        (
+            &million,
+            json!({ "autoCompactWindow": 200_000 }),
+            ("CLAUDE_CODE_AUTO_COMPACT_WINDOW", "133000"),
+            85_000,
+        ),
         (&json!({ "context_window": null }), json!({}), ("UNUSED", ""), 141_950),
         (&million, json!({}), ("HANDOFF_WRITE_AT", "90k"), 90_000),
         (&million, json!({}), ("HANDOFF_WRITE_AT", "50%"), 183_500),
@@ -86,7 +95,11 @@ fn the_point_follows_the_window_and_the_users_settings() {
         let sandbox = watched();
         sandbox.write(".claude/settings.local.json", setting.to_string());
         let said = [threshold - 1, threshold].map(|tokens| {
-            at(&sandbox, tokens, event(&sandbox, "PostToolUse", payload.clone()).env(variable.0, variable.1))
+            at(
+                &sandbox,
+                tokens,
+                event(&sandbox, "PostToolUse", payload.clone()).env(variable.0, variable.1),
+            )
         });
         assert_eq!(said, ["nothing", "request"], "{threshold}");
     }
@@ -103,7 +116,8 @@ fn nothing_is_said_where_it_would_be_in_the_way() {
         with(Value::Null).env("CLAUDE_CODE_SESSION_ATTENDED", "0"),
         with(Value::Null).env("HANDOFF_WRITE_AT", "off"),
         with(Value::Null).env("CLAUDE_CONFIG_DIR", sandbox.path("~/no-rules")),
-        event(&sandbox, "Stop", json!({ "stop_hook_active": true })).env("HANDOFF_REMIND_AT", "off"),
+        event(&sandbox, "Stop", json!({ "stop_hook_active": true }))
+            .env("HANDOFF_REMIND_AT", "off"),
     ] {
         assert_eq!(at(&sandbox, 150_000, run), "nothing");
     }
@@ -149,7 +163,10 @@ fn after_an_ignored_or_interrupted_request_the_users_own_handoff_is_current() {
         let sandbox = watched();
         assert_eq!(tool(&sandbox, 150_000), "request");
         if is_interrupted {
-            sandbox.transcript("a").user("[Request interrupted by user]").user("File a proper handoff");
+            sandbox
+                .transcript("a")
+                .user("[Request interrupted by user]")
+                .user("File a proper handoff");
         } else {
             has!(event(&sandbox, "Stop", Value::Null).told().1, "good moment");
         }

@@ -38,8 +38,11 @@ pub struct Output {
 impl Sandbox {
     /// Those that cargo has just built, unless `HANDOFF_TEST_BINARIES` names an install to test instead.
     pub fn binaries() -> &'static Path {
-        static INSTALLED: LazyLock<Option<String>> = LazyLock::new(|| Environment::variable("HANDOFF_TEST_BINARIES"));
-        INSTALLED.as_ref().map_or(Path::new(env!("CARGO_BIN_EXE_handoff")).parent().unwrap(), Path::new)
+        static INSTALLED: LazyLock<Option<String>> =
+            LazyLock::new(|| Environment::variable("HANDOFF_TEST_BINARIES"));
+        INSTALLED
+            .as_ref()
+            .map_or(Path::new(env!("CARGO_BIN_EXE_handoff")).parent().unwrap(), Path::new)
     }
 
     /// With a project that is a git repository on `main`, with one commit.
@@ -62,7 +65,9 @@ impl Sandbox {
         .unwrap();
         // Only the directories of the tools, so that no installed copy of the product is found.
         let outer = Environment::read().search_path;
-        let tools = ["git", "node", "tmux"].iter().filter_map(|tool| outer.iter().find(|dir| dir.join(tool).is_file()));
+        let tools = ["git", "node", "tmux"]
+            .iter()
+            .filter_map(|tool| outer.iter().find(|dir| dir.join(tool).is_file()));
         let path = [Self::binaries()]
             .into_iter()
             .chain(tools.map(PathBuf::as_path))
@@ -76,7 +81,10 @@ impl Sandbox {
             ("LANG", "C.UTF-8"),
             ("GIT_CONFIG_NOSYSTEM", "1"),
         ];
-        let env = variables.into_iter().map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
+        let env = variables
+            .into_iter()
+            .map(|(name, value)| (name.to_owned(), value.to_owned()))
+            .collect();
         Self { _dir: dir, root, home, project, env, is_nice: false }
     }
 
@@ -86,7 +94,9 @@ impl Sandbox {
 
     /// `path` is in the project, or in the home if it starts with `~/`.
     pub fn path(&self, path: impl AsRef<Path>) -> PathBuf {
-        path.as_ref().strip_prefix("~").map_or_else(|_| self.project.join(&path), |rest| self.home.join(rest))
+        path.as_ref()
+            .strip_prefix("~")
+            .map_or_else(|_| self.project.join(&path), |rest| self.home.join(rest))
     }
 
     pub fn write(&self, path: impl AsRef<Path>, contents: impl AsRef<[u8]>) -> PathBuf {
@@ -114,7 +124,9 @@ impl Sandbox {
             let (path, kind) = (entry.path(), entry.file_type().unwrap());
             let contents = match fs::read_link(&path) {
                 Ok(target) => format!("-> {}", target.display()),
-                Err(_) if kind.is_file() => String::from_utf8_lossy(&fs::read(&path).unwrap_or_default()).into_owned(),
+                Err(_) if kind.is_file() => {
+                    String::from_utf8_lossy(&fs::read(&path).unwrap_or_default()).into_owned()
+                }
                 Err(_) => String::new(),
             };
             if kind.is_dir() {
@@ -130,7 +142,8 @@ impl Sandbox {
     }
 
     pub fn command(&self, program: impl AsRef<OsStr>) -> Run {
-        let mut command = Command::new(if self.is_nice { "nice".as_ref() } else { program.as_ref() });
+        let mut command =
+            Command::new(if self.is_nice { "nice".as_ref() } else { program.as_ref() });
         command.args(self.is_nice.then_some(program));
         command.env_clear().envs(&self.env).current_dir(&self.project);
         Run { command, stdin: Vec::new() }
@@ -167,23 +180,38 @@ impl Sandbox {
 
     /// A hook, called as Claude Code calls it, with `fields` added to its payload.
     pub fn hook(&self, binary: &str, session: &str, fields: Value) -> Run {
-        let mut payload =
-            json!({ "session_id": session, "transcript_path": self.transcript_path(session), "cwd": self.project });
+        let mut payload = json!({ "session_id": session, "transcript_path": self.transcript_path(session), "cwd": self.project });
         payload.as_object_mut().unwrap().extend(fields.as_object().cloned().unwrap_or_default());
-        self.command(binary).env("CLAUDE_PROJECT_DIR", &self.project).within(session).stdin(payload.to_string())
+        self.command(binary)
+            .env("CLAUDE_PROJECT_DIR", &self.project)
+            .within(session)
+            .stdin(payload.to_string())
     }
 
     pub fn start(&self, session: &str, source: &str) -> Run {
-        self.hook("load-handoff", session, json!({ "hook_event_name": "SessionStart", "source": source }))
+        self.hook(
+            "load-handoff",
+            session,
+            json!({ "hook_event_name": "SessionStart", "source": source }),
+        )
     }
 
     pub fn end(&self, session: &str, reason: &str) -> Run {
-        self.hook("save-handoff", session, json!({ "hook_event_name": "SessionEnd", "reason": reason }))
+        self.hook(
+            "save-handoff",
+            session,
+            json!({ "hook_event_name": "SessionEnd", "reason": reason }),
+        )
     }
 
     /// Compacts `session`, and returns what its model is then given.
     pub fn compact(&self, session: &str) -> String {
-        self.hook("pre-compact", session, json!({ "hook_event_name": "PreCompact", "trigger": "auto" })).ok();
+        self.hook(
+            "pre-compact",
+            session,
+            json!({ "hook_event_name": "PreCompact", "trigger": "auto" }),
+        )
+        .ok();
         self.start(session, "compact").context()
     }
 
@@ -225,8 +253,13 @@ impl Run {
 
     /// Starts it and sends its input, leaving stdin open.
     pub fn spawn_open(mut self) -> Child {
-        let mut child =
-            self.command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut child = self
+            .command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
         // It may refuse its input before it has read all of it.
         let _ = child.stdin.as_mut().unwrap().write_all(&self.stdin);
         child
@@ -260,7 +293,8 @@ impl Run {
     #[track_caller]
     pub fn told(self) -> (String, String) {
         let stdout = self.ok();
-        let answer: Value = if stdout.is_empty() { Value::Null } else { serde_json::from_str(&stdout).unwrap() };
+        let answer: Value =
+            if stdout.is_empty() { Value::Null } else { serde_json::from_str(&stdout).unwrap() };
         [&answer["hookSpecificOutput"]["additionalContext"], &answer["systemMessage"]]
             .map(|text| text.as_str().unwrap_or_default().to_owned())
             .into()
@@ -276,7 +310,11 @@ impl Output {
     pub fn of(child: Child) -> Self {
         let output = child.wait_with_output().unwrap();
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Self { code: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+        Self {
+            code: output.status.code(),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
     }
 
     #[track_caller]

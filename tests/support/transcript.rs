@@ -21,7 +21,14 @@ impl Transcript {
     pub fn new(path: PathBuf, project: &Path) -> Self {
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         let file = File::options().create(true).append(true).open(&path).unwrap();
-        Self { path, project: project.to_owned(), file, parent: None, ago: TimeDelta::zero(), tokens: 20_000 }
+        Self {
+            path,
+            project: project.to_owned(),
+            file,
+            parent: None,
+            ago: TimeDelta::zero(),
+            tokens: 20_000,
+        }
     }
 
     /// Dates the records that follow.
@@ -44,10 +51,14 @@ impl Transcript {
     /// A record with `fields`, and with `late` after its timestamp.
     pub fn line(&mut self, fields: Value, late: Value) -> String {
         let uuid = format!("{:032x}", fastrand::u128(..));
-        let stamp =
-            json!({ "uuid": uuid, "timestamp": (Utc::now() - self.ago).to_rfc3339_opts(SecondsFormat::Millis, true) });
+        let stamp = json!({ "uuid": uuid, "timestamp": (Utc::now() - self.ago).to_rfc3339_opts(SecondsFormat::Millis, true) });
         let mut record = json!({ "parentUuid": self.parent.replace(uuid), "isSidechain": false });
-        for part in [fields, stamp, late, json!({ "cwd": self.project, "version": "2.1.358", "gitBranch": "main" })] {
+        for part in [
+            fields,
+            stamp,
+            late,
+            json!({ "cwd": self.project, "version": "2.1.358", "gitBranch": "main" }),
+        ] {
             record.as_object_mut().unwrap().extend(part.as_object().cloned().unwrap_or_default());
         }
         format!("{record}\n")
@@ -59,7 +70,9 @@ impl Transcript {
     }
 
     pub fn user(&mut self, content: impl Into<Value>) -> &mut Self {
-        self.record(json!({ "type": "user", "message": { "role": "user", "content": content.into() } }))
+        self.record(
+            json!({ "type": "user", "message": { "role": "user", "content": content.into() } }),
+        )
     }
 
     pub fn assistant(&mut self, block: Value, stop_reason: &str) -> &mut Self {
@@ -77,9 +90,19 @@ impl Transcript {
         self.user(prompt).reply("That is done.")
     }
 
-    pub fn call(&mut self, tool: &str, input: Value, is_error: bool, result: &str, details: Value) -> &mut Self {
+    pub fn call(
+        &mut self,
+        tool: &str,
+        input: Value,
+        is_error: bool,
+        result: &str,
+        details: Value,
+    ) -> &mut Self {
         let id = format!("toolu_{:024x}", fastrand::u64(..));
-        self.assistant(json!({ "type": "tool_use", "id": id, "name": tool, "input": input }), "tool_use");
+        self.assistant(
+            json!({ "type": "tool_use", "id": id, "name": tool, "input": input }),
+            "tool_use",
+        );
         let block = json!({ "tool_use_id": id, "type": "tool_result", "content": result, "is_error": is_error });
         let line = self.line(
             json!({ "type": "user", "message": { "role": "user", "content": [block] } }),
@@ -89,7 +112,8 @@ impl Transcript {
     }
 
     pub fn bash(&mut self, command: &str, code: u8, output: &str) -> &mut Self {
-        let result = if code == 0 { output.to_owned() } else { format!("Exit code {code}\n{output}") };
+        let result =
+            if code == 0 { output.to_owned() } else { format!("Exit code {code}\n{output}") };
         self.call(
             "Bash",
             json!({ "command": command }),
@@ -114,20 +138,31 @@ impl Transcript {
     }
 
     pub fn todos(&mut self, todos: &[(&str, &str)]) -> &mut Self {
-        let todos: Vec<Value> =
-            todos.iter().map(|(content, status)| json!({ "content": content, "status": status })).collect();
-        self.call("TodoWrite", json!({ "todos": todos }), false, "Todos have been modified.", Value::Null)
+        let todos: Vec<Value> = todos
+            .iter()
+            .map(|(content, status)| json!({ "content": content, "status": status }))
+            .collect();
+        self.call(
+            "TodoWrite",
+            json!({ "todos": todos }),
+            false,
+            "Todos have been modified.",
+            Value::Null,
+        )
     }
 
     /// A whole turn that leaves a test failing.
     pub fn unfinished(&mut self, prompt: &str) -> &mut Self {
-        self.user(prompt).bash("cargo test", 101, "test totals::rounds_down ... FAILED").reply("One test still fails.")
+        self.user(prompt)
+            .bash("cargo test", 101, "test totals::rounds_down ... FAILED")
+            .reply("One test still fails.")
     }
 
     pub fn compaction(&mut self) -> &mut Self {
         self.parent = None;
         self.record(json!({ "type": "system", "subtype": "compact_boundary" }));
-        let summary = "This session is being continued from a previous conversation. Pending: a stale task.";
+        let summary =
+            "This session is being continued from a previous conversation. Pending: a stale task.";
         self.record(
             json!({ "type": "user", "isCompactSummary": true, "message": { "role": "user", "content": summary } }),
         )

@@ -21,8 +21,12 @@ const REINSTALL: &str = "install all five binaries again, then run `handoff inst
 
 pub fn check(env: &Environment, report: &mut Report) {
     // The order of the wired command.
-    let hook_path =
-        [vec![data_dir(env).join("bin")], env.search_path.clone(), vec![env.home.join(".cargo/bin")]].concat();
+    let hook_path = [
+        vec![data_dir(env).join("bin")],
+        env.search_path.clone(),
+        vec![env.home.join(".cargo/bin")],
+    ]
+    .concat();
     let hooks: Vec<PathBuf> = BINARIES
         .iter()
         .filter_map(|name| match find(name, &hook_path) {
@@ -90,7 +94,8 @@ fn round_trip(load: &Path, save: &Path) -> Option<()> {
     const PROMPT: &str = "Check that this sentence comes back";
     let home = tempfile::tempdir().ok()?;
     let (transcript, payload) = (home.path().join("first.jsonl"), home.path().join("payload.json"));
-    fs::write(&transcript, json!({ "type": "user", "message": { "content": PROMPT } }).to_string()).ok()?;
+    fs::write(&transcript, json!({ "type": "user", "message": { "content": PROMPT } }).to_string())
+        .ok()?;
     let run = |program: &Path, sent: serde_json::Value| {
         fs::write(&payload, sent.to_string()).ok()?;
         let mut command = Command::new(program);
@@ -99,7 +104,13 @@ fn round_trip(load: &Path, save: &Path) -> Option<()> {
             .env("CLAUDE_HANDOFF_ROOT", home.path().join("store"))
             .env("HOME", home.path())
             .current_dir(home.path());
-        Running::start_with(command, fs::File::open(&payload).ok()?.into(), Errors::Dropped, PATIENCE)?.finish()
+        Running::start_with(
+            command,
+            fs::File::open(&payload).ok()?.into(),
+            Errors::Dropped,
+            PATIENCE,
+        )?
+        .finish()
     };
     run(save, json!({ "session_id": "first", "transcript_path": transcript.to_str()? }))?;
     run(load, json!({ "session_id": "second" }))?.output.contains(PROMPT).then_some(())

@@ -18,7 +18,11 @@ pub fn check(env: &Environment, project: &Project, report: &mut Report) {
 
     let lines = &mut report.next_session;
     lines.extend(choice.handoff.map(|handoff| {
-        let why = if handoff.resumed.is_some() { "it was resumed lately" } else { "it is current and fresh" };
+        let why = if handoff.resumed.is_some() {
+            "it was resumed lately"
+        } else {
+            "it is current and fresh"
+        };
         format!(
             "gets the handoff \"{}\" ({}, {}), because {why}",
             handoff.title(),
@@ -46,7 +50,11 @@ fn why_nothing(situation: &Situation, choice: &Choice) -> String {
     match situation.current() {
         _ if situation.load == Load::Off => "HANDOFF_LOAD is off".into(),
         Some(handoff) => {
-            format!("the handoff \"{}\" is stale ({})", handoff.title(), ago(handoff.changed, situation.now))
+            format!(
+                "the handoff \"{}\" is stale ({})",
+                handoff.title(),
+                ago(handoff.changed, situation.now)
+            )
         }
         None if choice.stale.is_some() => "the last unfinished session is stale".into(),
         None if situation.done.is_some() => "the last work was marked done".into(),

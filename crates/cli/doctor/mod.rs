@@ -36,15 +36,26 @@ impl Report {
     }
 
     fn note(&mut self, text: impl Into<String>, fix: impl Into<String>) {
-        self.findings.push(Finding { level: Level::Note, text: text.into(), fix: Some(fix.into()) });
+        self.findings.push(Finding {
+            level: Level::Note,
+            text: text.into(),
+            fix: Some(fix.into()),
+        });
     }
 
     fn fault(&mut self, text: impl Into<String>, fix: impl Into<String>) {
-        self.findings.push(Finding { level: Level::Fault, text: text.into(), fix: Some(fix.into()) });
+        self.findings.push(Finding {
+            level: Level::Fault,
+            text: text.into(),
+            fix: Some(fix.into()),
+        });
     }
 
     fn error(&mut self, error: &handoff_core::Error) {
-        self.fault(error.to_string(), error.hint().unwrap_or("check that file and its permissions"));
+        self.fault(
+            error.to_string(),
+            error.hint().unwrap_or("check that file and its permissions"),
+        );
     }
 }
 

@@ -34,21 +34,30 @@ pub fn check(env: &Environment, project: &Project, report: &mut Report) {
         }
     }
     if thoughts.current().is_ok_and(|target| target.is_some_and(|target| !target.exists())) {
-        report.fault("thoughts/CURRENT.md is a broken link", "remove it, or repoint it with `handoff resume NAME`");
+        report.fault(
+            "thoughts/CURRENT.md is a broken link",
+            "remove it, or repoint it with `handoff resume NAME`",
+        );
     }
     match link::status(project) {
         Status::Unlinked => {}
         Status::Linked => report.ok(".claude/handoff links to the private store"),
-        Status::Broken => report.fault(".claude/handoff is a broken link, or is gone", "handoff link"),
-        Status::Exposed => report.fault("git does not ignore the link .claude/handoff", "handoff link"),
+        Status::Broken => {
+            report.fault(".claude/handoff is a broken link, or is gone", "handoff link")
+        }
+        Status::Exposed => {
+            report.fault("git does not ignore the link .claude/handoff", "handoff link")
+        }
         Status::Blocked => report.fault(
             "A real file is in place of the link .claude/handoff",
             "move it away, or run `handoff link --remove`",
         ),
     }
     if let Some(transcript) = State::read(&project.store).unrecognised {
-        let text =
-            format!("The last transcript was not understood, so it left no snapshot: {}", env.abbreviate(&transcript));
+        let text = format!(
+            "The last transcript was not understood, so it left no snapshot: {}",
+            env.abbreviate(&transcript)
+        );
         report.fault(text, "update handoff; the client's format may have changed");
     }
     let temp = &env.temp;
@@ -58,13 +67,20 @@ pub fn check(env: &Environment, project: &Project, report: &mut Report) {
             "file each where it belongs: handoff save --dir PROJECT {}/{PREFIX}….md",
             shell_word(temp.to_string_lossy().trim_end_matches('/'))
         );
-        report.note(format!("{} in the temp directory, belonging to no project", count(unscoped, "old handoff")), fix);
+        report.note(
+            format!(
+                "{} in the temp directory, belonging to no project",
+                count(unscoped, "old handoff")
+            ),
+            fix,
+        );
     }
 }
 
 /// Tries the directory, or the one in which it would be made.
 fn try_writing(dir: &Path) -> std::io::Result<()> {
     let existing = dir.ancestors().find(|dir| dir.symlink_metadata().is_ok()).unwrap_or(dir);
-    let written = tempfile::tempfile_in(existing).and_then(|mut file| std::io::Write::write_all(&mut file, b"handoff"));
+    let written = tempfile::tempfile_in(existing)
+        .and_then(|mut file| std::io::Write::write_all(&mut file, b"handoff"));
     written.map_err(|error| error.kind().into())
 }

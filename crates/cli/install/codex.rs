@@ -31,7 +31,9 @@ fn roots<'d>(document: &'d Document<&str>) -> Option<&'d toml_edit::Array> {
 }
 
 fn lists_root(document: &Document<&str>, env: &Environment) -> bool {
-    roots(document).is_some_and(|roots| roots.iter().any(|root| root.as_str().map(Path::new) == Some(&env.root)))
+    roots(document).is_some_and(|roots| {
+        roots.iter().any(|root| root.as_str().map(Path::new) == Some(&env.root))
+    })
 }
 
 pub fn has_root(env: &Environment) -> bool {
@@ -56,19 +58,28 @@ pub(super) fn add_root(env: &Environment, receipts: &mut Receipts, plan: &mut Pl
     let comma = |is_empty: bool| if is_empty { "" } else { ", " };
     let (at, addition) = match (roots(&document), document.get(TABLE)) {
         (Some(roots), _) => (opening(roots.span()), root + comma(roots.is_empty())),
-        (None, Some(Item::Table(table))) if table.is_dotted() => {
-            (text.len() - text.trim_start_matches('\u{feff}').len(), format!("{TABLE}.{entry}{newline}"))
-        }
+        (None, Some(Item::Table(table))) if table.is_dotted() => (
+            text.len() - text.trim_start_matches('\u{feff}').len(),
+            format!("{TABLE}.{entry}{newline}"),
+        ),
         (None, Some(Item::Table(table))) => {
             let header = opening(table.span());
-            (text[header..].find(['\r', '\n']).map_or(text.len(), |end| header + end), format!("{newline}{entry}"))
+            (
+                text[header..].find(['\r', '\n']).map_or(text.len(), |end| header + end),
+                format!("{newline}{entry}"),
+            )
         }
-        (None, Some(item)) => {
-            (opening(item.span()), entry + comma(item.as_inline_table().is_some_and(|table| table.is_empty())))
-        }
-        (None, None) => {
-            (text.len(), format!("{}[{TABLE}]{newline}{entry}{newline}", if text.is_empty() { "" } else { newline }))
-        }
+        (None, Some(item)) => (
+            opening(item.span()),
+            entry + comma(item.as_inline_table().is_some_and(|table| table.is_empty())),
+        ),
+        (None, None) => (
+            text.len(),
+            format!(
+                "{}[{TABLE}]{newline}{entry}{newline}",
+                if text.is_empty() { "" } else { newline }
+            ),
+        ),
     };
     text.insert_str(at, &addition);
     if !parse(&path, &text).is_ok_and(|document| lists_root(&document, env)) {
@@ -82,24 +93,37 @@ pub(super) fn add_root(env: &Environment, receipts: &mut Receipts, plan: &mut Pl
     Ok(())
 }
 
-pub(super) fn remove_root(env: &Environment, receipts: &mut Receipts, plan: &mut Plan) -> Result<()> {
+pub(super) fn remove_root(
+    env: &Environment,
+    receipts: &mut Receipts,
+    plan: &mut Plan,
+) -> Result<()> {
     let path = config(env);
-    let (Some((addition, made_file)), Some(before)) = (receipts.codex_root.take(), read_text(&path)?) else {
+    let (Some((addition, made_file)), Some(before)) =
+        (receipts.codex_root.take(), read_text(&path)?)
+    else {
         return Ok(());
     };
     let document = parse(&path, &before)?;
     // Keys that the user has put under our header would fall into the table above it.
-    let has_company = document.get(TABLE).and_then(Item::as_table).is_some_and(|table| table.len() > 1);
+    let has_company =
+        document.get(TABLE).and_then(Item::as_table).is_some_and(|table| table.len() > 1);
     let ours = addition
         .split_once(&format!("[{TABLE}]"))
         .filter(|_| has_company)
         .map_or(addition.as_str(), |(_, entry)| entry.trim_end());
     let after = before.replacen(ours, "", 1);
     if parse(&path, &after).is_ok_and(|document| !lists_root(&document, env)) {
-        plan.edit(&path, Some(before), Some(after).filter(|after| !(made_file && after.is_empty())));
+        plan.edit(
+            &path,
+            Some(before),
+            Some(after).filter(|after| !(made_file && after.is_empty())),
+        );
     } else {
-        plan.remarks
-            .push(format!("{} has been edited, so the private store is left in its {KEY}.", env.abbreviate(&path)));
+        plan.remarks.push(format!(
+            "{} has been edited, so the private store is left in its {KEY}.",
+            env.abbreviate(&path)
+        ));
     }
     Ok(())
 }

@@ -36,8 +36,12 @@ struct Container {
 
 /// The text of a file that may be missing.
 pub fn read_text(path: &Path) -> Result<Option<String>> {
-    let not_text =
-        |_| Error::refused(format!("could not parse {}: it is not UTF-8 text", path.display()), "save it as UTF-8");
+    let not_text = |_| {
+        Error::refused(
+            format!("could not parse {}: it is not UTF-8 text", path.display()),
+            "save it as UTF-8",
+        )
+    };
     match disk::read(path, LIMIT) {
         Err(error) if error.is_missing() => Ok(None),
         bytes => String::from_utf8(bytes?).map(Some).map_err(not_text),
@@ -48,9 +52,16 @@ impl Document {
     pub fn open(path: &Path, client: Client) -> Result<Self> {
         let original = read_text(path)?;
         let whole = original.as_deref().unwrap_or_default();
-        let (bom, text) = whole.strip_prefix('\u{feff}').map_or(("", whole), |rest| ("\u{feff}", rest));
+        let (bom, text) =
+            whole.strip_prefix('\u{feff}').map_or(("", whole), |rest| ("\u{feff}", rest));
         let text = if text.trim().is_empty() { "{}\n" } else { text }.to_owned();
-        let document = Self { path: path.to_owned(), original, bom, text, allows_comments: client == Client::Gemini };
+        let document = Self {
+            path: path.to_owned(),
+            original,
+            bom,
+            text,
+            allows_comments: client == Client::Gemini,
+        };
         if !document.allows_comments {
             // The stricter of the two parsers, and as strict as the client's.
             serde_json::from_str::<serde::de::IgnoredAny>(&document.text)
@@ -83,13 +94,19 @@ impl Document {
         loop {
             if let Some(container) = self.expect(&path[..depth], key.is_some())? {
                 if container.items.is_empty() {
-                    empties.insert(path[..depth].join("/"), self.text[container.span.clone()].to_owned());
+                    empties.insert(
+                        path[..depth].join("/"),
+                        self.text[container.span.clone()].to_owned(),
+                    );
                 }
                 self.insert(&container, key, &value);
                 return Ok(());
             }
             depth -= 1;
-            value = key.map_or_else(|| Value::Array(vec![value.clone()]), |key| serde_json::json!({ key: value }));
+            value = key.map_or_else(
+                || Value::Array(vec![value.clone()]),
+                |key| serde_json::json!({ key: value }),
+            );
             key = Some(path[depth]);
         }
     }
@@ -105,18 +122,24 @@ impl Document {
         };
         let (items, text) = (&container.items, &self.text);
         let gap = |from: usize, to: usize| {
-            Some(&text[from..to]).filter(|gap| gap.contains('/')).map_or(String::new(), |gap| gap.replacen(',', "", 1))
+            Some(&text[from..to])
+                .filter(|gap| gap.contains('/'))
+                .map_or(String::new(), |gap| gap.replacen(',', "", 1))
         };
         let inside = container.span.start + 1..container.span.end - 1;
         let (span, replacement) = match (index.checked_sub(1), items.get(index + 1)) {
-            (Some(previous), _) => {
-                (items[previous].end..items[index].end, gap(items[previous].end, items[index].start))
-            }
+            (Some(previous), _) => (
+                items[previous].end..items[index].end,
+                gap(items[previous].end, items[index].start),
+            ),
             (None, Some(next)) => (items[0].start..next.start, gap(items[0].end, next.start)),
             (None, None) => match empties.get(&parent.join("/")) {
                 Some(original) => (container.span, original.clone()),
                 None if !parent.is_empty() => return self.remove(parent, empties),
-                None => (inside.clone(), gap(inside.start, items[0].start) + &gap(items[0].end, inside.end)),
+                None => (
+                    inside.clone(),
+                    gap(inside.start, items[0].start) + &gap(items[0].end, inside.end),
+                ),
             },
         };
         self.text.replace_range(span, &replacement);
@@ -127,12 +150,15 @@ impl Document {
         let text = &self.text;
         let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
         let line_at = |at: usize| &text[text[..at].rfind('\n').map_or(0, |end| end + 1)..at];
-        let indent_at = |at: usize| line_at(at).strip_suffix(line_at(at).trim_start()).unwrap_or_default();
+        let indent_at =
+            |at: usize| line_at(at).strip_suffix(line_at(at).trim_start()).unwrap_or_default();
         let first_indent = text.lines().find_map(|line| {
-            line.strip_suffix(line.trim_start()).filter(|indent| !indent.is_empty() && line.contains('"'))
+            line.strip_suffix(line.trim_start())
+                .filter(|indent| !indent.is_empty() && line.contains('"'))
         });
         let unit = first_indent.unwrap_or("  ");
-        let label = |colon: &str| key.map(|key| format!("{}{colon}", Value::from(key))).unwrap_or_default();
+        let label =
+            |colon: &str| key.map(|key| format!("{}{colon}", Value::from(key))).unwrap_or_default();
         let on_own_line = |indent: &str| {
             let mut pretty = Vec::new();
             let _ = value.serialize(&mut serde_json::Serializer::with_formatter(
@@ -166,9 +192,15 @@ impl Document {
         let Some(node) = descend(&root, path) else { return Ok(None) };
         container(node).filter(|found| found.is_object == is_object).map(Some).ok_or_else(|| {
             let before = &self.text[..node.start()];
-            let (line, column) =
-                (before.matches('\n').count() + 1, before.rsplit('\n').next().unwrap_or_default().chars().count() + 1);
-            let name = if path.is_empty() { "the settings".to_owned() } else { format!("\"{}\"", path.join(".")) };
+            let (line, column) = (
+                before.matches('\n').count() + 1,
+                before.rsplit('\n').next().unwrap_or_default().chars().count() + 1,
+            );
+            let name = if path.is_empty() {
+                "the settings".to_owned()
+            } else {
+                format!("\"{}\"", path.join("."))
+            };
             self.unparsed(&format!(
                 "{name} should be {} at line {line} column {column}",
                 if is_object { "an object" } else { "an array" }
@@ -205,7 +237,9 @@ impl Document {
 /// Of a repeated key, the last counts, as in JavaScript.
 fn position(node: &Node, step: &str) -> Option<usize> {
     match node {
-        Node::Object(object) => object.properties.iter().rposition(|property| property.name.as_str() == step),
+        Node::Object(object) => {
+            object.properties.iter().rposition(|property| property.name.as_str() == step)
+        }
         Node::Array(array) => step.parse().ok().filter(|&index| index < array.elements.len()),
         _ => None,
     }
@@ -221,13 +255,21 @@ fn descend<'n, 't>(root: &'n Node<'t>, path: &[&str]) -> Option<&'n Node<'t>> {
 
 fn container(node: &Node) -> Option<Container> {
     let items = match node {
-        Node::Object(object) => {
-            object.properties.iter().map(|property| property.name.start()..property.value.end()).collect()
+        Node::Object(object) => object
+            .properties
+            .iter()
+            .map(|property| property.name.start()..property.value.end())
+            .collect(),
+        Node::Array(array) => {
+            array.elements.iter().map(|element| element.start()..element.end()).collect()
         }
-        Node::Array(array) => array.elements.iter().map(|element| element.start()..element.end()).collect(),
         _ => return None,
     };
-    Some(Container { span: node.start()..node.end(), is_object: matches!(node, Node::Object(_)), items })
+    Some(Container {
+        span: node.start()..node.end(),
+        is_object: matches!(node, Node::Object(_)),
+        items,
+    })
 }
 
 /// Numbers are of no interest here.
@@ -235,9 +277,11 @@ fn to_value(node: &Node) -> Value {
     match node {
         Node::StringLit(text) => text.value.as_ref().into(),
         Node::BooleanLit(flag) => flag.value.into(),
-        Node::Object(object) => {
-            object.properties.iter().map(|property| (property.name.as_str(), to_value(&property.value))).collect()
-        }
+        Node::Object(object) => object
+            .properties
+            .iter()
+            .map(|property| (property.name.as_str(), to_value(&property.value)))
+            .collect(),
         Node::Array(array) => array.elements.iter().map(to_value).collect(),
         Node::NumberLit(_) | Node::NullKeyword(_) => Value::Null,
     }

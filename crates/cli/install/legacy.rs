@@ -20,9 +20,13 @@ pub fn is_shell_hook(env: &Environment, project: &Path, hook: &Hook) -> bool {
             .replace("$CLAUDE_PROJECT_DIR", &project.to_string_lossy());
         let reads_the_store = || {
             let script = disk::read(&env.resolve(path.as_ref()), 1 << 20).unwrap_or_default();
-            ["claude-handoff-", "handoff-path.sh"].iter().any(|mark| String::from_utf8_lossy(&script).contains(mark))
+            ["claude-handoff-", "handoff-path.sh"]
+                .iter()
+                .any(|mark| String::from_utf8_lossy(&script).contains(mark))
         };
-        let is_named = ["load-handoff.sh", "save-handoff.sh"].iter().any(|name| Path::new(&path).ends_with(name));
+        let is_named = ["load-handoff.sh", "save-handoff.sh"]
+            .iter()
+            .any(|name| Path::new(&path).ends_with(name));
         is_named
             || path.contains("skills/handoff/")
             || (hook.event == "SessionStart" && path.ends_with(".sh") && reads_the_store())
@@ -40,15 +44,18 @@ pub(super) fn deal_with(
     plan: &mut Plan,
 ) -> Result<bool> {
     let project = target.project.as_deref().unwrap_or(&env.cwd);
-    let shell_hook =
-        |document: &Document| wiring::hooks(document).into_iter().rfind(|hook| is_shell_hook(env, project, hook));
+    let shell_hook = |document: &Document| {
+        wiring::hooks(document).into_iter().rfind(|hook| is_shell_hook(env, project, hook))
+    };
     let command = target.settings.with_file_name("commands").join("handoff.md");
     let is_foreign = skill::is_foreign(&target.skill, receipts);
-    let in_the_way: Vec<PathBuf> =
-        [(is_foreign, target.skill.clone()), (target.client == Client::Claude && command.is_file(), command)]
-            .into_iter()
-            .filter_map(|(is_there, path)| is_there.then_some(path))
-            .collect();
+    let in_the_way: Vec<PathBuf> = [
+        (is_foreign, target.skill.clone()),
+        (target.client == Client::Claude && command.is_file(), command),
+    ]
+    .into_iter()
+    .filter_map(|(is_there, path)| is_there.then_some(path))
+    .collect();
     let how = |target: &Target| {
         format!(
             "`{} --switch` replaces it and keeps a backup; your handoffs stay where they are.",
@@ -58,7 +65,8 @@ pub(super) fn deal_with(
 
     let other = Target::new(env, target.client, target.project.is_none().then_some(project));
     if other.settings != target.settings
-        && Document::open(&other.settings, other.client).is_ok_and(|other| shell_hook(&other).is_some())
+        && Document::open(&other.settings, other.client)
+            .is_ok_and(|other| shell_hook(&other).is_some())
     {
         plan.remarks.push(format!(
             "A shell handoff hook is wired in {}. {}",
@@ -74,11 +82,9 @@ pub(super) fn deal_with(
                 how(target)
             ));
         }
-        plan.remarks.extend(
-            in_the_way
-                .iter()
-                .map(|path| format!("{} is not ours, so it is left as it is. {}", env.abbreviate(path), how(target))),
-        );
+        plan.remarks.extend(in_the_way.iter().map(|path| {
+            format!("{} is not ours, so it is left as it is. {}", env.abbreviate(path), how(target))
+        }));
         return Ok(is_foreign);
     }
 
@@ -94,8 +100,13 @@ pub(super) fn deal_with(
         hook.remove_from(document, &Empties::new())?;
     }
     // Beside `skills/` and `commands/`: on the same disk, but where the client does not look.
-    let backup =
-        |path: &Path| Some(path.parent()?.with_file_name(format!("handoff-backup-{stamp}")).join(path.file_name()?));
+    let backup = |path: &Path| {
+        Some(
+            path.parent()?
+                .with_file_name(format!("handoff-backup-{stamp}"))
+                .join(path.file_name()?),
+        )
+    };
     plan.moves.extend(in_the_way.into_iter().filter_map(|path| backup(&path).map(|to| (path, to))));
     Ok(false)
 }

@@ -35,14 +35,23 @@ impl Target {
             _ => base.join(format!(".{}", client.key())),
         };
         let skills = if client == Client::Claude { config.clone() } else { base.join(".agents") };
-        let settings = config.join(if client == Client::Codex { "hooks.json" } else { "settings.json" });
-        Self { client, project: project.map(Path::to_owned), settings, skill: skills.join("skills/handoff") }
+        let settings =
+            config.join(if client == Client::Codex { "hooks.json" } else { "settings.json" });
+        Self {
+            client,
+            project: project.map(Path::to_owned),
+            settings,
+            skill: skills.join("skills/handoff"),
+        }
     }
 
     /// The command that installs here.
     pub fn command(&self, verb: &str) -> String {
-        let client =
-            if self.client == Client::Claude { String::new() } else { format!(" --client {}", self.client.key()) };
+        let client = if self.client == Client::Claude {
+            String::new()
+        } else {
+            format!(" --client {}", self.client.key())
+        };
         format!("handoff {verb}{client}{}", if self.project.is_some() { " --project" } else { "" })
     }
 
@@ -66,8 +75,10 @@ pub fn install(env: &Environment, target: &Target, switch: bool) -> Result<Plan>
         .filter(|_| wiring::is_wired(&document) || wiring::has_rules(&document))
         .unwrap_or_else(|| Receipt::before(&document));
 
-    let skill_is_foreign = legacy::deal_with(env, target, switch, &receipts, &mut document, &mut plan)?;
-    if target.client == Client::Claude && wiring::plugin_is_enabled(env, target.project.as_deref()) {
+    let skill_is_foreign =
+        legacy::deal_with(env, target, switch, &receipts, &mut document, &mut plan)?;
+    if target.client == Client::Claude && wiring::plugin_is_enabled(env, target.project.as_deref())
+    {
         plan.remarks.push(
             "The handoff plugin is enabled and brings the hooks and the skill, so only permission rules are added."
                 .into(),
@@ -113,7 +124,9 @@ pub fn uninstall(env: &Environment, target: &Target) -> Result<Plan> {
         skill::remove(&target.skill, &mut receipts, &mut plan);
     }
     plan.is_removal = true;
-    if target.client == Client::Codex && receipts.installs.values().all(|other| other.client != Client::Codex) {
+    if target.client == Client::Codex
+        && receipts.installs.values().all(|other| other.client != Client::Codex)
+    {
         codex::remove_root(env, &mut receipts, &mut plan)?;
     }
     plan.receipts = receipts;

@@ -47,19 +47,26 @@ impl Edit {
 
     fn diff(&self) -> Vec<String> {
         // Settings may hold keys in `env`.
-        let [before, after] = [&self.before, &self.after].map(|text| text::safe(text.as_deref().unwrap_or_default()));
+        let [before, after] =
+            [&self.before, &self.after].map(|text| text::safe(text.as_deref().unwrap_or_default()));
         let painted = |line: &str| match line.as_bytes().first() {
             Some(b'+') => paint(GOOD, line),
             Some(b'-') => paint(BAD, line),
             _ => line.to_owned(),
         };
-        TextDiff::from_lines(&before, &after).unified_diff().to_string().lines().map(painted).collect()
+        TextDiff::from_lines(&before, &after)
+            .unified_diff()
+            .to_string()
+            .lines()
+            .map(painted)
+            .collect()
     }
 
     fn make(&self, env: &Environment) -> Result<()> {
         let path = real(&self.path);
         let Some(text) = &self.after else { return disk::remove(&path) };
-        if path.starts_with(data_dir(env)) { Writing::private() } else { Writing::like(&path) }.write(&path, text)?;
+        if path.starts_with(data_dir(env)) { Writing::private() } else { Writing::like(&path) }
+            .write(&path, text)?;
         disk::mode(0o755)
             .filter(|_| text.starts_with("#!"))
             .map_or(Ok(()), |mode| fs::set_permissions(&path, mode))
@@ -80,13 +87,14 @@ impl Plan {
     }
 
     pub fn diff(&self, env: &Environment) -> Vec<String> {
-        let mut lines = Vec::from_iter(
-            self.moves
-                .iter()
-                .map(|(from, to)| format!("Would move {} to {}", env.abbreviate(from), env.abbreviate(to))),
-        );
+        let mut lines = Vec::from_iter(self.moves.iter().map(|(from, to)| {
+            format!("Would move {} to {}", env.abbreviate(from), env.abbreviate(to))
+        }));
         for edit in self.subjects() {
-            lines.push(paint(BOLD, format!("Would {} {}", edit.verbs().0, env.abbreviate(edit.subject()))));
+            lines.push(paint(
+                BOLD,
+                format!("Would {} {}", edit.verbs().0, env.abbreviate(edit.subject())),
+            ));
             if edit.subject() == edit.path && !edit.path.starts_with(data_dir(env)) {
                 lines.extend(edit.diff());
             }
@@ -107,19 +115,27 @@ impl Plan {
         if self.is_removal {
             self.tidy_up(env)?;
         }
-        let moved =
-            self.moves.iter().map(|(from, to)| format!("Moved {} to {}", env.abbreviate(from), env.abbreviate(to)));
+        let moved = self
+            .moves
+            .iter()
+            .map(|(from, to)| format!("Moved {} to {}", env.abbreviate(from), env.abbreviate(to)));
         Ok(moved
-            .chain(self.subjects().map(|edit| format!("{} {}", edit.verbs().1, env.abbreviate(edit.subject()))))
+            .chain(
+                self.subjects()
+                    .map(|edit| format!("{} {}", edit.verbs().1, env.abbreviate(edit.subject()))),
+            )
             .collect())
     }
 
     /// Makes the directories and the link. The receipts go before any edit, so that an install cut short can be undone.
     fn prepare(&self, env: &Environment) -> Result<()> {
         let mut receipts = self.receipts.clone();
-        let parents = self.edits.iter().filter_map(|edit| Some(real(&edit.path).parent()?.to_owned()));
+        let parents =
+            self.edits.iter().filter_map(|edit| Some(real(&edit.path).parent()?.to_owned()));
         for dir in parents.chain([data_dir(env)]).chain(self.dirs.clone()) {
-            receipts.made_dirs.extend(dir.ancestors().take_while(|dir| !dir.exists()).map(Path::to_owned));
+            receipts
+                .made_dirs
+                .extend(dir.ancestors().take_while(|dir| !dir.exists()).map(Path::to_owned));
             if self.dirs.contains(&dir) {
                 disk::private_dir(&dir)
             } else {
@@ -129,7 +145,8 @@ impl Plan {
         Writing::private().json(&Receipts::path(env), &receipts)?;
         let program = disk::canonical(&std::env::current_exe().doing("find", "handoff".as_ref())?);
         // Without links, as on Windows, the hooks find the binaries on PATH.
-        let _ = program.parent().map(|binaries| disk::symlink(binaries, &data_dir(env).join("bin")));
+        let _ =
+            program.parent().map(|binaries| disk::symlink(binaries, &data_dir(env).join("bin")));
         Ok(())
     }
 
@@ -140,15 +157,23 @@ impl Plan {
             disk::remove(&Receipts::path(env))?;
             let _ = disk::remove_link(&data_dir(env).join("bin"));
         }
-        let skill_dirs = self
-            .edits
-            .iter()
-            .flat_map(|edit| edit.path.ancestors().skip(1).take_while(|dir| dir.starts_with(edit.subject())));
+        let skill_dirs = self.edits.iter().flat_map(|edit| {
+            edit.path.ancestors().skip(1).take_while(|dir| dir.starts_with(edit.subject()))
+        });
         receipts.made_dirs.extend(skill_dirs.map(Path::to_owned));
         let is_needed = |dir: &PathBuf| env.root.starts_with(dir) && receipts.codex_root.is_some();
-        receipts.made_dirs.iter().rev().filter(|dir| !is_needed(dir)).for_each(|dir| drop(fs::remove_dir(dir)));
+        receipts
+            .made_dirs
+            .iter()
+            .rev()
+            .filter(|dir| !is_needed(dir))
+            .for_each(|dir| drop(fs::remove_dir(dir)));
         receipts.made_dirs.retain(|dir| dir.exists());
-        if receipts.installs.is_empty() { Ok(()) } else { Writing::private().json(&Receipts::path(env), &receipts) }
+        if receipts.installs.is_empty() {
+            Ok(())
+        } else {
+            Writing::private().json(&Receipts::path(env), &receipts)
+        }
     }
 }
 

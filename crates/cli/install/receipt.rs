@@ -52,12 +52,20 @@ impl Receipt {
     pub fn before(document: &Document) -> Self {
         let blank = match document.original() {
             None => Some(Blank::Missing),
-            Some(text) => text.trim_start_matches('\u{feff}').trim().is_empty().then(|| Blank::Text(text.to_owned())),
+            Some(text) => text
+                .trim_start_matches('\u{feff}')
+                .trim()
+                .is_empty()
+                .then(|| Blank::Text(text.to_owned())),
         };
         // Where all of it is there already, it came from a teammate's install or from the example.
         let (ours, is_wired) = (wiring::rules(), wiring::is_wired(document));
         let is_users = |rule: &Value| ours.contains(rule) && !is_wired;
-        Self { blank, rules: wiring::allowed(document).into_iter().filter(is_users).collect(), ..Self::default() }
+        Self {
+            blank,
+            rules: wiring::allowed(document).into_iter().filter(is_users).collect(),
+            ..Self::default()
+        }
     }
 }
 

@@ -26,7 +26,8 @@ pub fn placeholders() -> impl Iterator<Item = &'static str> {
 /// What is in the file if we wrote it, `Ok(None)` if there is none, and `Err` if it is somebody else's.
 fn ours(path: &Path, shipped: &str, receipts: &Receipts) -> Result<Option<String>, ()> {
     let is_ours = |text: &String| {
-        text.replace("\r\n", "\n") == shipped || receipts.skill_files.get(path) == Some(&fingerprint(text, 16))
+        text.replace("\r\n", "\n") == shipped
+            || receipts.skill_files.get(path) == Some(&fingerprint(text, 16))
     };
     read_text(path).ok().filter(|text| text.as_ref().is_none_or(is_ours)).ok_or(())
 }
@@ -52,7 +53,11 @@ pub(super) fn remove(dir: &Path, receipts: &mut Receipts, plan: &mut Plan) {
     // A link to a checkout or to another client's copy was made by the user.
     if !dir.is_symlink() && !is_foreign(dir, receipts) {
         for (name, shipped) in FILES {
-            plan.edit(&dir.join(name), ours(&dir.join(name), shipped, receipts).ok().flatten(), None);
+            plan.edit(
+                &dir.join(name),
+                ours(&dir.join(name), shipped, receipts).ok().flatten(),
+                None,
+            );
         }
     }
     receipts.skill_files.retain(|path, _| !path.starts_with(dir));

@@ -33,7 +33,9 @@ impl Hook {
             .collect();
         let program = |(index, word): (usize, &&str)| {
             let mut parts = word.rsplit(['/', '\\']);
-            let binary = parts.next().and_then(|name| BINARIES.into_iter().find(|binary| *binary == name))?;
+            let binary = parts
+                .next()
+                .and_then(|name| BINARIES.into_iter().find(|binary| *binary == name))?;
             // Other tools have a subcommand or a script called `pre-compact`.
             let is_ours = match parts.next() {
                 Some(dir) => binary != "pre-compact" || matches!(dir, "bin" | "release" | "debug"),
@@ -61,7 +63,8 @@ fn source(client: Client) -> Value {
 }
 
 pub fn rules() -> Vec<Value> {
-    let mut source: Value = serde_json::from_str(include_str!("../../../hooks/permissions.json")).unwrap_or_default();
+    let mut source: Value =
+        serde_json::from_str(include_str!("../../../hooks/permissions.json")).unwrap_or_default();
     serde_json::from_value(source["permissions"]["allow"].take()).unwrap_or_default()
 }
 
@@ -101,10 +104,12 @@ pub fn is_wired(document: &Document) -> bool {
 /// Adds ours to each event that has none, at the end: Codex forgets its trust in a hook that moves.
 pub fn add_hooks(document: &mut Document, client: Client, empties: &mut Empties) -> Result<()> {
     let (present, source) = (hooks(document), source(client));
-    let mut missing = wanted(client)
-        .into_iter()
-        .filter(|wanted| !present.iter().any(|hook| hook.event == wanted.event && hook.binary().is_some()));
-    missing.try_for_each(|wanted| document.push(&["hooks", &wanted.event], &source[&wanted.event][0], empties))
+    let mut missing = wanted(client).into_iter().filter(|wanted| {
+        !present.iter().any(|hook| hook.event == wanted.event && hook.binary().is_some())
+    });
+    missing.try_for_each(|wanted| {
+        document.push(&["hooks", &wanted.event], &source[&wanted.event][0], empties)
+    })
 }
 
 pub fn allowed(document: &Document) -> Vec<Value> {
@@ -125,14 +130,25 @@ pub fn add_rules(document: &mut Document, empties: &mut Empties) -> Result<()> {
 }
 
 /// Removes our hooks, and those of our rules that are not among the user's `own`.
-pub fn remove(document: &mut Document, client: Client, own: &[Value], empties: &Empties) -> Result<()> {
-    let ours: Vec<Value> = rules().into_iter().filter(|rule| client == Client::Claude && !own.contains(rule)).collect();
-    for (index, _) in allowed(document).iter().enumerate().rev().filter(|(_, rule)| ours.contains(rule)) {
+pub fn remove(
+    document: &mut Document,
+    client: Client,
+    own: &[Value],
+    empties: &Empties,
+) -> Result<()> {
+    let ours: Vec<Value> = rules()
+        .into_iter()
+        .filter(|rule| client == Client::Claude && !own.contains(rule))
+        .collect();
+    for (index, _) in
+        allowed(document).iter().enumerate().rev().filter(|(_, rule)| ours.contains(rule))
+    {
         document.remove(&["permissions", "allow", &index.to_string()], empties)?;
     }
     let wanted = wanted(client);
-    while let Some(hook) =
-        hooks(document).into_iter().rfind(|hook| wanted.iter().any(|wanted| wanted.command == hook.command))
+    while let Some(hook) = hooks(document)
+        .into_iter()
+        .rfind(|hook| wanted.iter().any(|wanted| wanted.command == hook.command))
     {
         hook.remove_from(document, empties)?;
     }
@@ -142,10 +158,16 @@ pub fn remove(document: &mut Document, client: Client, own: &[Value], empties: &
 /// For the user, or in `project`.
 pub fn plugin_is_enabled(env: &Environment, project: Option<&Path>) -> bool {
     let [user, shared, local, managed] = claude_files(env, project.unwrap_or(&env.cwd));
-    let files = [managed].into_iter().chain([local, shared].into_iter().filter(|_| project.is_some())).chain([user]);
+    let files = [managed]
+        .into_iter()
+        .chain([local, shared].into_iter().filter(|_| project.is_some()))
+        .chain([user]);
     files
         .filter_map(|path| {
-            Document::open(&path, Client::Claude).ok()?.get(&["enabledPlugins", "handoff@handoff"]).as_bool()
+            Document::open(&path, Client::Claude)
+                .ok()?
+                .get(&["enabledPlugins", "handoff@handoff"])
+                .as_bool()
         })
         .next()
         .unwrap_or(false)

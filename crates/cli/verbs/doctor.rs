@@ -35,12 +35,15 @@ impl Doctor {
                     Level::Fault => paint(BAD, "fault"),
                 };
                 ui::say(format!("{label} {}", text::safe(&finding.text)));
-                finding
-                    .fix
-                    .iter()
-                    .for_each(|fix| ui::say(format!("      {} {}", paint(BOLD, "fix:"), text::safe(fix))));
+                finding.fix.iter().for_each(|fix| {
+                    ui::say(format!("      {} {}", paint(BOLD, "fix:"), text::safe(fix)))
+                });
             }
-            ui::say(format!("\n{}\n  {}", paint(BOLD, "The next session here"), report.next_session.join("\n  ")));
+            ui::say(format!(
+                "\n{}\n  {}",
+                paint(BOLD, "The next session here"),
+                report.next_session.join("\n  ")
+            ));
             if faults > 0 {
                 ui::say(format!("\n{}", paint(BAD, format!("{} found.", count(faults, "fault")))));
             }

@@ -17,7 +17,11 @@ impl Done {
         filing::done(env, project, dates.max().max(situation.done.and_then(|done| done.newest)))?;
         ui::say(match situation.current() {
             Some(handoff) => {
-                format!("Retired \"{}\". `handoff resume {}` brings it back.", handoff.title(), handoff.id)
+                format!(
+                    "Retired \"{}\". `handoff resume {}` brings it back.",
+                    handoff.title(),
+                    handoff.id
+                )
             }
             None => "No handoff was current. New sessions here start clean.".to_owned(),
         });

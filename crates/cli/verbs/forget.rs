@@ -20,7 +20,9 @@ impl Forget {
         for path in filing::forget(project, entry)? {
             ui::say(format!("Deleted {}", catalog::place(env, project, &path)));
         }
-        if let Some(current) = selection::survey(env, project).current().filter(|_| entry.is_handoff()) {
+        if let Some(current) =
+            selection::survey(env, project).current().filter(|_| entry.is_handoff())
+        {
             ui::say(format!("The current handoff is \"{}\".", current.title()));
         }
         if project.repo().is_some_and(|repo| repo.committed(&entry.path).is_some()) {

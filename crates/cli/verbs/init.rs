@@ -20,7 +20,9 @@ impl Init {
     pub fn run(self, project: &Project) -> Result<()> {
         let sharing = match project.thoughts().init(self.shared)? {
             true => "New handoffs can be committed; any filed as sensitive stay out of git.",
-            false if project.git_root().is_some() => "Handoffs stay out of git; `handoff init --shared` changes that.",
+            false if project.git_root().is_some() => {
+                "Handoffs stay out of git; `handoff init --shared` changes that."
+            }
             false => "This is not a git repository, so nothing is excluded yet.",
         };
         ui::say(format!("thoughts/ is ready. {sharing}"));

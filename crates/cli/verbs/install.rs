@@ -51,10 +51,10 @@ pub struct Uninstall {
 
 impl Where {
     fn project(&self, env: &Environment) -> Result<Option<Project>> {
-        let project = self
-            .project
-            .as_ref()
-            .map(|dir| dir.as_ref().map_or_else(|| Project::of_caller(env), |dir| Project::at(env, &env.resolve(dir))));
+        let project = self.project.as_ref().map(|dir| {
+            dir.as_ref()
+                .map_or_else(|| Project::of_caller(env), |dir| Project::at(env, &env.resolve(dir)))
+        });
         match project {
             Some(project) if !project.root.is_dir() => Err(Error::refused(
                 format!("{} is not a directory", project.root.display()),
@@ -87,7 +87,11 @@ impl Install {
         let project = self.place.project(env)?;
         let target = self.place.target(env, project.as_ref())?;
         let plan = install::install(env, &target, self.switch)?;
-        self.place.carry_out(env, plan, &format!("Already installed for {}.", target.client.name()))?;
+        self.place.carry_out(
+            env,
+            plan,
+            &format!("Already installed for {}.", target.client.name()),
+        )?;
         if !self.place.dry_run {
             project.iter().try_for_each(|project| Init { shared: false }.run(project))?;
             if project.is_some() {
@@ -106,7 +110,8 @@ impl Uninstall {
         let project = self.place.project(env)?;
         let target = self.place.target(env, project.as_ref())?;
         let hint = if project.is_none() { " For a project's settings, add --project." } else { "" };
-        let unchanged = format!("Nothing of ours is in {}.{hint}", env.abbreviate(&target.settings));
+        let unchanged =
+            format!("Nothing of ours is in {}.{hint}", env.abbreviate(&target.settings));
         self.place.carry_out(env, install::uninstall(env, &target)?, &unchanged)
     }
 }

@@ -34,9 +34,12 @@ impl Link {
                 handoff_transcript::text::safe(&env.abbreviate(&project.store.dir))
             ),
             Status::Broken => {
-                "broken: .claude/handoff is missing or points elsewhere; `handoff link` repairs it".to_owned()
+                "broken: .claude/handoff is missing or points elsewhere; `handoff link` repairs it"
+                    .to_owned()
             }
-            Status::Exposed => "exposed: git does not ignore .claude/handoff; run `handoff link`".to_owned(),
+            Status::Exposed => {
+                "exposed: git does not ignore .claude/handoff; run `handoff link`".to_owned()
+            }
             Status::Blocked => "blocked: a real file or directory is at .claude/handoff".to_owned(),
         });
         Ok(())

@@ -38,7 +38,14 @@ impl Scope {
     /// The records, and the current handoff.
     pub fn entries(&self, env: &Environment, project: &Project) -> (Vec<Entry>, Option<Handoff>) {
         let current = selection::survey(env, project).current().cloned();
-        (if self.all { lookup::everywhere(env, project) } else { lookup::in_project(env, project) }, current)
+        (
+            if self.all {
+                lookup::everywhere(env, project)
+            } else {
+                lookup::in_project(env, project)
+            },
+            current,
+        )
     }
 }
 
@@ -59,7 +66,11 @@ pub struct Row {
 }
 
 impl Row {
-    pub fn new(entry: &Entry, (title, branch): (String, Option<String>), current: Option<&Handoff>) -> Self {
+    pub fn new(
+        entry: &Entry,
+        (title, branch): (String, Option<String>),
+        current: Option<&Handoff>,
+    ) -> Self {
         let current = current.filter(|current| current.path == entry.path);
         Self {
             id: entry.id.clone(),
@@ -78,14 +89,19 @@ impl Row {
 
     pub fn cells(&self, env: &Environment, with_project: bool) -> Vec<(Style, String)> {
         let kind = match (self.current, self.archived) {
-            _ if self.fresh_from.is_some_and(|time| env.now - time >= env.settings.max_age) => (NOTE, "stale"),
+            _ if self.fresh_from.is_some_and(|time| env.now - time >= env.settings.max_age) => {
+                (NOTE, "stale")
+            }
             (true, _) => (GOOD, "current"),
             _ if self.checkpoint => (PLAIN, "checkpoint"),
             (_, true) => (DIM, "archived"),
             _ => (PLAIN, self.kind),
         };
-        let project =
-            if with_project { text::safe_line(&env.abbreviate(self.project.as_ref()), 40) } else { String::new() };
+        let project = if with_project {
+            text::safe_line(&env.abbreviate(self.project.as_ref()), 40)
+        } else {
+            String::new()
+        };
         let branch = text::clip(self.branch.as_deref().unwrap_or_default(), 24).into_owned();
         let title = (if self.current { BOLD } else { PLAIN }, self.title.clone());
         vec![
@@ -103,7 +119,8 @@ impl List {
     pub fn run(self, env: &Environment, project: &Project) -> Result<()> {
         let (entries, current) = self.scope.entries(env, project);
         let shown = entries.iter().take(self.scope.limit.unwrap_or(usize::MAX));
-        let rows: Vec<Row> = shown.map(|entry| Row::new(entry, entry.describe(), current.as_ref())).collect();
+        let rows: Vec<Row> =
+            shown.map(|entry| Row::new(entry, entry.describe(), current.as_ref())).collect();
         if self.scope.json {
             ui::json(&rows);
         } else if entries.is_empty() {
@@ -111,7 +128,12 @@ impl List {
                 "No handoffs or snapshots yet. /handoff writes one, and each session leaves a snapshot when it ends.",
             );
         } else {
-            ui::say(ui::table(&rows.iter().map(|row| row.cells(env, self.scope.all)).collect::<Vec<_>>()).join("\n"));
+            ui::say(
+                ui::table(
+                    &rows.iter().map(|row| row.cells(env, self.scope.all)).collect::<Vec<_>>(),
+                )
+                .join("\n"),
+            );
         }
         Ok(())
     }

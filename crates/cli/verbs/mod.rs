@@ -47,8 +47,10 @@ impl Verb {
     pub fn run(self, env: &Environment) -> Result<ExitCode> {
         let project = Project::of_caller(env);
         // The records of a project that is gone can still be read.
-        let only_reads =
-            matches!(self, Self::List(_) | Self::Show(_) | Self::Search(_) | Self::Resume(_) | Self::Forget(_));
+        let only_reads = matches!(
+            self,
+            Self::List(_) | Self::Show(_) | Self::Search(_) | Self::Resume(_) | Self::Forget(_)
+        );
         if !(project.root.is_dir() || (only_reads && project.store.dir.is_dir())) {
             return Err(Error::refused(
                 format!("{} is not a directory", project.root.display()),

@@ -28,7 +28,8 @@ impl Note {
         let own = session.as_ref().and_then(|session| session.handoff(env, project));
         // A session that resumed only a snapshot is not working on whatever handoff happens to be current.
         let is_elsewhere = session.is_some_and(|session| session.given.resumed.is_some());
-        let handoff = own.or_else(|| Selection::current(env, project).ok().filter(|_| !is_elsewhere)?.handoff);
+        let handoff = own
+            .or_else(|| Selection::current(env, project).ok().filter(|_| !is_elsewhere)?.handoff);
         let handoff = handoff.ok_or_else(|| {
             Error::refused(
                 "there is no handoff to add the note to",

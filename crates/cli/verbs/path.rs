@@ -21,9 +21,16 @@ pub struct Path {
 impl Path {
     pub fn run(self, env: &Environment, project: &Project) -> Result<()> {
         let path = if self.latest {
-            let newest = project.stores(env).iter().filter_map(Store::newest_handoff).max_by_key(|(_, time)| *time);
+            let newest = project
+                .stores(env)
+                .iter()
+                .filter_map(Store::newest_handoff)
+                .max_by_key(|(_, time)| *time);
             let (path, _) = newest.ok_or_else(|| {
-                Error::refused("the private store has no handoff", "`handoff list` also shows those in thoughts/")
+                Error::refused(
+                    "the private store has no handoff",
+                    "`handoff list` also shows those in thoughts/",
+                )
             })?;
             link::in_tree(project, &path)
         } else {

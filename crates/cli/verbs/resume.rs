@@ -23,7 +23,8 @@ impl Resume {
     pub fn run(self, env: &Environment, project: &Project) -> Result<()> {
         let Selection { mut handoff, snapshot } = Selection::new(env, project, &self.name, false)?;
         if let Some(handoff) = &handoff {
-            let is_shelved = env.now - handoff.dated() >= env.settings.max_age || handoff.committer.is_some();
+            let is_shelved =
+                env.now - handoff.dated() >= env.settings.max_age || handoff.committer.is_some();
             if !self.name.is_empty() || (is_shelved && snapshot.is_none()) {
                 filing::pin(env, project, &handoff.path).unwrap_or_else(|fault| ui::warn(&fault));
             }
@@ -45,10 +46,16 @@ impl Resume {
             )
         };
         ui::say(contents.compose(Cap::COMMAND, env.now).ok_or_else(damaged)?);
-        project_map::state(env, project).into_iter().for_each(|state| ui::say(format!("\n{}", state.on_resume())));
+        project_map::state(env, project)
+            .into_iter()
+            .for_each(|state| ui::say(format!("\n{}", state.on_resume())));
 
         if let Some(mut session) = Session::calling_in(env, project) {
-            session.resume(handoff.map(|handoff| handoff.path), snapshot.map(|(_, summary)| summary.session), env.now);
+            session.resume(
+                handoff.map(|handoff| handoff.path),
+                snapshot.map(|(_, summary)| summary.session),
+                env.now,
+            );
             session.mark_open(env, project).unwrap_or_else(|fault| ui::warn(&fault));
         }
         Ok(())

@@ -41,8 +41,11 @@ impl Save {
     pub fn run(self, env: &Environment, project: &Project) -> Result<()> {
         let mut env = env.clone();
         env.settings.keep = self.keep.map_or(env.settings.keep, NonZeroUsize::get);
-        let file =
-            self.file.filter(|file| file != Path::new("-")).map(|file| Source::of(&env, project, &file)).transpose()?;
+        let file = self
+            .file
+            .filter(|file| file != Path::new("-"))
+            .map(|file| Source::of(&env, project, &file))
+            .transpose()?;
         let draft = match &file {
             Some(source) => disk::read(&source.path, MAX_DRAFT)?,
             None if io::stdin().is_terminal() => {
@@ -61,11 +64,14 @@ impl Save {
         let filed = filing::save(&env, project, &draft, destination)?;
         filed.faults.iter().for_each(ui::warn);
         if let Some(source) = file.filter(|source| source.is_scratch) {
-            disk::remove(&source.path).map_or_else(|fault| ui::warn(&fault), |()| ui::aside("Removed the draft."));
+            disk::remove(&source.path)
+                .map_or_else(|fault| ui::warn(&fault), |()| ui::aside("Removed the draft."));
         }
         ui::say(link::in_tree(project, &filed.path).display());
 
-        let cap = if env.codex_session.is_some() { Client::Codex } else { Client::Claude }.cap().less(WRAPPER);
+        let cap = if env.codex_session.is_some() { Client::Codex } else { Client::Claude }
+            .cap()
+            .less(WRAPPER);
         let draft = String::from_utf8_lossy(&draft);
         if let Some(left) = skill::placeholders().find(|placeholder| draft.contains(placeholder)) {
             ui::warn(&Error::refused(
@@ -75,7 +81,10 @@ impl Save {
         }
         let size = cap.size(&draft);
         if size > cap.limit {
-            let problem = format!("it is too long to load whole: {size} characters, of which about {} fit", cap.limit);
+            let problem = format!(
+                "it is too long to load whole: {size} characters, of which about {} fit",
+                cap.limit
+            );
             ui::warn(&Error::refused(
                 problem,
                 "its title, next steps and gotchas will load; shorten it and file it again to keep the rest",
@@ -101,13 +110,18 @@ impl Source {
         let named = env.resolve(file);
         named.metadata().doing("read", file)?;
         let path = disk::canonical(&named);
-        let own = env.calling_session().map(|_| Project::of_caller(&Environment { dir_flag: None, ..env.clone() }));
+        let own = env
+            .calling_session()
+            .map(|_| Project::of_caller(&Environment { dir_flag: None, ..env.clone() }));
         let root = &own.as_ref().unwrap_or(project).root;
         let home = disk::canonical(&env.home);
-        let temps = [env.temp.clone(), "/tmp".into(), "/var/tmp".into()].map(|dir| disk::canonical(&dir));
+        let temps =
+            [env.temp.clone(), "/tmp".into(), "/var/tmp".into()].map(|dir| disk::canonical(&dir));
         // A project or a home may itself lie in a temp directory, and the other way round: the closest one counts.
         let is_closest = |temp: &PathBuf| {
-            [root, &home].iter().all(|dir| !path.starts_with(dir) || (temp.starts_with(dir) && temp != *dir))
+            [root, &home]
+                .iter()
+                .all(|dir| !path.starts_with(dir) || (temp.starts_with(dir) && temp != *dir))
         };
         let is_temporary = temps.iter().any(|temp| path.starts_with(temp) && is_closest(temp));
         let is_scratch = is_temporary || path.starts_with(root.join("thoughts/scratch"));

@@ -39,19 +39,26 @@ struct Found {
 impl Search {
     pub fn run(self, env: &Environment, project: &Project) -> ExitCode {
         let literal = |word: &String| {
-            RegexBuilder::new(&regex::escape(word)).case_insensitive(true).unicode(!word.is_ascii()).build().ok()
+            RegexBuilder::new(&regex::escape(word))
+                .case_insensitive(true)
+                .unicode(!word.is_ascii())
+                .build()
+                .ok()
         };
         let patterns: Vec<Regex> = self.words.iter().filter_map(literal).collect();
         let (entries, current) = self.scope.entries(env, project);
         let search = |entry: &Entry| {
             let (text, described) = text_of(entry, &patterns, env)?;
             // Matched again after masking, or a search could confirm a guess at a secret.
-            let lines = has_all(&patterns, text.as_bytes()).then(|| matching_lines(&text, &patterns))?;
+            let lines =
+                has_all(&patterns, text.as_bytes()).then(|| matching_lines(&text, &patterns))?;
             Some(Found { row: Row::new(entry, described, current.as_ref()), lines })
         };
         // Masking every match takes longer than finding them, so two threads share the work.
         let most = self.scope.limit.unwrap_or(usize::MAX);
-        let among = |entries: &[Entry]| entries.iter().filter_map(search).take(most).collect::<Vec<Found>>();
+        let among = |entries: &[Entry]| {
+            entries.iter().filter_map(search).take(most).collect::<Vec<Found>>()
+        };
         let (newer, older) = entries.split_at(entries.len() / 2);
         let found: Vec<Found> = thread::scope(|scope| {
             let older = scope.spawn(|| among(older));
@@ -66,12 +73,22 @@ impl Search {
                 "Nothing in this project matches. --all searches the others too."
             });
         } else {
-            let rows = ui::table(&found.iter().map(|found| found.row.cells(env, self.scope.all)).collect::<Vec<_>>());
+            let rows = ui::table(
+                &found.iter().map(|found| found.row.cells(env, self.scope.all)).collect::<Vec<_>>(),
+            );
             let lines = |found: &Found| {
-                found.lines.iter().map(|line| format!("\n    {}", highlighted(line, &patterns))).collect::<String>()
+                found
+                    .lines
+                    .iter()
+                    .map(|line| format!("\n    {}", highlighted(line, &patterns)))
+                    .collect::<String>()
             };
             ui::say(
-                rows.into_iter().zip(&found).map(|(row, found)| row + &lines(found)).collect::<Vec<_>>().join("\n"),
+                rows.into_iter()
+                    .zip(&found)
+                    .map(|(row, found)| row + &lines(found))
+                    .collect::<Vec<_>>()
+                    .join("\n"),
             );
         }
         ExitCode::from(u8::from(found.is_empty()))
@@ -83,15 +100,23 @@ fn has_all(patterns: &[Regex], text: &[u8]) -> bool {
 }
 
 /// The record's masked text, title and branch, unless its file shows that it cannot match.
-fn text_of(entry: &Entry, patterns: &[Regex], env: &Environment) -> Option<(String, (String, Option<String>))> {
+fn text_of(
+    entry: &Entry,
+    patterns: &[Regex],
+    env: &Environment,
+) -> Option<(String, (String, Option<String>))> {
     if !entry.is_handoff() {
         let text = briefing::full_snapshot(&Snapshot::read(&entry.store, &entry.name)?, env.now);
         // Its opening and its headings are the same in every snapshot.
-        let own: Vec<&str> =
-            text.lines().skip_while(|line| !line.is_empty()).filter(|line| !line.starts_with("## ")).collect();
+        let own: Vec<&str> = text
+            .lines()
+            .skip_while(|line| !line.is_empty())
+            .filter(|line| !line.starts_with("## "))
+            .collect();
         return Some((own.join("\n"), entry.describe()));
     }
-    let bytes = disk::read(&entry.path, handoff::MAX_FILE).ok().filter(|bytes| has_all(patterns, bytes))?;
+    let bytes =
+        disk::read(&entry.path, handoff::MAX_FILE).ok().filter(|bytes| has_all(patterns, bytes))?;
     let handoff = Handoff::parse(&bytes);
     Some((handoff.text(), (handoff.title(), handoff.meta.branch)))
 }
@@ -103,16 +128,25 @@ fn matching_lines(text: &str, patterns: &[Regex]) -> Vec<String> {
         .map(|found| found.start())
         .collect();
     starts.sort_unstable();
-    let line_start = |at: usize| text[..text.floor_char_boundary(at)].rfind('\n').map_or(0, |end| end + 1);
+    let line_start =
+        |at: usize| text[..text.floor_char_boundary(at)].rfind('\n').map_or(0, |end| end + 1);
     starts.dedup_by_key(|at| line_start(*at));
-    let line =
-        |at: usize| ui::around(text[line_start(at)..].lines().next().unwrap_or_default(), at - line_start(at), 110);
+    let line = |at: usize| {
+        ui::around(
+            text[line_start(at)..].lines().next().unwrap_or_default(),
+            at - line_start(at),
+            110,
+        )
+    };
     starts.into_iter().take(MOST_LINES).map(line).collect()
 }
 
 fn highlighted(line: &str, patterns: &[Regex]) -> String {
-    let mut spans: Vec<_> =
-        patterns.iter().flat_map(|pattern| pattern.find_iter(line.as_bytes())).map(|found| found.range()).collect();
+    let mut spans: Vec<_> = patterns
+        .iter()
+        .flat_map(|pattern| pattern.find_iter(line.as_bytes()))
+        .map(|found| found.range())
+        .collect();
     spans.sort_by_key(|span| span.start);
     let (mut out, mut done) = (String::new(), 0);
     for span in spans.into_iter().filter(|span| !span.is_empty()) {

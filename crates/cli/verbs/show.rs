@@ -39,7 +39,8 @@ impl Show {
         let (handoff, snapshot) = match &self.transcript {
             Some(file) => (None, Some(digest(env, project, &env.resolve(file))?)),
             None => {
-                let Selection { handoff, snapshot } = Selection::new(env, project, &self.name, self.all)?;
+                let Selection { handoff, snapshot } =
+                    Selection::new(env, project, &self.name, self.all)?;
                 (handoff, snapshot.and_then(|(store, summary)| summary.load(&store)))
             }
         };
@@ -79,8 +80,11 @@ fn digest(env: &Environment, project: &Project, file: &Path) -> Result<Snapshot>
     session.client = if name.starts_with("rollout-") { Client::Codex } else { Client::Claude };
     let snapshot = Capturer::new(env, project).take(&session, file, Moment::Elsewhere)?;
     if snapshot.digest.words.is_empty() && snapshot.digest.plan.is_none() {
-        let problem =
-            if snapshot.digest.unrecognised { "nothing in it was understood" } else { "the user says nothing in it" };
+        let problem = if snapshot.digest.unrecognised {
+            "nothing in it was understood"
+        } else {
+            "the user says nothing in it"
+        };
         return Err(Error::refused(
             format!("could not digest {}: {problem}", file.display()),
             "give a Claude Code or Codex transcript (.jsonl)",

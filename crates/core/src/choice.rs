@@ -101,8 +101,12 @@ pub fn choose(situation: &Situation) -> Choice<'_> {
         },
     };
     if situation.load == Load::Offer {
-        let bodies =
-            choice.handoff.take().map(Record::Handoff).into_iter().chain(choice.snapshot.take().map(Record::Snapshot));
+        let bodies = choice
+            .handoff
+            .take()
+            .map(Record::Handoff)
+            .into_iter()
+            .chain(choice.snapshot.take().map(Record::Snapshot));
         choice.mentions.splice(..0, bodies.map(|record| Mention { record, why: Why::Offered }));
     }
     choice
@@ -120,8 +124,13 @@ impl<'a> Choice<'a> {
 impl Situation {
     /// The snapshot that goes with `handoff` when the user asks for the work in hand, however old. Beside a fresh
     /// handoff, one that would only be mentioned counts if it is the one that the asking session was `told_of`.
-    pub fn snapshot_on_request(&self, handoff: Option<&Handoff>, told_of: Option<&str>) -> Option<&Summary> {
-        let is_news = |snapshot: &&Summary| handoff.is_none_or(|handoff| worked_after(snapshot, handoff));
+    pub fn snapshot_on_request(
+        &self,
+        handoff: Option<&Handoff>,
+        told_of: Option<&str>,
+    ) -> Option<&Summary> {
+        let is_news =
+            |snapshot: &&Summary| handoff.is_none_or(|handoff| worked_after(snapshot, handoff));
         let news = || self.uncontinued().filter(is_news);
         let is_waiting = |snapshot: &&Summary| {
             !snapshot.loose_ends.is_empty()
@@ -130,19 +139,24 @@ impl Situation {
         };
         let has_fresh_handoff = handoff.is_some_and(|handoff| self.is_fresh(handoff.dated()));
         let told = || news().find(|snapshot| told_of == Some(&snapshot.session));
-        told().or_else(|| news().find(is_waiting)).or_else(|| news().next().filter(|_| !has_fresh_handoff))
+        told()
+            .or_else(|| news().find(is_waiting))
+            .or_else(|| news().next().filter(|_| !has_fresh_handoff))
     }
 
     /// The snapshots in view whose work no later one has taken over.
     fn uncontinued(&self) -> impl Iterator<Item = &Summary> {
         let in_view = || self.snapshots.iter().filter(|snapshot| self.is_in_view(snapshot));
-        in_view().filter(move |snapshot| in_view().all(|later| later.continues.as_ref() != Some(&snapshot.session)))
+        in_view().filter(move |snapshot| {
+            in_view().all(|later| later.continues.as_ref() != Some(&snapshot.session))
+        })
     }
 
     /// The current handoff, however old: the newest, but among fresh ones this branch's first.
     pub fn current(&self) -> Option<&Handoff> {
         let rank = |handoff: &&Handoff| {
-            let branch = handoff.resumed.as_ref().map_or(&handoff.meta.branch, |resumed| &resumed.branch);
+            let branch =
+                handoff.resumed.as_ref().map_or(&handoff.meta.branch, |resumed| &resumed.branch);
             (self.is_fresh(handoff.dated()) && self.is_this_branch(branch), handoff.dated())
         };
         self.handoffs.iter().filter(|handoff| !self.is_retired(handoff)).max_by_key(rank)
@@ -161,7 +175,8 @@ impl Situation {
             } else if snapshot.loose_ends.is_empty() {
                 let is_last = is_news && mentioned.iter().all(|(why, _)| *why != Why::Last);
                 mentioned.extend(is_last.then_some((Why::Last, snapshot)));
-            } else if is_news && choice.snapshot.is_none() && self.is_this_branch(&snapshot.branch) {
+            } else if is_news && choice.snapshot.is_none() && self.is_this_branch(&snapshot.branch)
+            {
                 choice.snapshot = Some(snapshot);
             } else {
                 mentioned.push((Why::Unfinished, snapshot));
@@ -169,13 +184,16 @@ impl Situation {
         }
         mentioned.retain(|(why, _)| *why != Why::Last || choice.snapshot.is_none());
         mentioned.sort_by_key(|(why, _)| *why);
-        choice
-            .mentions
-            .extend(mentioned.into_iter().map(|(why, snapshot)| Mention { record: Record::Snapshot(snapshot), why }));
+        choice.mentions.extend(
+            mentioned
+                .into_iter()
+                .map(|(why, snapshot)| Mention { record: Record::Snapshot(snapshot), why }),
+        );
 
         let stale = self.uncontinued().find(|snapshot| !self.is_fresh(snapshot.active));
-        let stale =
-            stale.filter(|snapshot| !snapshot.loose_ends.is_empty() && self.now - snapshot.active < STALE_NOTICE);
+        let stale = stale.filter(|snapshot| {
+            !snapshot.loose_ends.is_empty() && self.now - snapshot.active < STALE_NOTICE
+        });
         let loads_nothing = choice.handoff.is_none() && choice.snapshot.is_none();
         choice.stale = choice.stale.or(stale.map(Record::Snapshot)).filter(|_| loads_nothing);
         choice
@@ -190,22 +208,31 @@ impl Situation {
             session.is_some_and(|session| session != own.id) && at > own.opened
         };
         let current = self.current().filter(|handoff| !is_anothers_since(handoff));
-        let its_own =
-            own.handoff.as_ref().filter(|handoff| !self.is_retired(handoff) && self.is_fresh(handoff.dated()));
-        let mut choice =
-            self.with_handoff(current.filter(|current| self.is_fresh(current.dated())).or(its_own).or(current));
+        let its_own = own
+            .handoff
+            .as_ref()
+            .filter(|handoff| !self.is_retired(handoff) && self.is_fresh(handoff.dated()));
+        let mut choice = self.with_handoff(
+            current.filter(|current| self.is_fresh(current.dated())).or(its_own).or(current),
+        );
 
-        let is_news = |snapshot: &Summary| choice.handoff.is_none_or(|handoff| worked_after(snapshot, handoff));
-        let is_wanted =
-            |snapshot: &&Summary| self.is_in_view(snapshot) && self.is_fresh(snapshot.active) && is_news(snapshot);
+        let is_news = |snapshot: &Summary| {
+            choice.handoff.is_none_or(|handoff| worked_after(snapshot, handoff))
+        };
+        let is_wanted = |snapshot: &&Summary| {
+            self.is_in_view(snapshot) && self.is_fresh(snapshot.active) && is_news(snapshot)
+        };
         // Clearing after a finished turn usually means a new subject, so lesser loose ends do not count.
-        let is_pressing =
-            |end: &LooseEnd| matches!(end, LooseEnd::OpenTasks | LooseEnd::FailingCheck | LooseEnd::CutOff);
+        let is_pressing = |end: &LooseEnd| {
+            matches!(end, LooseEnd::OpenTasks | LooseEnd::FailingCheck | LooseEnd::CutOff)
+        };
         match self.snapshots.iter().find(|snapshot| snapshot.session == own.id).filter(is_wanted) {
             Some(snapshot) if snapshot.loose_ends.iter().any(is_pressing) => {
                 (choice.snapshot, choice.stale) = (Some(snapshot), None)
             }
-            Some(snapshot) => choice.mentions.push(Mention { record: Record::Snapshot(snapshot), why: Why::Last }),
+            Some(snapshot) => {
+                choice.mentions.push(Mention { record: Record::Snapshot(snapshot), why: Why::Last })
+            }
             None => {}
         }
         choice
@@ -217,7 +244,8 @@ impl Situation {
         let Some(handoff) = handoff else { return choice };
         let record = Record::Handoff(handoff);
         let has_moved_on = |snapshot: &Summary| {
-            let is_running = is_by(handoff, &snapshot.session) && self.running.contains(&snapshot.session);
+            let is_running =
+                is_by(handoff, &snapshot.session) && self.running.contains(&snapshot.session);
             is_running && snapshot.prompted > Some(handoff.written())
         };
         if !self.is_fresh(handoff.dated()) {
@@ -242,7 +270,8 @@ impl Situation {
     }
 
     fn is_retired(&self, handoff: &Handoff) -> bool {
-        let is_revived = |done: Done| handoff.resumed.as_ref().is_some_and(|resumed| resumed.at > done.at);
+        let is_revived =
+            |done: Done| handoff.resumed.as_ref().is_some_and(|resumed| resumed.at > done.at);
         self.done.is_some_and(|done| Some(handoff.changed) <= done.newest && !is_revived(done))
     }
 

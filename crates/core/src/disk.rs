@@ -31,7 +31,8 @@ impl Writing {
 
     /// Like the file that is being replaced, or readable by all.
     pub fn like(path: &Path) -> Self {
-        let permissions = fs::metadata(path).map(|metadata| metadata.permissions()).ok().or_else(|| mode(0o644));
+        let permissions =
+            fs::metadata(path).map(|metadata| metadata.permissions()).ok().or_else(|| mode(0o644));
         Self { permissions, ..Self::default() }
     }
 
@@ -60,9 +61,12 @@ impl Writing {
     fn try_write(&self, path: &Path, bytes: &[u8]) -> io::Result<()> {
         let dir = path.parent().unwrap_or(Path::new("."));
         // tempfile's errors name the temporary file, which means nothing to the user.
-        let mut file = temporary().tempfile_in(dir).map_err(|error| io::Error::from(error.kind()))?;
+        let mut file =
+            temporary().tempfile_in(dir).map_err(|error| io::Error::from(error.kind()))?;
         file.as_file_mut().write_all(bytes)?;
-        self.permissions.iter().try_for_each(|permissions| file.as_file().set_permissions(permissions.clone()))?;
+        self.permissions
+            .iter()
+            .try_for_each(|permissions| file.as_file().set_permissions(permissions.clone()))?;
         self.modified.iter().try_for_each(|&time| file.as_file().set_modified(time.into()))?;
         if !self.fleeting {
             file.as_file().sync_all()?;
@@ -121,7 +125,8 @@ pub fn symlink(target: &Path, link: &Path) -> Result<()> {
 /// Opens a regular file. Opening a FIFO would wait for ever.
 pub fn open(path: &Path) -> Result<File> {
     let is_file = fs::metadata(path).doing("read", path)?.is_file();
-    if is_file { File::open(path) } else { Err(io::Error::other("it is not a regular file")) }.doing("read", path)
+    if is_file { File::open(path) } else { Err(io::Error::other("it is not a regular file")) }
+        .doing("read", path)
 }
 
 /// The bytes of `source`, which may be no more than `limit`.
@@ -129,7 +134,10 @@ pub fn read_from(source: impl Read, limit: u64) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::with_capacity(16 << 10);
     source.take(limit + 1).read_to_end(&mut bytes)?;
     if bytes.len() as u64 > limit {
-        return Err(io::Error::new(io::ErrorKind::FileTooLarge, format!("it is over the limit of {} MB", limit >> 20)));
+        return Err(io::Error::new(
+            io::ErrorKind::FileTooLarge,
+            format!("it is over the limit of {} MB", limit >> 20),
+        ));
     }
     Ok(bytes)
 }
@@ -158,8 +166,11 @@ pub fn remove_link(link: &Path) -> Result<()> {
 }
 
 pub fn modified(metadata: &fs::Metadata) -> Time {
-    let since_epoch = metadata.modified().ok().and_then(|time| time.duration_since(SystemTime::UNIX_EPOCH).ok());
-    since_epoch.and_then(|span| Time::from_timestamp(span.as_secs() as i64, span.subsec_nanos())).unwrap_or_default()
+    let since_epoch =
+        metadata.modified().ok().and_then(|time| time.duration_since(SystemTime::UNIX_EPOCH).ok());
+    since_epoch
+        .and_then(|span| Time::from_timestamp(span.as_secs() as i64, span.subsec_nanos()))
+        .unwrap_or_default()
 }
 
 /// What is in `dir`, which need not exist.
@@ -169,10 +180,13 @@ pub fn entries(dir: &Path) -> impl Iterator<Item = fs::DirEntry> + use<> {
 
 /// The regular files in `dir` whose names pass `wanted`, the newest first.
 pub fn files(dir: &Path, wanted: impl Fn(&str) -> bool) -> Vec<(PathBuf, Time)> {
-    let dated =
-        |entry: fs::DirEntry| Some((entry.path(), modified(&entry.metadata().ok().filter(fs::Metadata::is_file)?)));
-    let mut files: Vec<_> =
-        entries(dir).filter(|entry| entry.file_name().to_str().is_some_and(&wanted)).filter_map(dated).collect();
+    let dated = |entry: fs::DirEntry| {
+        Some((entry.path(), modified(&entry.metadata().ok().filter(fs::Metadata::is_file)?)))
+    };
+    let mut files: Vec<_> = entries(dir)
+        .filter(|entry| entry.file_name().to_str().is_some_and(&wanted))
+        .filter_map(dated)
+        .collect();
     sort_newest_first(&mut files);
     files
 }
@@ -187,7 +201,8 @@ pub(crate) fn sweep(dir: &Path) {
     let is_old = |metadata: fs::Metadata| {
         metadata.modified().is_ok_and(|time| time.elapsed().is_ok_and(|age| age.as_secs() >= 60))
     };
-    let temporaries = entries(dir).filter(|entry| entry.file_name().to_string_lossy().starts_with(TEMPORARY));
+    let temporaries =
+        entries(dir).filter(|entry| entry.file_name().to_string_lossy().starts_with(TEMPORARY));
     for entry in temporaries.filter(|entry| entry.metadata().is_ok_and(is_old)) {
         let _ = fs::remove_file(entry.path());
     }
@@ -209,9 +224,9 @@ pub fn lock(path: &Path, patience: Duration) -> Result<File> {
         match file.try_lock() {
             Ok(()) => return Ok(file),
             // A crowd that kept trying at once would take the processor from the holder.
-            Err(TryLockError::WouldBlock) if began.elapsed() < patience => {
-                thread::sleep((began.elapsed() / 8).clamp(Duration::from_micros(500), Duration::from_millis(50)))
-            }
+            Err(TryLockError::WouldBlock) if began.elapsed() < patience => thread::sleep(
+                (began.elapsed() / 8).clamp(Duration::from_micros(500), Duration::from_millis(50)),
+            ),
             Err(TryLockError::WouldBlock) => {
                 return Err(io::Error::other("another process holds it")).doing("lock", path);
             }
@@ -227,6 +242,7 @@ pub fn canonical(path: &Path) -> PathBuf {
 
 /// `path` relative to `base`, with forward slashes.
 pub fn relative(path: &Path, base: &Path) -> Option<String> {
-    let parts: Vec<_> = path.strip_prefix(base).ok()?.iter().map(|part| part.to_string_lossy()).collect();
+    let parts: Vec<_> =
+        path.strip_prefix(base).ok()?.iter().map(|part| part.to_string_lossy()).collect();
     Some(parts.join("/"))
 }

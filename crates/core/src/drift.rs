@@ -36,8 +36,9 @@ impl Drift {
 
     fn in_git(project: &Project, branch: Option<&str>, head: Option<&str>) -> Self {
         let Some(repo) = project.repo() else { return Self::default() };
-        let branch =
-            branch.map(|then| (then.to_owned(), repo.branch())).filter(|(then, now)| Some(then) != now.as_ref());
+        let branch = branch
+            .map(|then| (then.to_owned(), repo.branch()))
+            .filter(|(then, now)| Some(then) != now.as_ref());
         let progress = match head.map(|head| repo.progress_since(head)) {
             // Another branch has another history, and that is no news.
             Some(Progress::Rewritten) if branch.is_some() => Progress::Same,
@@ -49,25 +50,34 @@ impl Drift {
     /// A phrase for each kind of change. No drift, no words.
     pub fn phrases(&self) -> Vec<String> {
         let branch = self.branch.as_ref().map(|(then, now)| {
-            let now = now
-                .as_ref()
-                .map_or("HEAD is now detached".into(), |now| format!("this is branch {}", text::clip(now, 80)));
+            let now = now.as_ref().map_or("HEAD is now detached".into(), |now| {
+                format!("this is branch {}", text::clip(now, 80))
+            });
             format!("it was made on branch {}, and {now}", text::clip(then, 80))
         });
         let progress = match &self.progress {
             Progress::Same => None,
             Progress::Ahead(commits) => {
-                let named: Vec<_> =
-                    commits.iter().map(|commit| format!("{} {}", commit.id, text::clip(&commit.subject, 60))).collect();
+                let named: Vec<_> = commits
+                    .iter()
+                    .map(|commit| format!("{} {}", commit.id, text::clip(&commit.subject, 60)))
+                    .collect();
                 Some(format!("{} since ({})", count(commits.len(), "commit"), some_of(&named, 3)))
             }
             Progress::FarAhead(least) => Some(format!("over {least} commits since")),
-            Progress::Rewritten => Some("history has been rewritten, so its commit is no longer on this branch".into()),
-            Progress::Unknown => Some("its commit is not in this clone (not fetched, or history was rewritten)".into()),
+            Progress::Rewritten => {
+                Some("history has been rewritten, so its commit is no longer on this branch".into())
+            }
+            Progress::Unknown => Some(
+                "its commit is not in this clone (not fetched, or history was rewritten)".into(),
+            ),
         };
         let files = |what: &str, files: &[String]| {
             (!files.is_empty()).then(|| format!("cited files {what}: {}", some_of(files, 5)))
         };
-        [branch, progress, files("changed", &self.changed), files("gone", &self.gone)].into_iter().flatten().collect()
+        [branch, progress, files("changed", &self.changed), files("gone", &self.gone)]
+            .into_iter()
+            .flatten()
+            .collect()
     }
 }

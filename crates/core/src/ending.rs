@@ -13,7 +13,11 @@ const FOR_SUMMARISER: &str = "In the summary, keep the reason for each decision,
 pub fn before_compaction(call: &Call) -> Result<Answer> {
     save(call, false)?;
     // Only Claude Code passes a hook's output to its summariser.
-    Ok(if call.client == Client::Claude { Answer::Plain(FOR_SUMMARISER.to_owned()) } else { Answer::Nothing })
+    Ok(if call.client == Client::Claude {
+        Answer::Plain(FOR_SUMMARISER.to_owned())
+    } else {
+        Answer::Nothing
+    })
 }
 
 /// The receipt is seen only by someone who runs the hook by hand.
@@ -28,12 +32,13 @@ pub fn at_exit(call: &Call) -> Result<Answer> {
                 count(digest.files.len(), "file")
             )
         }
-        None if !call.env.settings.snapshots => "No snapshot saved: HANDOFF_SNAPSHOTS is off.".to_owned(),
+        None if !call.env.settings.snapshots => {
+            "No snapshot saved: HANDOFF_SNAPSHOTS is off.".to_owned()
+        }
         None => "No snapshot saved: there is no conversation to keep.".to_owned(),
     };
     if session.is_none_or(|session| session.filed.is_none()) {
-        receipt +=
-            "\nNo handoff was filed. To keep decisions and next steps too, run /handoff before leaving a session.";
+        receipt += "\nNo handoff was filed. To keep decisions and next steps too, run /handoff before leaving a session.";
     }
     Ok(if call.client == Client::Claude { Answer::Plain(receipt) } else { Answer::Nothing })
 }
@@ -41,7 +46,9 @@ pub fn at_exit(call: &Call) -> Result<Answer> {
 fn save(call: &Call, is_ending: bool) -> Result<Option<(Session, Option<Snapshot>)>> {
     let env = &call.env;
     let named_by_file = || Some(call.transcript()?.file_stem()?.to_string_lossy().into_owned());
-    let Some(id) = call.payload.session().map(str::to_owned).or_else(named_by_file) else { return Ok(None) };
+    let Some(id) = call.payload.session().map(str::to_owned).or_else(named_by_file) else {
+        return Ok(None);
+    };
     let noted = Session::read(env, &id);
     let project = call.project(noted.as_ref());
     let mut session = Session::updated(noted, &id, call, &project);
@@ -53,7 +60,11 @@ fn save(call: &Call, is_ending: bool) -> Result<Option<(Session, Option<Snapshot
     // Codex ends a session a minute late, when the repository may already show the next one's work.
     let is_late = is_ending && session.client == Client::Codex;
     let length = || Some(session.transcript.as_ref()?.metadata().ok()?.len());
-    let snapshot = match is_late && !session.glanced && session.captured.is_some() && session.captured == length() {
+    let snapshot = match is_late
+        && !session.glanced
+        && session.captured.is_some()
+        && session.captured == length()
+    {
         true => None,
         false => Capturer::new(env, &project).save(&mut session, Moment::Live)?,
     };

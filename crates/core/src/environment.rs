@@ -64,12 +64,16 @@ impl Environment {
                 pid: text("CLAUDE_PID").and_then(|pid| pid.parse().ok()),
                 attended: text("CLAUDE_CODE_SESSION_ATTENDED").map(|value| value != "0"),
                 env_file: path("CLAUDE_ENV_FILE"),
-                compact_window: text("CLAUDE_CODE_AUTO_COMPACT_WINDOW").and_then(|tokens| tokens.parse().ok()),
-                compact_percent: text("CLAUDE_AUTOCOMPACT_PCT_OVERRIDE").and_then(|percent| percent.parse().ok()),
+                compact_window: text("CLAUDE_CODE_AUTO_COMPACT_WINDOW")
+                    .and_then(|tokens| tokens.parse().ok()),
+                compact_percent: text("CLAUDE_AUTOCOMPACT_PCT_OVERRIDE")
+                    .and_then(|percent| percent.parse().ok()),
             },
             codex_home: path("CODEX_HOME").unwrap_or_else(|| home.join(".codex")),
             codex_session: text("CODEX_SESSION_ID"),
-            search_path: env::var_os("PATH").map(|path| env::split_paths(&path).collect()).unwrap_or_default(),
+            search_path: env::var_os("PATH")
+                .map(|path| env::split_paths(&path).collect())
+                .unwrap_or_default(),
             home,
             cwd,
         }
@@ -92,7 +96,9 @@ impl Environment {
     /// `path` as a person would write it.
     pub fn abbreviate(&self, path: &Path) -> String {
         match path.strip_prefix(&self.home) {
-            Ok(rest) if self.home.parent().is_some() => Path::new("~").join(rest).display().to_string(),
+            Ok(rest) if self.home.parent().is_some() => {
+                Path::new("~").join(rest).display().to_string()
+            }
             _ => path.display().to_string(),
         }
     }
@@ -104,7 +110,13 @@ fn expand(path: &Path, home: &Path) -> PathBuf {
 
 /// The names of the variables that would point `git` at another repository, index or configuration.
 pub(crate) fn git_overrides() -> impl Iterator<Item = std::ffi::OsString> {
-    let kept = ["GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_EXEC_PATH", "GIT_AUTHOR_EMAIL"];
+    let kept = [
+        "GIT_CONFIG_GLOBAL",
+        "GIT_CONFIG_SYSTEM",
+        "GIT_CONFIG_NOSYSTEM",
+        "GIT_EXEC_PATH",
+        "GIT_AUTHOR_EMAIL",
+    ];
     let overrides = move |name: &str| name.starts_with("GIT_") && !kept.contains(&name);
     env::vars_os().map(|(name, _)| name).filter(move |name| name.to_str().is_some_and(overrides))
 }

@@ -26,7 +26,9 @@ impl Error {
     pub fn hint(&self) -> Option<&str> {
         match self {
             Self::Refused { hint, .. } => Some(hint),
-            Self::Secrets(_) => Some("remove each value, or say where it is kept instead, and run the command again"),
+            Self::Secrets(_) => Some(
+                "remove each value, or say where it is kept instead, and run the command again",
+            ),
             Self::Io { source, .. } if source.kind() == io::ErrorKind::StorageFull => {
                 Some("free some space and try again")
             }

@@ -44,8 +44,9 @@ impl Meta {
     /// Anyone may have written the comment, and its fields are shown and looked up.
     fn made_safe(mut self) -> Self {
         self.branch = self.branch.map(|branch| text::safe_line(&branch, 200));
-        self.head =
-            self.head.filter(|id| (7..=64).contains(&id.len()) && id.bytes().all(|byte| byte.is_ascii_hexdigit()));
+        self.head = self.head.filter(|id| {
+            (7..=64).contains(&id.len()) && id.bytes().all(|byte| byte.is_ascii_hexdigit())
+        });
         self.session = self.session.map(|id| crate::session::key(&id));
         self.files.truncate(MAX_CITED);
         self.files.retain(|(path, _)| stays_inside(path));
@@ -93,7 +94,11 @@ impl Handoff {
             // A credential cut in half would not be recognised.
             bytes.truncate(bytes.iter().rposition(|&byte| byte == b'\n').unwrap_or(0));
             let start = Self::parse(&bytes);
-            return if markdown::headings(&start.body).next().is_some() { Ok(start) } else { Self::read(path) };
+            return if markdown::headings(&start.body).next().is_some() {
+                Ok(start)
+            } else {
+                Self::read(path)
+            };
         }
         Ok(Self::parse(&bytes))
     }
@@ -104,8 +109,14 @@ impl Handoff {
         let (comment, body) = split_header(&cleaned);
         let body = body.trim_start_matches('\n').trim_end();
         let meta = comment.and_then(|json| serde_json::from_str(json).ok()).unwrap_or_else(|| {
-            let field = |name: &str| markdown::field(markdown::front_matter(body).0, name).map(str::to_owned);
-            Meta { branch: field("branch"), head: field("git_commit").or_else(|| field("commit")), ..Meta::default() }
+            let field = |name: &str| {
+                markdown::field(markdown::front_matter(body).0, name).map(str::to_owned)
+            };
+            Meta {
+                branch: field("branch"),
+                head: field("git_commit").or_else(|| field("commit")),
+                ..Meta::default()
+            }
         });
         Self { meta: meta.made_safe(), body: body.to_owned(), ..Self::default() }
     }
@@ -167,12 +178,23 @@ pub(crate) fn split_header(text: &str) -> (Option<&str>, &str) {
 /// The first heading without its "Handoff:", or else the first line.
 pub fn title(body: &str) -> String {
     let (front, rest) = markdown::front_matter(body);
-    let heading = markdown::headings(body).next().filter(|&(_, level, _)| level < 7).map(|(.., heading)| heading);
-    let first_line = || rest.lines().find(|line| !line.trim().is_empty() && !line.starts_with("<!--"));
-    let title = heading.or_else(|| markdown::field(front, "title")).or_else(first_line).unwrap_or("untitled");
-    let label = title.get(..7).filter(|start| start.eq_ignore_ascii_case("handoff")).map(|_| title[7..].trim_start());
-    let subject =
-        label.and_then(|rest| rest.strip_prefix([':', '—', '–', '-'])).filter(|subject| !subject.trim().is_empty());
+    let heading = markdown::headings(body)
+        .next()
+        .filter(|&(_, level, _)| level < 7)
+        .map(|(.., heading)| heading);
+    let first_line =
+        || rest.lines().find(|line| !line.trim().is_empty() && !line.starts_with("<!--"));
+    let title = heading
+        .or_else(|| markdown::field(front, "title"))
+        .or_else(first_line)
+        .unwrap_or("untitled");
+    let label = title
+        .get(..7)
+        .filter(|start| start.eq_ignore_ascii_case("handoff"))
+        .map(|_| title[7..].trim_start());
+    let subject = label
+        .and_then(|rest| rest.strip_prefix([':', '—', '–', '-']))
+        .filter(|subject| !subject.trim().is_empty());
     text::safe_line(subject.unwrap_or(title), 100)
 }
 
@@ -189,7 +211,10 @@ pub(crate) fn words(text: &str) -> String {
 pub fn slug(title: &str) -> String {
     let words = words(title);
     let start = &words[..words.floor_char_boundary(60)];
-    let whole_words = start.rsplit_once('-').filter(|_| start.len() < words.len()).map_or(start, |(whole, _)| whole);
+    let whole_words = start
+        .rsplit_once('-')
+        .filter(|_| start.len() < words.len())
+        .map_or(start, |(whole, _)| whole);
     if whole_words.is_empty() { "handoff" } else { whole_words }.to_owned()
 }
 
@@ -203,16 +228,20 @@ pub(crate) fn cited(body: &str, root: &Path) -> Vec<String> {
     let is_boundary = |c: char| c.is_whitespace() || "`'\"()[]<>|,;*#:".contains(c);
     let words = body.split(is_boundary).map(|word| word.trim_end_matches('.'));
     let paths = words.filter(|word| word.contains(['.', '/']) || word.ends_with("file"));
-    let paths = paths.map(|path| path.strip_prefix(&root_prefix).unwrap_or(path).trim_start_matches("./"));
+    let paths =
+        paths.map(|path| path.strip_prefix(&root_prefix).unwrap_or(path).trim_start_matches("./"));
     let mut seen = BTreeSet::new();
     let candidates = paths
-        .filter(|path| stays_inside(path) && !path.starts_with("thoughts/CURRENT") && seen.insert(*path))
+        .filter(|path| {
+            stays_inside(path) && !path.starts_with("thoughts/CURRENT") && seen.insert(*path)
+        })
         .take(2000);
     candidates.filter(|path| root.join(path).is_file()).take(MAX_CITED).map(str::to_owned).collect()
 }
 
 fn stays_inside(path: &str) -> bool {
-    path.len() < 300 && Path::new(path).components().all(|part| matches!(part, Component::Normal(_)))
+    path.len() < 300
+        && Path::new(path).components().all(|part| matches!(part, Component::Normal(_)))
 }
 
 /// A hash of the file's content that ignores line endings, or of a large file's size and start.
@@ -252,14 +281,17 @@ mod tests {
     #[test]
     fn the_comment_survives_any_branch_name() {
         let meta = Meta { branch: Some("a-->b".into()), ..Meta::default() };
-        let handoff = Handoff::parse(format!("\u{feff}{SENSITIVE}\r\n{}\r\n# T\r\n", meta.comment()).as_bytes());
+        let handoff = Handoff::parse(
+            format!("\u{feff}{SENSITIVE}\r\n{}\r\n# T\r\n", meta.comment()).as_bytes(),
+        );
         assert_eq!((handoff.text().as_str(), handoff.meta), ("# T", meta));
     }
 
     #[test]
     fn a_comment_cannot_cite_a_file_outside_the_project() {
-        let handoff =
-            Handoff::parse(br#"<!-- handoff:v1 {"head":"HEAD~1","files":[["../x","1"],["/x","1"],["x","1"]]} -->"#);
+        let handoff = Handoff::parse(
+            br#"<!-- handoff:v1 {"head":"HEAD~1","files":[["../x","1"],["/x","1"],["x","1"]]} -->"#,
+        );
         assert_eq!(handoff.meta, Meta { files: vec![("x".into(), "1".into())], ..Meta::default() });
     }
 }

@@ -52,20 +52,34 @@ impl Entry {
     fn answers_to(&self, by: By, name: &str, path: &Path) -> bool {
         let slugs = || {
             let file = self.name.rsplit("--").next().unwrap_or_default().trim_end_matches(".md");
-            let undated = file.trim_start_matches(|c: char| c.is_ascii_digit() || c == '-' || c == '_');
-            self.is_handoff().then(|| handoff::words(undated)).into_iter().chain([handoff::words(&self.describe().0)])
+            let undated =
+                file.trim_start_matches(|c: char| c.is_ascii_digit() || c == '-' || c == '_');
+            self.is_handoff()
+                .then(|| handoff::words(undated))
+                .into_iter()
+                .chain([handoff::words(&self.describe().0)])
         };
         let words = handoff::words(name);
         match by {
             By::Name => {
-                self.id == name || self.path == path || self.name == name || self.name.strip_suffix(".md") == Some(name)
+                self.id == name
+                    || self.path == path
+                    || self.name == name
+                    || self.name.strip_suffix(".md") == Some(name)
             }
             By::Ticket => {
-                self.is_handoff() && self.name.rsplit("--").skip(1).any(|folder| folder.eq_ignore_ascii_case(name))
+                self.is_handoff()
+                    && self
+                        .name
+                        .rsplit("--")
+                        .skip(1)
+                        .any(|folder| folder.eq_ignore_ascii_case(name))
             }
             By::Slug => !words.is_empty() && slugs().any(|own| own == words),
             By::StartOfId => {
-                name.len() >= 4 && (self.id.starts_with(name) || (!self.is_handoff() && self.name.starts_with(name)))
+                name.len() >= 4
+                    && (self.id.starts_with(name)
+                        || (!self.is_handoff() && self.name.starts_with(name)))
             }
             By::PartOfSlug => !words.is_empty() && slugs().any(|own| own.contains(&words)),
         }
@@ -77,10 +91,13 @@ pub fn in_project(env: &Environment, project: &Project) -> Vec<Entry> {
     let mut entries = of(env, project);
     if let Some(repository) = project.repo().map(|repo| repo.common_dir()) {
         for store in Store::all(env).into_iter().filter(|store| *store != project.store) {
-            let owner =
-                store.owner().filter(|owner| owner.repository.as_ref() == Some(&repository) && !owner.project.exists());
+            let owner = store.owner().filter(|owner| {
+                owner.repository.as_ref() == Some(&repository) && !owner.project.exists()
+            });
             entries.extend(
-                owner.map(|owner| shelve(&store, Some(&owner.project), named(store.handoffs()))).unwrap_or_default(),
+                owner
+                    .map(|owner| shelve(&store, Some(&owner.project), named(store.handoffs())))
+                    .unwrap_or_default(),
             );
         }
     }
@@ -92,7 +109,11 @@ pub fn everywhere(env: &Environment, here: &Project) -> Vec<Entry> {
     let own = here.stores(env);
     for store in Store::all(env).into_iter().filter(|store| !own.contains(store)) {
         let owner = store.owner().map(|owner| owner.project);
-        match owner.as_ref().map(|root| Project::at(env, root)).filter(|project| project.store == store) {
+        match owner
+            .as_ref()
+            .map(|root| Project::at(env, root))
+            .filter(|project| project.store == store)
+        {
             Some(project) => entries.extend(of(env, &project)),
             None => entries.extend(shelve(&store, owner.as_deref(), named(store.handoffs()))),
         }
@@ -109,21 +130,26 @@ fn of(env: &Environment, project: &Project) -> Vec<Entry> {
     let mut files = catalog::in_tree(project);
     catalog::sort_by_age(project, &mut files, Time::MIN_UTC);
     files.extend(project.stores(env).iter().flat_map(Store::handoffs));
-    let live = files.into_iter().map(|(path, time)| (archive::name(project, &path), path, time)).collect();
+    let live =
+        files.into_iter().map(|(path, time)| (archive::name(project, &path), path, time)).collect();
     shelve(&project.store, Some(&project.root), live)
 }
 
 fn named(files: Vec<(PathBuf, Time)>) -> Vec<(String, PathBuf, Time)> {
     files
         .into_iter()
-        .map(|(path, time)| (path.file_name().unwrap_or_default().to_string_lossy().into_owned(), path, time))
+        .map(|(path, time)| {
+            (path.file_name().unwrap_or_default().to_string_lossy().into_owned(), path, time)
+        })
         .collect()
 }
 
 /// `live` handoffs, the archived ones that are not among them, and the snapshots.
 fn shelve(store: &Store, project: Option<&Path>, live: Vec<(String, PathBuf, Time)>) -> Vec<Entry> {
     let names: HashSet<&str> = live.iter().map(|(name, ..)| name.as_str()).collect();
-    let archived = named(disk::files(&store.archive(), |name| handoff::is_markdown(name) && !names.contains(name)));
+    let archived = named(disk::files(&store.archive(), |name| {
+        handoff::is_markdown(name) && !names.contains(name)
+    }));
     let entry = |id, kind, (name, path, time)| Entry {
         id,
         kind,
@@ -138,10 +164,14 @@ fn shelve(store: &Store, project: Option<&Path>, live: Vec<(String, PathBuf, Tim
         .map(|file| (Kind::Handoff, file))
         .chain(archived.into_iter().map(|file| (Kind::Archived, file)));
     let snapshots = Summary::all(store, Time::MIN_UTC).into_iter().map(|summary| {
-        let file = (summary.session.clone(), snapshot::path(store, &summary.session), summary.active);
+        let file =
+            (summary.session.clone(), snapshot::path(store, &summary.session), summary.active);
         entry(summary.id(), Kind::Snapshot(Box::new(summary)), file)
     });
-    handoffs.map(|(kind, file)| entry(catalog::id(&store.dir, &file.0), kind, file)).chain(snapshots).collect()
+    handoffs
+        .map(|(kind, file)| entry(catalog::id(&store.dir, &file.0), kind, file))
+        .chain(snapshots)
+        .collect()
 }
 
 /// The ways in which a NAME can match, in the order in which they are tried.
@@ -163,10 +193,16 @@ pub enum Matching {
 }
 
 /// The record that `name` means.
-pub fn find<'e>(env: &Environment, entries: &'e [Entry], name: &str, matching: Matching) -> Result<&'e Entry> {
+pub fn find<'e>(
+    env: &Environment,
+    entries: &'e [Entry],
+    name: &str,
+    matching: Matching,
+) -> Result<&'e Entry> {
     let path = disk::canonical(&env.resolve(name.as_ref()));
     for by in [By::Name, By::Ticket, By::Slug, By::StartOfId, By::PartOfSlug] {
-        let mut found: Vec<&Entry> = entries.iter().filter(|entry| entry.answers_to(by, name, &path)).collect();
+        let mut found: Vec<&Entry> =
+            entries.iter().filter(|entry| entry.answers_to(by, name, &path)).collect();
         // A session's first words often match the title of the handoff that it filed.
         if found.iter().any(|entry| entry.is_handoff()) {
             found.retain(|entry| entry.is_handoff());
@@ -181,9 +217,17 @@ pub fn find<'e>(env: &Environment, entries: &'e [Entry], name: &str, matching: M
         let options: Vec<String> = found
             .iter()
             .take(5)
-            .map(|entry| format!("{} ({}, {})", entry.id, entry.describe().0, ago(entry.time, env.now)))
+            .map(|entry| {
+                format!("{} ({}, {})", entry.id, entry.describe().0, ago(entry.time, env.now))
+            })
             .collect();
-        return Err(Error::refused(format!("\"{name}\" {problem}"), format!("use an id: {}", options.join(", "))));
+        return Err(Error::refused(
+            format!("\"{name}\" {problem}"),
+            format!("use an id: {}", options.join(", ")),
+        ));
     }
-    Err(Error::refused(format!("no handoff or snapshot is called \"{name}\""), "`handoff list` shows their ids"))
+    Err(Error::refused(
+        format!("no handoff or snapshot is called \"{name}\""),
+        "`handoff list` shows their ids",
+    ))
 }

@@ -12,12 +12,15 @@ pub struct Section<'a> {
 /// The YAML front matter and what follows it.
 pub fn front_matter(text: &str) -> (&str, &str) {
     let Some(rest) = text.strip_prefix("---\n") else { return ("", text) };
-    let is_field =
-        rest.lines().next().and_then(|line| line.split_once(':')).is_some_and(|(name, _)| !name.contains(' '));
+    let is_field = rest
+        .lines()
+        .next()
+        .and_then(|line| line.split_once(':'))
+        .is_some_and(|(name, _)| !name.contains(' '));
     match rest.find("\n---").filter(|_| is_field) {
-        Some(end) => {
-            text.split_at(rest[end + 1..].find('\n').map_or(text.len(), |line_end| 4 + end + 1 + line_end + 1))
-        }
+        Some(end) => text.split_at(
+            rest[end + 1..].find('\n').map_or(text.len(), |line_end| 4 + end + 1 + line_end + 1),
+        ),
         None => ("", text),
     }
 }
@@ -35,7 +38,11 @@ pub fn sections(text: &str) -> impl Iterator<Item = Section<'_>> {
     let lead = (lead_end > 0).then(|| Section { level: 0, heading: "", text: &text[..lead_end] });
     lead.into_iter().chain(std::iter::from_fn(move || {
         let (start, level, heading) = headings.next()?;
-        Some(Section { level, heading, text: &text[start..headings.peek().map_or(text.len(), |&(next, ..)| next)] })
+        Some(Section {
+            level,
+            heading,
+            text: &text[start..headings.peek().map_or(text.len(), |&(next, ..)| next)],
+        })
     }))
 }
 
@@ -48,7 +55,8 @@ pub fn headings(text: &str) -> impl Iterator<Item = (usize, usize, &str)> {
         while let Some(line) = lines.next() {
             let (start, stands_alone) = (at, after_gap);
             (at, after_gap) = (at + line.len(), line.trim().is_empty());
-            if fence.covers(line) || after_gap || line.starts_with("    ") || line.starts_with('\t') {
+            if fence.covers(line) || after_gap || line.starts_with("    ") || line.starts_with('\t')
+            {
                 continue;
             }
             let next = lines.peek().map_or("", |next| next.trim());
@@ -64,8 +72,10 @@ pub fn headings(text: &str) -> impl Iterator<Item = (usize, usize, &str)> {
 fn heading<'a>(line: &'a str, next: &str, stands_alone: bool) -> Option<(usize, &'a str)> {
     let words = line.trim_start_matches('#');
     let is_underlined = |mark: char| next.len() >= 3 && next.chars().all(|c| c == mark);
-    let is_plain =
-        stands_alone && line.len() <= 120 && !line.starts_with(['-', '|', '>', '<', '=']) && !line.starts_with("* ");
+    let is_plain = stands_alone
+        && line.len() <= 120
+        && !line.starts_with(['-', '|', '>', '<', '='])
+        && !line.starts_with("* ");
     let bold = line
         .trim_end_matches(':')
         .strip_prefix("**")
@@ -87,7 +97,8 @@ fn heading<'a>(line: &'a str, next: &str, stands_alone: bool) -> Option<(usize, 
 /// What follows the bullet or number of a list item.
 pub fn list_item(line: &str) -> Option<&str> {
     let (marker, item) = line.trim_start().split_once(' ')?;
-    let is_number = marker.strip_suffix(['.', ')']).is_some_and(|number| number.parse::<u16>().is_ok());
+    let is_number =
+        marker.strip_suffix(['.', ')']).is_some_and(|number| number.parse::<u16>().is_ok());
     (is_number || matches!(marker, "-" | "*" | "+")).then_some(item)
 }
 
@@ -120,7 +131,8 @@ mod tests {
     #[test]
     fn headings_are_found_in_every_spelling_and_not_in_code() {
         let text = "---\ndate: 1\n# not\n---\n# One #\n```sh\n# not\n```\n\nTwo\n---\n\n**Three:**\n- a\n\nFour:\n#5 is not\n    # not\n";
-        let found: Vec<_> = sections(text).map(|section| (section.level, section.heading)).collect();
+        let found: Vec<_> =
+            sections(text).map(|section| (section.level, section.heading)).collect();
         assert_eq!(found, [(0, ""), (1, "One"), (2, "Two"), (7, "Three"), (7, "Four")]);
         assert_eq!(sections(text).map(|section| section.text).collect::<String>(), text);
     }

@@ -45,7 +45,14 @@ mod system {
     /// The fields of `/proc/PID/stat` after the name, which may itself hold spaces and brackets.
     fn status(pid: u32) -> Option<Vec<String>> {
         let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
-        Some(String::from_utf8_lossy(&stat).rsplit_once(") ")?.1.split(' ').map(str::to_owned).collect())
+        Some(
+            String::from_utf8_lossy(&stat)
+                .rsplit_once(") ")?
+                .1
+                .split(' ')
+                .map(str::to_owned)
+                .collect(),
+        )
     }
 
     pub fn birth(pid: u32) -> Option<String> {
@@ -55,12 +62,15 @@ mod system {
     }
 
     pub fn interactive(program: &str, dir: &Path) -> Vec<u32> {
-        let link = |pid: u32, name: &str| fs::read_link(format!("/proc/{pid}/{name}")).unwrap_or_default();
+        let link =
+            |pid: u32, name: &str| fs::read_link(format!("/proc/{pid}/{name}")).unwrap_or_default();
         let has_terminal = |pid: u32| link(pid, "fd/0").starts_with("/dev/pts");
-        let pids =
-            crate::disk::entries(Path::new("/proc")).filter_map(|entry| entry.file_name().to_str()?.parse().ok());
-        pids.filter(|&pid| link(pid, "cwd") == dir && link(pid, "exe").ends_with(program) && has_terminal(pid))
-            .collect()
+        let pids = crate::disk::entries(Path::new("/proc"))
+            .filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+        pids.filter(|&pid| {
+            link(pid, "cwd") == dir && link(pid, "exe").ends_with(program) && has_terminal(pid)
+        })
+        .collect()
     }
 }
 
@@ -73,7 +83,16 @@ mod system {
         // SAFETY: the struct is plain integers, so zeroes are valid, and the call writes at most `size` bytes to it.
         let (written, info) = unsafe {
             let mut info: libc::proc_bsdinfo = std::mem::zeroed();
-            (libc::proc_pidinfo(pid.try_into().ok()?, libc::PROC_PIDTBSDINFO, 0, (&raw mut info).cast(), size), info)
+            (
+                libc::proc_pidinfo(
+                    pid.try_into().ok()?,
+                    libc::PROC_PIDTBSDINFO,
+                    0,
+                    (&raw mut info).cast(),
+                    size,
+                ),
+                info,
+            )
         };
         (written == size && info.pbi_status != libc::SZOMB)
             .then(|| format!("{}.{}", info.pbi_start_tvsec, info.pbi_start_tvusec))

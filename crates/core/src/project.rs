@@ -28,15 +28,23 @@ impl Project {
             return Self::at(env, named);
         }
         let home = disk::canonical(&env.home);
-        let launch = noted.map(|session| session.launch.as_path()).or(env.client_project.as_deref()).unwrap_or(cwd);
-        let mut start = noted.map_or_else(|| disk::canonical(launch), |session| session.project.clone());
+        let launch = noted
+            .map(|session| session.launch.as_path())
+            .or(env.client_project.as_deref())
+            .unwrap_or(cwd);
+        let mut start =
+            noted.map_or_else(|| disk::canonical(launch), |session| session.project.clone());
         let mut top = git_root(&start, &home);
         let mut is_settled = noted.is_some();
         // A worktree that has been removed is still that session's project.
         if start != cwd && start.exists() {
             let cwd = disk::canonical(cwd);
             let other = git_root(&cwd, &home);
-            if top.as_ref().zip(other.as_ref()).is_some_and(|(a, b)| a != b && Repo::are_worktrees(a, b)) {
+            if top
+                .as_ref()
+                .zip(other.as_ref())
+                .is_some_and(|(a, b)| a != b && Repo::are_worktrees(a, b))
+            {
                 (start, top, is_settled) = (cwd, other, false);
             }
         }
@@ -77,8 +85,16 @@ impl Project {
 
     /// `None` outside a repository.
     pub(crate) fn exclude(&self) -> Result<Option<Exclude>> {
-        let unreadable = || Error::refused("could not open the git repository", "check that `git status` works here");
-        self.git_root.as_ref().map(|_| self.repo().map(Exclude::of).ok_or_else(unreadable)).transpose()
+        let unreadable = || {
+            Error::refused(
+                "could not open the git repository",
+                "check that `git status` works here",
+            )
+        };
+        self.git_root
+            .as_ref()
+            .map(|_| self.repo().map(Exclude::of).ok_or_else(unreadable))
+            .transpose()
     }
 
     pub fn branch(&self) -> Option<String> {
@@ -92,7 +108,8 @@ impl Project {
     /// Its own store, and the one that the shell skill keyed on the launch directory, if that is another.
     pub fn stores(&self, env: &Environment) -> Vec<Store> {
         let is_within = || disk::canonical(&self.launch).starts_with(&self.root);
-        let launched = (self.launch != self.root && is_within()).then(|| Store::of(env, &self.launch));
+        let launched =
+            (self.launch != self.root && is_within()).then(|| Store::of(env, &self.launch));
         // A store that names its project belongs to that project.
         [self.store.clone()]
             .into_iter()
@@ -109,7 +126,8 @@ impl Project {
                 part => plain.push(part),
             }
         }
-        disk::relative(&plain, &self.root).or_else(|| disk::relative(&disk::canonical(&plain), &self.root))
+        disk::relative(&plain, &self.root)
+            .or_else(|| disk::relative(&disk::canonical(&plain), &self.root))
     }
 }
 
@@ -124,14 +142,17 @@ fn git_root(start: &Path, home: &Path) -> Option<PathBuf> {
 }
 
 fn nearest_thoughts<'a>(start: &'a Path, top: Option<&Path>, home: &Path) -> Option<&'a Path> {
-    let may_reach = |dir: &&Path| top.map_or_else(|| *dir == start || !is_public(dir), |top| dir.starts_with(top));
+    let may_reach = |dir: &&Path| {
+        top.map_or_else(|| *dir == start || !is_public(dir), |top| dir.starts_with(top))
+    };
     upwards(start, home).take_while(may_reach).find(|dir| Thoughts::exist_in(dir))
 }
 
 /// Whether anyone could have put a handoff there, as in `/tmp`.
 #[cfg(unix)]
 fn is_public(dir: &Path) -> bool {
-    dir.metadata().is_ok_and(|metadata| std::os::unix::fs::MetadataExt::mode(&metadata) & 0o002 != 0)
+    dir.metadata()
+        .is_ok_and(|metadata| std::os::unix::fs::MetadataExt::mode(&metadata) & 0o002 != 0)
 }
 
 #[cfg(not(unix))]

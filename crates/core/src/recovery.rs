@@ -58,7 +58,8 @@ pub fn catch_up(env: &Environment, project: &Project, own: Option<&Session>) -> 
         if found.can_close(life, is_saved, env.now) || (is_blank && blanks > MAX_BLANK) {
             let _ = found.session.mark_closed(&project.store);
         }
-        let is_running = life == Life::Running || (life == Life::Unknown && env.now - found.active(project) < IDLE);
+        let is_running = life == Life::Running
+            || (life == Life::Unknown && env.now - found.active(project) < IDLE);
         open.push(Open { session: found.session, is_running });
     }
     open
@@ -69,8 +70,8 @@ fn find(env: &Environment, project: &Project, own: Option<&Session>) -> Vec<Foun
     for marker in disk::entries(&project.store.open_sessions())
         .filter(|marker| own.is_none_or(|own| marker.file_name() != *own.id))
     {
-        let Some(session) =
-            Session::read(env, &marker.file_name().to_string_lossy()).filter(|session| session.project == project.root)
+        let Some(session) = Session::read(env, &marker.file_name().to_string_lossy())
+            .filter(|session| session.project == project.root)
         else {
             let _ = disk::remove(&marker.path());
             continue;
@@ -90,32 +91,39 @@ impl Found {
     fn life(&self, everyone: &[&Session]) -> Life {
         let session = &self.session;
         // One process holds one session at a time, so a later one means that an earlier one is over.
-        let is_replaced =
-            || everyone.iter().any(|other| other.process == session.process && other.started > session.started);
+        let is_replaced = || {
+            everyone
+                .iter()
+                .any(|other| other.process == session.process && other.started > session.started)
+        };
         match &session.process {
             _ if session.ended.is_some() => Life::Over,
             Some(_) if is_replaced() => Life::Over,
-            Some(process) => {
-                process.is_alive().map_or(Life::Unknown, |is_alive| if is_alive { Life::Running } else { Life::Over })
-            }
+            Some(process) => process.is_alive().map_or(Life::Unknown, |is_alive| {
+                if is_alive { Life::Running } else { Life::Over }
+            }),
             None => Life::Unknown,
         }
     }
 
     fn needs_capture(&self, life: Life) -> bool {
         match self.size {
-            Some(_) => self.size != self.session.captured || (self.session.glanced && life == Life::Over),
+            Some(_) => {
+                self.size != self.session.captured || (self.session.glanced && life == Life::Over)
+            }
             // Its transcript may have moved, which takes a search to find out.
             None => life != Life::Unknown,
         }
     }
 
     fn can_close(&self, life: Life, is_saved: bool, now: Time) -> bool {
-        let awaits_successor =
-            self.session.ended_by_clear && self.session.ended.is_some_and(|ended| now - ended < IDLE);
+        let awaits_successor = self.session.ended_by_clear
+            && self.session.ended.is_some_and(|ended| now - ended < IDLE);
         match life {
             Life::Running => false,
-            Life::Over => !awaits_successor && (is_saved || now - self.touched > snapshot::LIFETIME),
+            Life::Over => {
+                !awaits_successor && (is_saved || now - self.touched > snapshot::LIFETIME)
+            }
             // It may only be asleep.
             Life::Unknown => is_saved && now - self.touched > TimeDelta::days(1),
         }
@@ -130,13 +138,17 @@ impl Found {
 
 /// The session that `/clear` ended to start `own`.
 pub fn predecessor<'o>(open: &'o [Open], own: &Session) -> Option<&'o Session> {
-    let sessions = || open.iter().map(|open| &open.session).filter(|session| session.client == own.client);
+    let sessions =
+        || open.iter().map(|open| &open.session).filter(|session| session.client == own.client);
     let same_process = sessions()
         .filter(|session| own.process.is_some() && session.process == own.process)
         .max_by_key(|session| session.started);
-    let unlinked = || sessions().filter(|session| own.process.is_none() || session.process.is_none());
-    let just_cleared = || unlinked().filter(|session| session.ended_by_clear).max_by_key(|session| session.ended);
+    let unlinked =
+        || sessions().filter(|session| own.process.is_none() || session.process.is_none());
+    let just_cleared =
+        || unlinked().filter(|session| session.ended_by_clear).max_by_key(|session| session.ended);
     // Codex does not end the old session before it starts the new one.
-    let last_active = || unlinked().find(|session| session.ended.is_none() && own.client == Client::Codex);
+    let last_active =
+        || unlinked().find(|session| session.ended.is_none() && own.client == Client::Codex);
     same_process.or_else(just_cleared).or_else(last_active)
 }

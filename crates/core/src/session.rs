@@ -66,7 +66,11 @@ pub struct Given {
 /// A session's id as a file name. Ids come from outside, so an unusual one is hashed.
 pub fn key(id: &str) -> String {
     let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'-' || byte == b'_';
-    if (1..=64).contains(&id.len()) && id.bytes().all(is_plain) { id.to_owned() } else { fingerprint(id, 32) }
+    if (1..=64).contains(&id.len()) && id.bytes().all(is_plain) {
+        id.to_owned()
+    } else {
+        fingerprint(id, 32)
+    }
 }
 
 pub(crate) fn dir(env: &Environment) -> PathBuf {
@@ -89,7 +93,8 @@ impl Session {
 
     /// The calling session as it is in `project`, unless `--dir` has named one that is not its own.
     pub fn calling_in(env: &Environment, project: &Project) -> Option<Self> {
-        let mut session = Self::calling(env).or_else(|| Some(Self::new(env.calling_session()?, project, env.now)))?;
+        let mut session = Self::calling(env)
+            .or_else(|| Some(Self::new(env.calling_session()?, project, env.now)))?;
         if env.dir_flag.is_some() && session.project != project.root {
             return None;
         }
@@ -99,7 +104,8 @@ impl Session {
 
     fn enter(&mut self, project: &Project) {
         if self.project != project.root {
-            (self.left, self.captured) = (Some(std::mem::replace(&mut self.project, project.root.clone())), None);
+            (self.left, self.captured) =
+                (Some(std::mem::replace(&mut self.project, project.root.clone())), None);
         }
     }
 
@@ -115,7 +121,13 @@ impl Session {
         (session.client, session.declines_snapshots) = (call.client, !call.env.settings.snapshots);
         session.transcript = call.transcript().or(session.transcript);
         session.attended = call.attended().or(session.attended);
-        session.process = call.env.claude.pid.filter(|_| call.owns_variables()).map(Process::new).or(session.process);
+        session.process = call
+            .env
+            .claude
+            .pid
+            .filter(|_| call.owns_variables())
+            .map(Process::new)
+            .or(session.process);
         session
     }
 
@@ -146,9 +158,13 @@ impl Session {
 
     /// The handoff that belongs to it: the last one that it filed, or else the one that it was given.
     pub fn handoff(&self, env: &Environment, project: &Project) -> Option<Handoff> {
-        let mut handoff = catalog::reread(env, project, self.filed.as_ref().or(self.given.handoff.as_ref())?)?;
-        handoff.resumed =
-            self.given.resumed.filter(|_| self.filed.is_none()).map(|at| Resumed { at, ..Resumed::default() });
+        let mut handoff =
+            catalog::reread(env, project, self.filed.as_ref().or(self.given.handoff.as_ref())?)?;
+        handoff.resumed = self
+            .given
+            .resumed
+            .filter(|_| self.filed.is_none())
+            .map(|at| Resumed { at, ..Resumed::default() });
         Some(handoff)
     }
 
@@ -164,12 +180,14 @@ impl Session {
             return Some(path.clone());
         }
         let standard = (env.claude.config.join("projects"), format!("{}.jsonl", self.id).into());
-        let beside = self
-            .transcript
-            .as_ref()
-            .and_then(|path| Some((path.parent()?.parent()?.to_owned(), path.file_name()?.to_owned())));
+        let beside = self.transcript.as_ref().and_then(|path| {
+            Some((path.parent()?.parent()?.to_owned(), path.file_name()?.to_owned()))
+        });
         let search = |(projects, name): (PathBuf, std::ffi::OsString)| {
-            disk::entries(&projects).take(5000).map(|folder| folder.path().join(&name)).find(|path| path.is_file())
+            disk::entries(&projects)
+                .take(5000)
+                .map(|folder| folder.path().join(&name))
+                .find(|path| path.is_file())
         };
         let is_standard = beside.as_ref() == Some(&standard);
         beside.into_iter().chain((!is_standard).then_some(standard)).find_map(search)
@@ -179,7 +197,9 @@ impl Session {
 /// Once a day, removes the notes and snapshots that have had their time, also those of projects no longer worked on.
 pub(crate) fn prune(env: &Environment) {
     let stamp = dir(env).join("pruned");
-    if fs::metadata(&stamp).is_ok_and(|metadata| env.now - disk::modified(&metadata) < TimeDelta::days(1)) {
+    if fs::metadata(&stamp)
+        .is_ok_and(|metadata| env.now - disk::modified(&metadata) < TimeDelta::days(1))
+    {
         return;
     }
     let dirs = Store::all(env)
@@ -187,8 +207,9 @@ pub(crate) fn prune(env: &Environment) {
         .filter(|store| store.owner().is_some())
         .map(|store| store.snapshots())
         .chain([dir(env)]);
-    for (path, _) in
-        dirs.flat_map(|dir| disk::files(&dir, |_| true)).filter(|(_, time)| env.now - *time > snapshot::LIFETIME)
+    for (path, _) in dirs
+        .flat_map(|dir| disk::files(&dir, |_| true))
+        .filter(|(_, time)| env.now - *time > snapshot::LIFETIME)
     {
         let _ = disk::remove(&path);
     }

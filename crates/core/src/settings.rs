@@ -50,14 +50,22 @@ impl Settings {
                 .get("HANDOFF_MAX_AGE", duration, "a time such as 90m, 24h or 3d")
                 .unwrap_or(TimeDelta::days(1)),
             keep: reader
-                .get("HANDOFF_KEEP", |value| value.parse().ok().filter(|&n| n > 0), "a number from 1")
+                .get(
+                    "HANDOFF_KEEP",
+                    |value| value.parse().ok().filter(|&n| n > 0),
+                    "a number from 1",
+                )
                 .unwrap_or(5),
             load: reader.get("HANDOFF_LOAD", load, "auto, offer or off").unwrap_or(Load::Auto),
             // Whoever sets this at all means to store less, so a misspelling must not store more.
             snapshots: (reader.variable)("HANDOFF_SNAPSHOTS").is_none()
                 || reader.get("HANDOFF_SNAPSHOTS", switch, "on or off").unwrap_or(false),
-            remind_at: reader.get("HANDOFF_REMIND_AT", threshold, amount).unwrap_or(Threshold::Tokens(70_000)),
-            write_at: reader.get("HANDOFF_WRITE_AT", threshold, amount).unwrap_or(Threshold::Percent(85)),
+            remind_at: reader
+                .get("HANDOFF_REMIND_AT", threshold, amount)
+                .unwrap_or(Threshold::Tokens(70_000)),
+            write_at: reader
+                .get("HANDOFF_WRITE_AT", threshold, amount)
+                .unwrap_or(Threshold::Percent(85)),
             complaints: reader.complaints,
         }
     }
@@ -73,7 +81,10 @@ impl<F: Fn(&str) -> Option<String>> Reader<F> {
         let value = (self.variable)(name)?;
         let parsed = parse(&value.trim().to_lowercase());
         if parsed.is_none() {
-            self.complaints.push(format!("{name} is \"{}\", but takes {expected}", text::safe_line(&value, 30)));
+            self.complaints.push(format!(
+                "{name} is \"{}\", but takes {expected}",
+                text::safe_line(&value, 30)
+            ));
         }
         parsed
     }
@@ -97,7 +108,8 @@ fn load(value: &str) -> Option<Load> {
 
 /// A number and the unit after it.
 fn quantity(value: &str) -> Option<(f64, &str)> {
-    let (number, unit) = value.split_at(value.find(|c: char| c.is_alphabetic() || c == '%').unwrap_or(value.len()));
+    let (number, unit) =
+        value.split_at(value.find(|c: char| c.is_alphabetic() || c == '%').unwrap_or(value.len()));
     let number: f64 = number.trim().replace(['_', ','], "").parse().ok()?;
     (0.0..1e12).contains(&number).then_some((number, unit))
 }
@@ -140,10 +152,12 @@ mod tests {
 
     #[test]
     fn amounts_are_read_as_people_write_them() {
-        for (value, hours) in [("48", 48), ("48h", 48), ("2 days", 48), (" 1.5D ", 36), ("120m", 2)] {
+        for (value, hours) in [("48", 48), ("48h", 48), ("2 days", 48), (" 1.5D ", 36), ("120m", 2)]
+        {
             assert_eq!(with("HANDOFF_MAX_AGE", value).max_age, TimeDelta::hours(hours), "{value}");
         }
-        for (value, tokens) in [("50k", Some(50_000)), ("50,000", Some(50_000)), ("50%", Some(100_000)), ("OFF", None)]
+        for (value, tokens) in
+            [("50k", Some(50_000)), ("50,000", Some(50_000)), ("50%", Some(100_000)), ("OFF", None)]
         {
             assert_eq!(with("HANDOFF_WRITE_AT", value).write_at.tokens(200_000), tokens, "{value}");
         }
@@ -153,7 +167,10 @@ mod tests {
     fn a_bad_value_is_named_and_falls_on_the_safe_side() {
         let settings = with("HANDOFF_MAX_AGE", "soon");
         assert_eq!(settings.max_age, TimeDelta::hours(24));
-        assert_eq!(settings.complaints, ["HANDOFF_MAX_AGE is \"soon\", but takes a time such as 90m, 24h or 3d"]);
+        assert_eq!(
+            settings.complaints,
+            ["HANDOFF_MAX_AGE is \"soon\", but takes a time such as 90m, 24h or 3d"]
+        );
         assert!(!with("HANDOFF_SNAPSHOTS", "of").snapshots);
         assert_eq!(with("HANDOFF_WRITE_AT", "85").complaints.len(), 1);
     }

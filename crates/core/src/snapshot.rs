@@ -107,7 +107,12 @@ fn open(path: &std::path::Path) -> Option<(Summary, impl BufRead + use<>)> {
     let mut lines = BufReader::with_capacity(2048, disk::open(path).ok()?);
     let mut first = String::new();
     io::Read::take(&mut lines, 1 << 20).read_line(&mut first).ok()?;
-    Some((serde_json::from_str::<Summary>(&first).ok().filter(|summary| summary.version == VERSION)?, lines))
+    Some((
+        serde_json::from_str::<Summary>(&first)
+            .ok()
+            .filter(|summary| summary.version == VERSION)?,
+        lines,
+    ))
 }
 
 impl Summary {
@@ -138,7 +143,8 @@ pub fn drop_tied_ends(project: &Project, summaries: &mut [Summary]) {
     let mut known: HashMap<String, (Option<String>, Option<bool>)> = HashMap::new();
     let mut is_uncommitted = |(file, then): &(String, Option<String>)| {
         let (Some(repo), path) = (project.repo(), project.root.join(file)) else { return false };
-        let (now, differs) = known.entry(file.clone()).or_insert_with(|| (repo.committed(&path), None));
+        let (now, differs) =
+            known.entry(file.clone()).or_insert_with(|| (repo.committed(&path), None));
         now == then && *differs.get_or_insert_with(|| repo.differs(&path))
     };
     for summary in summaries {
@@ -153,21 +159,30 @@ pub fn drop_tied_ends(project: &Project, summaries: &mut [Summary]) {
 impl Snapshot {
     /// The first request of the work, which may have been made in an earlier session.
     pub fn title(&self) -> String {
-        let goal = self.earlier.iter().flat_map(|earlier| &earlier.words).find(|words| words.is_request());
+        let goal =
+            self.earlier.iter().flat_map(|earlier| &earlier.words).find(|words| words.is_request());
         text::safe_line(goal.map_or(self.digest.title(), |words| &words.text), 100)
     }
 
     pub fn read(store: &Store, session: &str) -> Option<Self> {
         let (summary, rest) = open(&path(store, session))?;
-        Some(Self { summary, ..serde_json::from_slice(&disk::read_from(rest, 64 << 20).ok()?).ok()? })
+        Some(Self {
+            summary,
+            ..serde_json::from_slice(&disk::read_from(rest, 64 << 20).ok()?).ok()?
+        })
     }
 
     /// For the holder of the store's lock. A writer that read less of the transcript than an earlier one loses.
     pub fn write(&self, store: &Store, now: Time) -> Result<()> {
-        let (summary, path) =
-            (Summary { version: VERSION, ..self.summary.clone() }, path(store, &self.summary.session));
+        let (summary, path) = (
+            Summary { version: VERSION, ..self.summary.clone() },
+            path(store, &self.summary.session),
+        );
         let stored = Summary::read(store, &summary.session);
-        if stored.as_ref().is_some_and(|stored| (stored.active, stored.length) > (summary.active, summary.length)) {
+        if stored
+            .as_ref()
+            .is_some_and(|stored| (stored.active, stored.length) > (summary.active, summary.length))
+        {
             return Ok(());
         }
         let lines = serde_json::to_string(&summary)

@@ -55,11 +55,19 @@ pub fn start(call: &Call) -> Answer {
     if let Some(handoff) = choice.handoff {
         let _ = archive::keep(&project, &handoff.path);
     }
-    let loaded = briefing::user_line(&choice, &contents, call.client, situation.branch.as_deref(), env.now);
-    let fault = env.settings.complaints.first().cloned().or_else(|| faults.first().map(Error::to_string));
-    let trouble = fault.map(|fault| format!("handoff: {} (see `handoff doctor`).", text::safe_line(&fault, 240)));
-    let to_user = loaded.into_iter().chain(trouble).reduce(|first, second| format!("{first} {second}"));
-    Answer::Message { event: "SessionStart", to_model: contents.compose(call.client.cap(), env.now), to_user }
+    let loaded =
+        briefing::user_line(&choice, &contents, call.client, situation.branch.as_deref(), env.now);
+    let fault =
+        env.settings.complaints.first().cloned().or_else(|| faults.first().map(Error::to_string));
+    let trouble = fault
+        .map(|fault| format!("handoff: {} (see `handoff doctor`).", text::safe_line(&fault, 240)));
+    let to_user =
+        loaded.into_iter().chain(trouble).reduce(|first, second| format!("{first} {second}"));
+    Answer::Message {
+        event: "SessionStart",
+        to_model: contents.compose(call.client.cap(), env.now),
+        to_user,
+    }
 }
 
 fn begin(call: &Call, noted: Option<Session>, id: &str, project: &Project) -> Session {
@@ -68,11 +76,14 @@ fn begin(call: &Call, noted: Option<Session>, id: &str, project: &Project) -> Se
         return session;
     }
     (session.started, session.ended, session.ended_by_clear) = (call.env.now, None, false);
-    (session.launch, session.began_by_clear) = (project.launch.clone(), call.payload.source() == Source::Clear);
+    (session.launch, session.began_by_clear) =
+        (project.launch.clone(), call.payload.source() == Source::Clear);
     if call.client == Client::Codex {
-        let attended = !session.transcript.as_deref().is_some_and(handoff_transcript::opens_unattended);
+        let attended =
+            !session.transcript.as_deref().is_some_and(handoff_transcript::opens_unattended);
         session.attended = Some(attended);
-        session.process = attended.then(|| Process::find("codex", &disk::canonical(&call.cwd()))).flatten();
+        session.process =
+            attended.then(|| Process::find("codex", &disk::canonical(&call.cwd()))).flatten();
     }
     session
 }
@@ -87,8 +98,10 @@ fn kind_of_start(
     faults: &mut Vec<Error>,
 ) -> Start {
     let env = &call.env;
-    let has_transcript =
-        session.transcript.as_ref().is_some_and(|path| path.metadata().is_ok_and(|file| file.len() > 0));
+    let has_transcript = session
+        .transcript
+        .as_ref()
+        .is_some_and(|path| path.metadata().is_ok_and(|file| file.len() > 0));
     let is_known = was_noted
         || has_transcript
         || call.payload.has_context()
@@ -108,7 +121,8 @@ fn kind_of_start(
 }
 
 fn after_compaction(env: &Environment, project: &Project, session: &mut Session) -> Result<()> {
-    let length = session.find_transcript(env).and_then(|path| path.metadata().ok()).map(|file| file.len());
+    let length =
+        session.find_transcript(env).and_then(|path| path.metadata().ok()).map(|file| file.len());
     // PreCompact may not be wired, or may have been killed.
     if length.is_some() && length != session.captured {
         session.mark_open(env, project)?;
@@ -129,7 +143,10 @@ fn own(env: &Environment, project: &Project, session: &Session) -> Own {
 fn given(choice: &Choice) -> Given {
     Given {
         handoff: choice.handoff.map(|handoff| handoff.path.clone()),
-        snapshot: choice.snapshot.or(choice.mentioned_snapshots().next()).map(|summary| summary.session.clone()),
+        snapshot: choice
+            .snapshot
+            .or(choice.mentioned_snapshots().next())
+            .map(|summary| summary.session.clone()),
         only_mentioned: choice.snapshot.is_none(),
         resumed: None,
     }
@@ -137,8 +154,10 @@ fn given(choice: &Choice) -> Given {
 
 /// The skill runs `handoff`, and a client started from a desktop may not have it on its PATH.
 fn put_on_path(call: &Call) -> Option<()> {
-    let (script, program) =
-        (call.env.claude.env_file.as_ref().filter(|_| call.owns_variables())?, std::env::current_exe().ok()?);
+    let (script, program) = (
+        call.env.claude.env_file.as_ref().filter(|_| call.owns_variables())?,
+        std::env::current_exe().ok()?,
+    );
     let line = format!(
         "\ncommand -v handoff >/dev/null || export PATH=\"$PATH\":{}\n",
         shell_word(program.parent()?.to_str()?)

@@ -32,9 +32,15 @@ impl Running {
         Self::start_with(command, Stdio::null(), errors, patience)
     }
 
-    pub fn start_with(mut command: Command, input: Stdio, errors: Errors, patience: Duration) -> Option<Self> {
+    pub fn start_with(
+        mut command: Command,
+        input: Stdio,
+        errors: Errors,
+        patience: Duration,
+    ) -> Option<Self> {
         let (reader, writer) = io::pipe().ok()?;
-        let stderr = if errors == Errors::Kept { writer.try_clone().ok()?.into() } else { Stdio::null() };
+        let stderr =
+            if errors == Errors::Kept { writer.try_clone().ok()?.into() } else { Stdio::null() };
         let child = command.stdin(input).stdout(writer).stderr(stderr).spawn().ok()?;
         // It holds the pipe open.
         drop(command);
@@ -50,11 +56,17 @@ impl Running {
 
     /// `None` if it ran out of time.
     pub fn finish(mut self) -> Option<Finished> {
-        let output = self.output.recv_timeout(self.deadline.saturating_duration_since(Instant::now())).ok()?;
+        let output = self
+            .output
+            .recv_timeout(self.deadline.saturating_duration_since(Instant::now()))
+            .ok()?;
         loop {
             match self.child.try_wait().ok()? {
                 Some(status) => {
-                    return Some(Finished { code: status.code(), output: String::from_utf8_lossy(&output).into() });
+                    return Some(Finished {
+                        code: status.code(),
+                        output: String::from_utf8_lossy(&output).into(),
+                    });
                 }
                 None if Instant::now() < self.deadline => thread::sleep(Duration::from_micros(50)),
                 None => return None,

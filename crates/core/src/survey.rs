@@ -19,7 +19,8 @@ pub fn catch_up(env: &Environment, project: &Project) -> Vec<Open> {
 
 /// The project as a session that started now would find it, however old its records.
 pub fn everything(env: &Environment, project: &Project, faults: &mut Vec<Error>) -> Situation {
-    let mut situation = since(Time::MIN_UTC, env, project, Start::Startup, &catch_up(env, project), faults);
+    let mut situation =
+        since(Time::MIN_UTC, env, project, Start::Startup, &catch_up(env, project), faults);
     situation.snapshots.retain(|summary| env.calling_session() != Some(&summary.session));
     Situation { unattended: env.claude.attended == Some(false), ..situation }
 }
@@ -48,7 +49,10 @@ fn since(
     let (handoffs, mut snapshots) = match &start {
         Start::Resume => (Vec::new(), Vec::new()),
         Start::Compact(own) => (Vec::new(), Vec::from_iter(Summary::read(&project.store, &own.id))),
-        _ => (catalog::candidates(env, project, &state, horizon, faults), Summary::all(&project.store, horizon)),
+        _ => (
+            catalog::candidates(env, project, &state, horizon, faults),
+            Summary::all(&project.store, horizon),
+        ),
     };
     snapshot::drop_tied_ends(project, &mut snapshots);
     let has_records = !handoffs.is_empty() || !snapshots.is_empty();
@@ -60,13 +64,22 @@ fn since(
         branch: has_records.then(|| project.branch()).flatten(),
         handoffs,
         snapshots,
-        running: open.iter().filter(|open| open.is_running).map(|open| open.session.id.clone()).collect(),
+        running: open
+            .iter()
+            .filter(|open| open.is_running)
+            .map(|open| open.session.id.clone())
+            .collect(),
         done: state.done,
         ..Situation::default()
     }
 }
 
-pub fn contents(env: &Environment, project: &Project, situation: &Situation, choice: &Choice) -> Contents {
+pub fn contents(
+    env: &Environment,
+    project: &Project,
+    situation: &Situation,
+    choice: &Choice,
+) -> Contents {
     let own = match &situation.start {
         Start::Compact(own) if situation.load == Load::Auto => Some(own.id.as_str()),
         _ => None,
@@ -74,7 +87,13 @@ pub fn contents(env: &Environment, project: &Project, situation: &Situation, cho
     let mention = briefing::mention_line(choice, situation.branch.as_deref(), env.now);
     Contents {
         mention,
-        ..gather(env, project, choice.handoff, choice.snapshot.map(|summary| (&project.store, summary)), own)
+        ..gather(
+            env,
+            project,
+            choice.handoff,
+            choice.snapshot.map(|summary| (&project.store, summary)),
+            own,
+        )
     }
 }
 
@@ -86,17 +105,22 @@ pub fn gather(
     snapshot: Option<(&Store, &Summary)>,
     own: Option<&str>,
 ) -> Contents {
-    let session = own.or(snapshot.map(|(_, summary)| summary.session.as_str())).and_then(|id| Session::read(env, id));
-    let checkpoint = session.and_then(|session| catalog::reread(env, project, &session.checkpoint?));
-    let checkpoint = checkpoint.filter(|checkpoint| handoff.is_none_or(|handoff| handoff.path != checkpoint.path));
+    let session = own
+        .or(snapshot.map(|(_, summary)| summary.session.as_str()))
+        .and_then(|id| Session::read(env, id));
+    let checkpoint =
+        session.and_then(|session| catalog::reread(env, project, &session.checkpoint?));
+    let checkpoint = checkpoint
+        .filter(|checkpoint| handoff.is_none_or(|handoff| handoff.path != checkpoint.path));
     let with_drift = |handoff: Handoff| {
         let drift = Drift::of_handoff(project, &handoff.meta);
         (handoff, drift)
     };
     Contents {
         handoffs: handoff.cloned().into_iter().chain(checkpoint).map(with_drift).collect(),
-        snapshot: snapshot
-            .and_then(|(store, summary)| Some((summary.load(store)?, Drift::of_snapshot(project, summary)))),
+        snapshot: snapshot.and_then(|(store, summary)| {
+            Some((summary.load(store)?, Drift::of_snapshot(project, summary)))
+        }),
         mention: None,
         is_own: own.is_some(),
     }

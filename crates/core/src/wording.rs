@@ -40,6 +40,7 @@ pub fn some_of<S: AsRef<str>>(items: &[S], most: usize) -> String {
 
 /// `text` as one word for a POSIX shell.
 pub fn shell_word(text: &str) -> String {
-    let is_plain = !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || "/._-+:@".contains(c));
+    let is_plain =
+        !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || "/._-+:@".contains(c));
     if is_plain { text.to_owned() } else { format!("'{}'", text.replace('\'', r"'\''")) }
 }

@@ -5,7 +5,9 @@ use handoff_core::Time;
 use handoff_core::choice::{Own, Record, Situation, Start, choose};
 use handoff_core::handoff::{Handoff, Resumed};
 use handoff_core::settings::Load;
-use handoff_core::snapshot::LooseEnd::{self, CutOff, FailingCheck, OpenTasks, Question, Uncommitted};
+use handoff_core::snapshot::LooseEnd::{
+    self, CutOff, FailingCheck, OpenTasks, Question, Uncommitted,
+};
 use handoff_core::snapshot::Summary;
 use handoff_core::store::Done;
 
@@ -40,8 +42,17 @@ fn with<T>(mut value: T, change: impl FnOnce(&mut T)) -> T {
 }
 
 fn at(start: Start, handoffs: &[Handoff], snapshots: &[Summary]) -> Situation {
-    let (handoffs, snapshots, branch) = (handoffs.to_vec(), snapshots.to_vec(), Some("main".into()));
-    Situation { now: ago(0), max_age: TimeDelta::hours(24), start, branch, handoffs, snapshots, ..Situation::default() }
+    let (handoffs, snapshots, branch) =
+        (handoffs.to_vec(), snapshots.to_vec(), Some("main".into()));
+    Situation {
+        now: ago(0),
+        max_age: TimeDelta::hours(24),
+        start,
+        branch,
+        handoffs,
+        snapshots,
+        ..Situation::default()
+    }
 }
 
 fn startup(handoffs: &[Handoff], snapshots: &[Summary]) -> Situation {
@@ -60,8 +71,16 @@ fn outcome(situation: &Situation) -> String {
         Record::Handoff(handoff) => handoff.id.clone(),
         Record::Snapshot(summary) => summary.session.clone(),
     };
-    let bodies = choice.handoff.map(Record::Handoff).into_iter().chain(choice.snapshot.map(Record::Snapshot)).map(name);
-    let mentions = choice.mentions.iter().map(|mention| format!("{:?}({})", mention.why, name(mention.record)));
+    let bodies = choice
+        .handoff
+        .map(Record::Handoff)
+        .into_iter()
+        .chain(choice.snapshot.map(Record::Snapshot))
+        .map(name);
+    let mentions = choice
+        .mentions
+        .iter()
+        .map(|mention| format!("{:?}({})", mention.why, name(mention.record)));
     bodies
         .chain(mentions)
         .chain(choice.stale.map(|record| format!("Stale({})", name(record))))

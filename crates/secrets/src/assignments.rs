@@ -79,16 +79,20 @@ pub(crate) fn find(text: &str, found: &mut Vec<Finding>) {
     let is_name = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-';
     let lower = text.to_ascii_lowercase();
     let stems = STEMS.iter().filter(|stem| lower.contains(**stem));
-    let mut stems: Vec<usize> = stems.flat_map(|stem| memchr::memmem::find_iter(lower.as_bytes(), stem)).collect();
+    let mut stems: Vec<usize> =
+        stems.flat_map(|stem| memchr::memmem::find_iter(lower.as_bytes(), stem)).collect();
     stems.sort_unstable();
     let mut at = 0;
     for stem in stems {
         if stem < at {
             continue;
         }
-        let start = stem - text.as_bytes()[at..stem].iter().rev().take_while(|&&byte| is_name(byte)).count();
+        let start = stem
+            - text.as_bytes()[at..stem].iter().rev().take_while(|&&byte| is_name(byte)).count();
         at = run_end(text, stem, is_name);
-        if let Some(span) = classify(text, start..at).and_then(|name| assigned(text, start..at, name)) {
+        if let Some(span) =
+            classify(text, start..at).and_then(|name| assigned(text, start..at, name))
+        {
             at = span.end;
             found.push(Finding { span, certainty: Certainty::Likely, rule: "credential" });
         }
@@ -112,14 +116,22 @@ fn classify(text: &str, span: Range<usize>) -> Option<Name> {
     match name.bytes().last()?.to_ascii_lowercase() {
         b'd' if any(&["password", "passwd", "pwd"]) => Some(Name::Password),
         b'e' if any(&["passphrase"]) => Some(Name::Password),
-        b's' if any(&["_pass", "-pass", "requirepass"]) && !any(&["first_pass", "-pass"]) => Some(Name::Password),
+        b's' if any(&["_pass", "-pass", "requirepass"]) && !any(&["first_pass", "-pass"]) => {
+            Some(Name::Password)
+        }
         b't' if any(&["secret"]) => Some(Name::Password),
         b'n' if any(&["token"]) && !qualified("token", HARMLESS_KINDS) => Some(Name::Token),
         b'y' if any(&["key"]) && qualified("key", KEY_KINDS) => Some(Name::Token),
         b'y' if name.ends_with("_KEY") && !qualified("key", HARMLESS_KINDS) => Some(Name::Token),
         b'a' | b'e' | b'h' | b'l' | b's' | b't'
-            if any(&["secret_key_base", "_auth", "credential", "credentials", "_pat", "key-data"])
-                || (name == "auth" && text[end..].starts_with('"')) =>
+            if any(&[
+                "secret_key_base",
+                "_auth",
+                "credential",
+                "credentials",
+                "_pat",
+                "key-data",
+            ]) || (name == "auth" && text[end..].starts_with('"')) =>
         {
             Some(Name::Token)
         }
@@ -135,16 +147,23 @@ fn assigned(text: &str, name_span: Range<usize>, name: Name) -> Option<Range<usi
     // Letters alone are a password only where nothing but a literal could stand.
     let is_literal = link != Link::Prose && (quoted || (link == Link::Shell && is_variable));
     let is_plain_password = || {
-        let is_label = ["password", "secret"].iter().any(|word| ends_with(value, word)) && value.len() < 16;
+        let is_label =
+            ["password", "secret"].iter().any(|word| ends_with(value, word)) && value.len() < 16;
         let letters = value.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'-');
         value.len() >= 12 && letters && !is_label && !value::is_placeholder(value)
     };
     let real = match name {
         Name::Token => value::is_token(value) && (link != Link::Prose || value.len() >= 16),
-        Name::Password => value::is_token(value) || value::is_password(value) || (is_literal && is_plain_password()),
+        Name::Password => {
+            value::is_token(value)
+                || value::is_password(value)
+                || (is_literal && is_plain_password())
+        }
     };
     let is_long = span.len() >= JUDGED - 4;
-    let end = run_end(text, span.end, |byte| is_long && byte.is_ascii_graphic() && !b"\"'`".contains(&byte));
+    let end = run_end(text, span.end, |byte| {
+        is_long && byte.is_ascii_graphic() && !b"\"'`".contains(&byte)
+    });
     real.then_some(span.start..end)
 }
 
@@ -161,7 +180,10 @@ fn link(text: &str, name: Range<usize>) -> Option<(Link, usize)> {
         [b'>', ..] if text[..name.start].ends_with('<') => (Link::Field, 1),
         _ if at == closed => return None,
         _ if text[name].starts_with("--") => (Link::Field, 0),
-        _ => (Link::Prose, ["is: ", "is ", "was ", "to "].iter().find(|verb| rest.starts_with(**verb))?.len()),
+        _ => (
+            Link::Prose,
+            ["is: ", "is ", "was ", "to "].iter().find(|verb| rest.starts_with(**verb))?.len(),
+        ),
     };
     Some((link, run_end(text, at + length, |byte| b" \t*".contains(&byte))))
 }
@@ -173,12 +195,17 @@ fn value_at(text: &str, at: usize) -> Option<(Range<usize>, bool)> {
     let first = rest.chars().next()?;
     if matches!(first, '"' | '\'' | '`') {
         let inner = rest[1..].split([first, '\n', '\r']).next()?.trim_end_matches('\\');
-        return (!inner.contains(' ')).then_some((start + 1..start + 1 + inner.len(), first != '`'));
+        return (!inner.contains(' '))
+            .then_some((start + 1..start + 1 + inner.len(), first != '`'));
     }
     let word = rest.split(|c: char| !c.is_ascii_graphic() || "\"'`,;\\".contains(c)).next()?;
     let word = word.split("</").next()?;
     // In a query string `&` ends the value; in a password it does not.
-    let word = word.split_once('&').filter(|(_, next)| next.contains('=')).map_or(word, |(value, _)| value);
-    let closers: &[char] = if word.contains(['(', '[']) { &['.', ':'] } else { &['.', ':', ')', ']', '}', '*', '|'] };
+    let word = word
+        .split_once('&')
+        .filter(|(_, next)| next.contains('='))
+        .map_or(word, |(value, _)| value);
+    let closers: &[char] =
+        if word.contains(['(', '[']) { &['.', ':'] } else { &['.', ':', ')', ']', '}', '*', '|'] };
     Some((start..start + word.trim_end_matches(closers).len(), false))
 }

@@ -11,13 +11,19 @@ type Detector = fn(text: &str, after_mark: usize) -> Option<Range<usize>>;
 const CONTEXTS: &[(&str, &[&str], Detector)] = &[
     ("private-key", &["-----BEGIN ", "---- BEGIN "], private_key),
     ("url-password", &["://"], url_password),
-    ("authorization", &["Bearer ", "bearer ", "ation: token ", "ation: Token ", "ation: ApiKey "], bearer),
+    (
+        "authorization",
+        &["Bearer ", "bearer ", "ation: token ", "ation: Token ", "ation: ApiKey "],
+        bearer,
+    ),
     ("authorization", &["Basic ", "basic "], basic),
     ("cookie", &["Cookie: ", "cookie: "], cookie),
     ("url-signature", &["&sig=", "?sig=", "X-Amz-Signature=", "X-Goog-Signature="], bearer),
     ("command-password", &[" -u ", " --user ", " --user="], user_and_password),
     ("command-password", &["mysql ", "mysqldump ", "mariadb "], |text, at| flag(text, at, " -p")),
-    ("command-password", &["sshpass", "docker login", "mongosh"], |text, at| flag(text, at, " -p ")),
+    ("command-password", &["sshpass", "docker login", "mongosh"], |text, at| {
+        flag(text, at, " -p ")
+    }),
     ("command-password", &["redis-cli"], |text, at| flag(text, at, " -a ")),
 ];
 
@@ -42,20 +48,26 @@ fn window(text: &str, at: usize, length: usize) -> &str {
 
 /// From `BEGIN` to the end of the footer or, in a key that was cut short, to the last line of base64.
 fn private_key(text: &str, at: usize) -> Option<Range<usize>> {
-    let label = window(text, at, 48).split(['-', '\n']).next().filter(|label| label.contains("PRIVATE KEY"))?;
+    let label = window(text, at, 48)
+        .split(['-', '\n'])
+        .next()
+        .filter(|label| label.contains("PRIVATE KEY"))?;
     let start = text[..at].trim_end_matches("BEGIN ").trim_end_matches([' ', '-']).len();
     let start = run_end(text, start, |byte| byte == b' ');
     let body = run_end(text, at + label.len(), |byte| byte == b'-');
     let rest = window(text, body, 16 * 1024);
     let rest = &rest[..rest.find("BEGIN ").unwrap_or(rest.len())];
     if let Some(footer) = rest.find("---END ").or_else(|| rest.find("--- END ")) {
-        let label = run_end(text, body + footer + 3, |byte| byte.is_ascii_uppercase() || b" 2".contains(&byte));
+        let label = run_end(text, body + footer + 3, |byte| {
+            byte.is_ascii_uppercase() || b" 2".contains(&byte)
+        });
         return Some(start..run_end(text, label, |byte| byte == b'-'));
     }
     let mut end = body;
     loop {
         let line = run_end(text, end, |byte| b" \t\r\n>".contains(&byte));
-        let line_end = run_end(text, line, |byte| byte.is_ascii_alphanumeric() || b"+/=\\".contains(&byte));
+        let line_end =
+            run_end(text, line, |byte| byte.is_ascii_alphanumeric() || b"+/=\\".contains(&byte));
         if line_end - line < 16 {
             return Some(start..end);
         }
@@ -64,19 +76,23 @@ fn private_key(text: &str, at: usize) -> Option<Range<usize>> {
 }
 
 fn url_password(text: &str, at: usize) -> Option<Range<usize>> {
-    let url = window(text, at, 512).split(|c: char| c.is_whitespace() || "\"'`".contains(c)).next()?;
+    let url =
+        window(text, at, 512).split(|c: char| c.is_whitespace() || "\"'`".contains(c)).next()?;
     let colon = url.find([':', '/']).filter(|&colon| url[colon..].starts_with(':'))?;
     let host = colon + url[colon..].find('@')?;
     // People paste passwords with `@` unescaped, so the last one before the path ends the password.
     let host = host + url[host..].split(['/', '?', ',']).next()?.rfind('@')?;
     let password = &url[colon + 1..host];
-    let is_port = password.split_once(['/', '?']).is_some_and(|(port, _)| port.bytes().all(|b| b.is_ascii_digit()));
+    let is_port = password
+        .split_once(['/', '?'])
+        .is_some_and(|(port, _)| port.bytes().all(|b| b.is_ascii_digit()));
     let is_example = value::is_placeholder(password) && password != "pw";
     (!is_port && !is_example && !url.starts_with('[')).then_some(at + colon + 1..at + host)
 }
 
 fn token(text: &str, at: usize) -> Range<usize> {
-    let end = run_end(text, at, |byte| byte.is_ascii_alphanumeric() || b"_-.~+/=%|".contains(&byte));
+    let end =
+        run_end(text, at, |byte| byte.is_ascii_alphanumeric() || b"_-.~+/=%|".contains(&byte));
     at..at + text[at..end].trim_end_matches('.').len()
 }
 
@@ -98,22 +114,32 @@ fn basic(text: &str, at: usize) -> Option<Range<usize>> {
             decoded.push((bits >> count) as u8);
         }
     }
-    let is_pair = decoded.len() >= 5 && decoded.contains(&b':') && decoded.iter().all(|b| (b' '..=b'~').contains(b));
+    let is_pair = decoded.len() >= 5
+        && decoded.contains(&b':')
+        && decoded.iter().all(|b| (b' '..=b'~').contains(b));
     (is_pair || (text[..at].ends_with("ation: Basic ") && value::is_token(encoded))).then_some(span)
 }
 
 fn cookie(text: &str, at: usize) -> Option<Range<usize>> {
     let header = window(text, at, 4096).split(['\n', '\r', '"', '\'', '`']).next()?;
-    let mut values = header.split(';').filter_map(|pair| pair.split_once('=')).map(|(_, value)| value.trim());
-    values.any(|value| value.len() >= 16 && value::is_random(value)).then_some(at..at + header.len())
+    let mut values =
+        header.split(';').filter_map(|pair| pair.split_once('=')).map(|(_, value)| value.trim());
+    values
+        .any(|value| value.len() >= 16 && value::is_random(value))
+        .then_some(at..at + header.len())
 }
 
 /// A shell word from `at`, without its quotes.
 fn argument(text: &str, at: usize) -> Range<usize> {
     let rest = window(text, at, 256);
     match rest.chars().next() {
-        Some(quote @ ('"' | '\'')) => at + 1..at + 1 + rest[1..].find([quote, '\n']).unwrap_or(rest.len() - 1),
-        _ => at..at + rest.find(|c: char| c.is_whitespace() || "`\"'".contains(c)).unwrap_or(rest.len()),
+        Some(quote @ ('"' | '\'')) => {
+            at + 1..at + 1 + rest[1..].find([quote, '\n']).unwrap_or(rest.len() - 1)
+        }
+        _ => {
+            at..at
+                + rest.find(|c: char| c.is_whitespace() || "`\"'".contains(c)).unwrap_or(rest.len())
+        }
     }
 }
 
@@ -123,10 +149,14 @@ fn user_and_password(text: &str, at: usize) -> Option<Range<usize>> {
     let span = word.start + text[word.clone()].find(':')? + 1..word.end;
     let password = &text[span.clone()];
     let before = text[text.ceil_char_boundary(at.saturating_sub(256))..at].replace("\\\n", " ");
-    let after_curl = before.rsplit(['\n', '`', '|', ';']).next().is_some_and(|command| command.contains("curl "));
+    let after_curl = before
+        .rsplit(['\n', '`', '|', ';'])
+        .next()
+        .is_some_and(|command| command.contains("curl "));
     // `date -u +%H:%M` has the same form.
     let is_user = !text[word.start..span.start].contains(['%', '/']);
-    (is_user && (value::is_password(password) || (after_curl && !value::is_placeholder(password)))).then_some(span)
+    (is_user && (value::is_password(password) || (after_curl && !value::is_placeholder(password))))
+        .then_some(span)
 }
 
 fn flag(text: &str, at: usize, flag: &str) -> Option<Range<usize>> {

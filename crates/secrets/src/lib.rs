@@ -94,7 +94,8 @@ pub fn report(text: &str) -> Vec<Hit> {
     while let Some(finding) = findings.next() {
         line += memchr::memchr_iter(b'\n', &text.as_bytes()[counted..finding.span.start]).count();
         let before = text[done..finding.span.start].rsplit('\n').next().unwrap_or_default();
-        let between = &text[finding.span.end..findings.peek().map_or(text.len(), |next| next.span.start)];
+        let between =
+            &text[finding.span.end..findings.peek().map_or(text.len(), |next| next.span.start)];
         let after = match between.split_once('\n') {
             Some((rest_of_line, _)) => rest_of_line,
             None if findings.peek().is_none() => between,

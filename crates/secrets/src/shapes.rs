@@ -34,9 +34,14 @@ pub(crate) fn find(text: &str, found: &mut Vec<Finding>) {
             start += gap + 1;
             continue;
         }
-        let (from, end) = (start + escape_length(text.as_bytes(), start), run_end(text, start + SHORTEST, is_token));
+        let (from, end) = (
+            start + escape_length(text.as_bytes(), start),
+            run_end(text, start + SHORTEST, is_token),
+        );
         // Paths and names in lower case are the bulk of long tokens, and no random string of that length is one.
-        if text[from..end].bytes().any(|byte| byte.is_ascii_digit() || byte.is_ascii_uppercase()) || end - from >= 32 {
+        if text[from..end].bytes().any(|byte| byte.is_ascii_digit() || byte.is_ascii_uppercase())
+            || end - from >= 32
+        {
             find_in_token(&text[from..end], from, found);
         }
         start = end;
@@ -55,20 +60,27 @@ fn escape_length(text: &[u8], start: usize) -> usize {
 fn find_in_token(token: &str, offset: usize, found: &mut Vec<Finding>) {
     let bytes = token.as_bytes();
     let starts_word = |at: usize| at == 0 || !bytes[at - 1].is_ascii_alphanumeric();
-    let words: Vec<&[u8]> =
-        (0..(bytes.len() + 1).saturating_sub(SHORTEST)).filter(|&at| starts_word(at)).map(|at| &bytes[at..]).collect();
+    let words: Vec<&[u8]> = (0..(bytes.len() + 1).saturating_sub(SHORTEST))
+        .filter(|&at| starts_word(at))
+        .map(|at| &bytes[at..])
+        .collect();
     let initials = words.iter().fold(0u128, |set, word| set | 1 << word[0]);
     for (index, shape) in SHAPES.iter().enumerate() {
         let marked = match shape.mark {
-            Mark::Prefix(prefixes) => prefixes.iter().map(|prefix| prefix.as_bytes()).any(|prefix| {
-                initials & 1 << prefix[0] != 0 && words.iter().any(|word| word.iter().take(prefix.len()).eq(prefix))
-            }),
+            Mark::Prefix(prefixes) => {
+                prefixes.iter().map(|prefix| prefix.as_bytes()).any(|prefix| {
+                    initials & 1 << prefix[0] != 0
+                        && words.iter().any(|word| word.iter().take(prefix.len()).eq(prefix))
+                })
+            }
             Mark::Inside(mark) => token.len() >= 32 && token.contains(mark),
         };
         if !marked {
             continue;
         }
-        for span in pattern(index).captures_iter(bytes).filter_map(|hit| hit.get(1)).map(|hit| hit.range()) {
+        for span in
+            pattern(index).captures_iter(bytes).filter_map(|hit| hit.get(1)).map(|hit| hit.range())
+        {
             // A key that has grown since its format was published is masked to its end.
             let end = run_end(token, span.end, |byte| byte.is_ascii_alphanumeric());
             if !value::is_dummy_key(&token[span.start..end]) {
@@ -83,7 +95,8 @@ fn pattern(index: usize) -> &'static Regex {
     static COMPILED: [OnceLock<Regex>; SHAPES.len()] = [const { OnceLock::new() }; SHAPES.len()];
     COMPILED[index].get_or_init(|| {
         let shape = &SHAPES[index];
-        let prefixes: Vec<String> = shape.prefixes().iter().map(|prefix| regex::escape(prefix)).collect();
+        let prefixes: Vec<String> =
+            shape.prefixes().iter().map(|prefix| regex::escape(prefix)).collect();
         let source = format!("(?:^|[^A-Za-z0-9])((?:{}){})", prefixes.join("|"), shape.pattern);
         RegexBuilder::new(&source).unicode(false).build().expect("a test compiles every shape")
     })
@@ -100,8 +113,13 @@ impl Shape {
 
 /// A made-up credential for each shape and prefix, with the name of its rule. The same `seed` gives the same ones.
 pub fn examples(mut seed: u64) -> Vec<(&'static str, String)> {
-    let prefixed = SHAPES.iter().flat_map(|shape| shape.prefixes().iter().map(move |prefix| (shape, prefix)));
-    prefixed.map(|(shape, prefix)| (shape.name, format!("{prefix}{}", expand(shape.example, &mut seed)))).collect()
+    let prefixed =
+        SHAPES.iter().flat_map(|shape| shape.prefixes().iter().map(move |prefix| (shape, prefix)));
+    prefixed
+        .map(|(shape, prefix)| {
+            (shape.name, format!("{prefix}{}", expand(shape.example, &mut seed)))
+        })
+        .collect()
 }
 
 /// Fills in each `{a12}` with that many letters and digits (`a`), hex digits (`h`), digits (`d`) or capitals (`u`).
@@ -119,7 +137,9 @@ fn expand(template: &str, seed: &mut u64) -> String {
             _ => b"abcdefghijkmnpqrstuvwzABCDEFGHJKLMNPQRSTUVWZ0123456789",
         };
         for _ in 0..part[1..].parse().unwrap_or(0) {
-            *seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+            *seed = seed
+                .wrapping_mul(6_364_136_223_846_793_005)
+                .wrapping_add(1_442_695_040_888_963_407);
             text.push(alphabet[(*seed >> 33) as usize % alphabet.len()].into());
         }
     }

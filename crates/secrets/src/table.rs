@@ -3,7 +3,12 @@
 use crate::shapes::Mark::{Inside, Prefix};
 use crate::shapes::{Mark, Shape};
 
-const fn shape(name: &'static str, mark: Mark, pattern: &'static str, example: &'static str) -> Shape {
+const fn shape(
+    name: &'static str,
+    mark: Mark,
+    pattern: &'static str,
+    example: &'static str,
+) -> Shape {
     Shape { name, mark, pattern, example }
 }
 

@@ -11,7 +11,9 @@ fn random() -> String {
 #[test]
 fn every_shape_finds_its_example_wherever_it_stands() {
     for (rule, key) in (0..20).flat_map(examples) {
-        for (before, after) in [("", ""), ("use `", "` here"), ("\"x\\n", "\""), ("鍵は", "です"), ("a%20", "&b")] {
+        for (before, after) in
+            [("", ""), ("use `", "` here"), ("\"x\\n", "\""), ("鍵は", "です"), ("a%20", "&b")]
+        {
             let text = format!("{before}{key}{after}");
             assert_eq!(mask(&text), format!("{before}[REDACTED {rule}]{after}"), "{text}");
         }
@@ -56,7 +58,11 @@ fn credentials_are_found_by_their_surroundings() {
     ];
     for (template, certainty) in cases {
         let text = template.replace("@@", &random());
-        assert_eq!(scan(&text).iter().map(|found| found.certainty).collect::<Vec<_>>(), [certainty], "{template}");
+        assert_eq!(
+            scan(&text).iter().map(|found| found.certainty).collect::<Vec<_>>(),
+            [certainty],
+            "{template}"
+        );
         assert!(!mask(&text).contains(&random()[..6]), "{template}");
         assert_eq!(scan(&mask(&text)), [], "masked text passes: {template}");
     }
@@ -67,20 +73,27 @@ fn passwords_that_people_choose_are_found() {
     let forms = ["DB_PASSWORD=@@", "\"password\": \"@@\"", "amqp://app:@@@mq/"];
     for password in ["hunter22", "Tr0ub4dor&3", "p@ssW0rd!", "correcthorsebatterystaple"] {
         for form in forms {
-            assert!(!mask(&form.replacen("@@", password, 1)).contains(&password[3..]), "{form} {password}");
+            assert!(
+                !mask(&form.replacen("@@", password, 1)).contains(&password[3..]),
+                "{form} {password}"
+            );
         }
     }
 }
 
 #[test]
 fn basic_auth_is_told_from_the_english_word() {
-    assert_eq!(mask(&["Basic YWxhZGRp", "bjpvcGVuc2VzYW1l"].concat()), "Basic [REDACTED authorization]");
+    assert_eq!(
+        mask(&["Basic YWxhZGRp", "bjpvcGVuc2VzYW1l"].concat()),
+        "Basic [REDACTED authorization]"
+    );
     assert_eq!(scan("Basic authentication, basic CRUD4users and Basic ES2020"), []);
 }
 
 #[test]
 fn a_private_key_is_masked_whole_even_when_cut_short() {
-    let [header, footer] = ["BEGIN", "END"].map(|edge| format!("-----{edge} RSA PRIVATE {}-----", "KEY"));
+    let [header, footer] =
+        ["BEGIN", "END"].map(|edge| format!("-----{edge} RSA PRIVATE {}-----", "KEY"));
     let body = format!("{0}{0}\n{0}{0}", random());
     assert_eq!(mask(&format!("a\n{header}\n{body}\n{footer}\nb")), "a\n[REDACTED private-key]\nb");
     assert_eq!(mask(&format!("{header}\n{body}\nand so on")), "[REDACTED private-key]\nand so on");
@@ -124,8 +137,13 @@ fn prose_code_hashes_ids_and_placeholders_pass() {
 #[test]
 fn a_report_names_lines_and_holds_no_value() {
     let key = &examples(1)[0].1;
-    let hits = report(&format!("fine\r\nA_TOKEN={} and {key} too\r\nfine\npassword: {}", random(), random()));
-    let lines: Vec<_> = hits.iter().map(|hit| format!("{} {} {}", hit.line, hit.certainty, hit.masked)).collect();
+    let hits = report(&format!(
+        "fine\r\nA_TOKEN={} and {key} too\r\nfine\npassword: {}",
+        random(),
+        random()
+    ));
+    let lines: Vec<_> =
+        hits.iter().map(|hit| format!("{} {} {}", hit.line, hit.certainty, hit.masked)).collect();
     let both = "2 secret A_TOKEN=[REDACTED credential] and [REDACTED anthropic-key] too";
     assert_eq!(lines, [both, "4 likely password: [REDACTED credential]"]);
 }

@@ -76,7 +76,8 @@ fn read_record(record: &Record, log: &mut Log) {
         ("session_meta", ..) => {
             let session = log.session();
             session.cwd = Some(payload.cwd.text().into_owned());
-            session.unattended = payload.source.tag() == "exec" || payload.source.raw().contains("subagent");
+            session.unattended =
+                payload.source.tag() == "exec" || payload.source.raw().contains("subagent");
             session.branch = payload.git.parse::<Git>().and_then(|git| git.branch);
         }
         ("event_msg", "item_completed", Some(item)) => read_item(item, payload, log),
@@ -87,9 +88,13 @@ fn read_record(record: &Record, log: &mut Log) {
             log.push(Event::Called);
             let source = match payload.name.tag() {
                 "update_plan" => payload.arguments.text(),
-                "exec" => {
-                    payload.input.text().split_once("update_plan(").map_or("", |(_, call)| call).to_owned().into()
-                }
+                "exec" => payload
+                    .input
+                    .text()
+                    .split_once("update_plan(")
+                    .map_or("", |(_, call)| call)
+                    .to_owned()
+                    .into(),
                 _ => return,
             };
             let tasks = plan_steps(&source);
@@ -109,13 +114,15 @@ fn read_item(item: &Item, payload: &Payload, log: &mut Log) {
             is_final: item.phase.tag() != "commentary",
         }),
         "CommandExecution" if item.status.tag() != "declined" => {
-            let words: Vec<String> = item.command.parse().unwrap_or_else(|| vec![item.command.text().into_owned()]);
+            let words: Vec<String> =
+                item.command.parse().unwrap_or_else(|| vec![item.command.text().into_owned()]);
             let source = match &words[..] {
                 [_, flag, script] if flag.starts_with('-') && flag.ends_with('c') => script.clone(),
                 _ => words.join(" "),
             };
             let cwd = item.cwd.text().trim_start_matches("file://").to_owned();
-            let cwd = if cwd.is_empty() { log.session().cwd.clone().unwrap_or_default() } else { cwd };
+            let cwd =
+                if cwd.is_empty() { log.session().cwd.clone().unwrap_or_default() } else { cwd };
             log.ran(&Execution {
                 command: &Script::parse(&source),
                 cwd: &cwd,
@@ -125,7 +132,9 @@ fn read_item(item: &Item, payload: &Payload, log: &mut Log) {
             });
         }
         "FileChange" if item.status.tag() == "completed" => {
-            for (path, change) in item.changes.parse::<BTreeMap<String, Change>>().unwrap_or_default() {
+            for (path, change) in
+                item.changes.parse::<BTreeMap<String, Change>>().unwrap_or_default()
+            {
                 log.push(Event::Edited(change.move_path.unwrap_or(path)));
             }
         }
@@ -138,15 +147,24 @@ fn read_item(item: &Item, payload: &Payload, log: &mut Log) {
 fn plan_steps(source: &str) -> Vec<Task> {
     let value = |object: &str, key: &str| {
         object.match_indices(key).find_map(|(at, _)| {
-            let literal = object[at + key.len()..].trim_start_matches(['"', '\'']).strip_prefix(':')?.trim_start();
+            let literal = object[at + key.len()..]
+                .trim_start_matches(['"', '\''])
+                .strip_prefix(':')?
+                .trim_start();
             match literal.strip_prefix('\'') {
                 Some(quoted) => quoted.split('\'').next().map(str::to_owned),
-                None => serde_json::Deserializer::from_str(literal).into_iter::<String>().next()?.ok(),
+                None => {
+                    serde_json::Deserializer::from_str(literal).into_iter::<String>().next()?.ok()
+                }
             }
         })
     };
     let task = |object: &str| {
-        Some(Task { id: String::new(), subject: value(object, "step")?, status: value(object, "status")? })
+        Some(Task {
+            id: String::new(),
+            subject: value(object, "step")?,
+            status: value(object, "status")?,
+        })
     };
     source.split('{').filter_map(task).collect()
 }

@@ -101,7 +101,13 @@ impl Plan {
     pub(crate) fn new(plan: &str, file: &str, is_goal: bool) -> Self {
         let title = plan.lines().find(|line| !line.trim().is_empty()).unwrap_or("untitled");
         let title = text::safe_line(title.trim_start_matches(['#', ' ']), 120);
-        Self { title, text: plan.to_owned(), file: (!file.is_empty()).then(|| text::safe(file)), is_goal, begun: false }
+        Self {
+            title,
+            text: plan.to_owned(),
+            file: (!file.is_empty()).then(|| text::safe(file)),
+            is_goal,
+            begun: false,
+        }
     }
 }
 
@@ -124,7 +130,8 @@ impl Digest {
     /// Takes in a subagent's work. What it was told and what it replied are not the user's conversation.
     pub(crate) fn absorb(&mut self, subagent: Self) {
         let known: std::collections::HashSet<&String> = self.files.iter().collect();
-        let new: Vec<String> = subagent.files.into_iter().filter(|file| !known.contains(file)).collect();
+        let new: Vec<String> =
+            subagent.files.into_iter().filter(|file| !known.contains(file)).collect();
         if let Some(plan) = &mut self.plan {
             plan.begun |= !new.is_empty();
         }
@@ -162,7 +169,8 @@ impl Fold {
             Event::Said { text, voice, about } => self.said(at, &text, voice, about),
             Event::Notice => self.after_notice = !digest.cut_off && digest.reply.is_some(),
             Event::Replied { text, is_final } => {
-                (digest.cut_off, self.awaiting_answer, self.interrupted) = (!is_final, is_final, false);
+                (digest.cut_off, self.awaiting_answer, self.interrupted) =
+                    (!is_final, is_final, false);
                 if self.after_notice {
                     digest.afterword = Some(text);
                 } else {
@@ -192,16 +200,18 @@ impl Fold {
             }
             Event::Resumed => digest.ran_resume = true,
             Event::Tasks(tasks) => digest.tasks = tasks,
-            Event::TaskChanged { id, subject, status } => match digest.tasks.iter_mut().find(|task| task.id == id) {
-                Some(task) => {
-                    subject.into_iter().for_each(|subject| task.subject = subject);
-                    status.into_iter().for_each(|status| task.status = status);
+            Event::TaskChanged { id, subject, status } => {
+                match digest.tasks.iter_mut().find(|task| task.id == id) {
+                    Some(task) => {
+                        subject.into_iter().for_each(|subject| task.subject = subject);
+                        status.into_iter().for_each(|status| task.status = status);
+                    }
+                    None => subject.into_iter().for_each(|subject| {
+                        let status = status.clone().unwrap_or_else(|| "pending".into());
+                        push_bounded(&mut digest.tasks, Task { id: id.clone(), subject, status });
+                    }),
                 }
-                None => subject.into_iter().for_each(|subject| {
-                    let status = status.clone().unwrap_or_else(|| "pending".into());
-                    push_bounded(&mut digest.tasks, Task { id: id.clone(), subject, status });
-                }),
-            },
+            }
             Event::Planned(plan) => {
                 (digest.active, digest.worked) = (digest.active.max(at), digest.worked.max(at));
                 digest.cut_off = true;
@@ -216,12 +226,19 @@ impl Fold {
         let answered = answered.filter(|_| self.awaiting_answer && voice == Voice::Prompt);
         let words = Words {
             text: text::shorten(&text::safe(said), MAX_MESSAGE).into_owned(),
-            voice: if voice == Voice::Prompt && self.interrupted { Voice::Interruption } else { voice },
-            about: about.map(|about| text::safe_line(&about, 160)).or_else(|| answers::context(answered?, said)),
+            voice: if voice == Voice::Prompt && self.interrupted {
+                Voice::Interruption
+            } else {
+                voice
+            },
+            about: about
+                .map(|about| text::safe_line(&about, 160))
+                .or_else(|| answers::context(answered?, said)),
             at,
         };
         if voice != Voice::Command {
-            (digest.cut_off, self.awaiting_answer, self.after_notice, self.interrupted) = (true, false, false, false);
+            (digest.cut_off, self.awaiting_answer, self.after_notice, self.interrupted) =
+                (true, false, false, false);
             digest.active = digest.active.max(at);
             if !words.is_acknowledgement() {
                 (digest.prompted, digest.worked) = (digest.prompted.max(at), digest.worked.max(at));
@@ -239,7 +256,8 @@ impl Fold {
         let words = &mut self.digest.words;
         for spares_corrections in [true, false] {
             let goes = |message: &mut Words| {
-                let goes = self.word_bytes > MAX_WORDS / 4 * 3 && !(spares_corrections && message.is_correction());
+                let goes = self.word_bytes > MAX_WORDS / 4 * 3
+                    && !(spares_corrections && message.is_correction());
                 self.word_bytes -= if goes { message.text.len() + size_of::<Words>() } else { 0 };
                 goes
             };
@@ -267,10 +285,11 @@ impl Fold {
         let mut digest = self.digest;
         digest.unrecognised = self.understood == 0 && self.strange > 0;
         let last_said = digest.afterword.as_ref().or(digest.reply.as_ref());
-        digest.ends_on_question =
-            self.awaiting_answer && last_said.and_then(|reply| answers::closing_question(reply)).is_some();
+        digest.ends_on_question = self.awaiting_answer
+            && last_said.and_then(|reply| answers::closing_question(reply)).is_some();
         let plan = digest.plan.as_mut().map(|plan| &mut plan.text);
-        for reply in [digest.reply.as_mut(), digest.afterword.as_mut(), plan].into_iter().flatten() {
+        for reply in [digest.reply.as_mut(), digest.afterword.as_mut(), plan].into_iter().flatten()
+        {
             *reply = text::shorten(text::safe(reply).trim(), MAX_REPLY).into_owned();
         }
         digest.tasks.retain(|task| matches!(task.status.as_str(), "pending" | "in_progress"));

@@ -103,8 +103,13 @@ impl Log {
         }
         let output = if script.commits() { text::clean(execution.output) } else { "".into() };
         let printed: Vec<Commit> = output.lines().filter_map(Commit::parse).collect();
-        let commits_quietly = script.commits() && printed.is_empty() && execution.succeeded != Some(false);
-        self.push(Event::Ran { from: execution.from, writes: script.writes(execution.cwd), commits_quietly });
+        let commits_quietly =
+            script.commits() && printed.is_empty() && execution.succeeded != Some(false);
+        self.push(Event::Ran {
+            from: execution.from,
+            writes: script.writes(execution.cwd),
+            commits_quietly,
+        });
         for check in checks::judge(execution, self.now) {
             self.push(Event::Checked(check));
         }

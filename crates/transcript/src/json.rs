@@ -45,7 +45,9 @@ impl<'a> Field<'a> {
             _ => Cow::Borrowed(""),
         };
         match text::ends(inner) {
-            Cow::Borrowed(_) if memchr::memchr(b'\\', inner.as_bytes()).is_none() => Cow::Borrowed(inner),
+            Cow::Borrowed(_) if memchr::memchr(b'\\', inner.as_bytes()).is_none() => {
+                Cow::Borrowed(inner)
+            }
             Cow::Borrowed(_) => decode(self.raw()),
             Cow::Owned(ends) => decode(&format!("\"{ends}\"")),
         }
@@ -133,15 +135,18 @@ pub fn records<'a, T: Deserialize<'a>>(line: &'a str, mut visit: impl FnMut(T)) 
     let Some(mut damage) = parse(0, &mut visit) else { return true };
     // An object nested in a torn record is followed by the rest of that record, which tells it from a new one.
     let stands_alone = |from: usize| {
-        let mut stream = serde_json::Deserializer::from_str(&line[from..]).into_iter::<de::IgnoredAny>();
+        let mut stream =
+            serde_json::Deserializer::from_str(&line[from..]).into_iter::<de::IgnoredAny>();
         matches!(stream.next(), Some(Ok(_))) && {
             let rest = &line[from + stream.byte_offset()..];
-            rest.starts_with(['{', '\0']) || (rest.is_empty() && !line[..from].ends_with("\"message\":"))
+            rest.starts_with(['{', '\0'])
+                || (rest.is_empty() && !line[..from].ends_with("\"message\":"))
         }
     };
     let openings = line.match_indices("{\"").map(|(at, _)| at);
-    let likely =
-        |at: &usize| ["parentUuid\"", "type\"", "timestamp\""].iter().any(|key| line[at + 2..].starts_with(key));
+    let likely = |at: &usize| {
+        ["parentUuid\"", "type\"", "timestamp\""].iter().any(|key| line[at + 2..].starts_with(key))
+    };
     for at in openings.filter(|at| likely(at) || line[..*at].ends_with('\0')).take(ATTEMPTS) {
         if at > damage && stands_alone(at) {
             let Some(next) = parse(at, &mut visit) else { break };

@@ -56,7 +56,10 @@ pub fn digest(source: impl Read + Send, pace: Pace) -> io::Result<Digest> {
             lines::split(block).for_each(|line| codex::read_line(line, turn.state()))
         })?
     } else {
-        lines::fold(source, claude::Reader::default(), |block, turn| claude::read_block(block, turn, pace))?.finish()
+        lines::fold(source, claude::Reader::default(), |block, turn| {
+            claude::read_block(block, turn, pace)
+        })?
+        .finish()
     };
     Ok(log.finish())
 }
@@ -76,7 +79,11 @@ pub fn has_words_after(path: &Path, offset: u64) -> bool {
 
 /// Opening a FIFO would wait for ever.
 fn open(path: &Path) -> io::Result<File> {
-    if fs::metadata(path)?.is_file() { File::open(path) } else { Err(io::Error::other("not a regular file")) }
+    if fs::metadata(path)?.is_file() {
+        File::open(path)
+    } else {
+        Err(io::Error::other("not a regular file"))
+    }
 }
 
 fn subagent_files(dir: &Path, depth: u8) -> Vec<PathBuf> {

@@ -79,7 +79,9 @@ impl<S> Turn<'_, S> {
     pub fn state(&mut self) -> &mut S {
         let (mutex, changed) = self.shared;
         let wait = || {
-            changed.wait_while(lock(mutex), |(next, _)| *next != self.number).unwrap_or_else(PoisonError::into_inner)
+            changed
+                .wait_while(lock(mutex), |(next, _)| *next != self.number)
+                .unwrap_or_else(PoisonError::into_inner)
         };
         &mut self.held.get_or_insert_with(wait).1
     }
@@ -98,7 +100,8 @@ pub fn fold<S: Send>(
     state: S,
     visit: impl Fn(&mut [u8], &mut Turn<S>) + Sync,
 ) -> io::Result<S> {
-    let (blocks, shared) = (Mutex::new(Blocks::new(source)), (Mutex::new((0, state)), Condvar::new()));
+    let (blocks, shared) =
+        (Mutex::new(Blocks::new(source)), (Mutex::new((0, state)), Condvar::new()));
     let work = |most: usize| {
         let mut block = Vec::new();
         for _ in 0..most {
@@ -112,7 +115,9 @@ pub fn fold<S: Send>(
         thread::scope(|scope| {
             let helper = thread::Builder::new().spawn_scoped(scope, || work(usize::MAX));
             work(usize::MAX)?;
-            helper.map_or(Ok(false), |helper| helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            helper.map_or(Ok(false), |helper| {
+                helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            })
         })?;
     }
     Ok(shared.0.into_inner().unwrap_or_else(PoisonError::into_inner).1)

@@ -22,7 +22,10 @@ const WRAPPERS: &[(&[&str], &[&str])] = &[
     (&["npm", "exec"], &[]),
     (&["pnpm", "exec"], &[]),
     (&["pnpm", "dlx"], &[]),
-    (&["uv", "run"], &["--with", "--python", "--extra", "--group", "--project", "--directory", "--package"]),
+    (
+        &["uv", "run"],
+        &["--with", "--python", "--extra", "--group", "--project", "--directory", "--package"],
+    ),
     (&["poetry", "run"], &[]),
     (&["pipenv", "run"], &[]),
     (&["pdm", "run"], &[]),
@@ -74,9 +77,13 @@ impl Command {
 
     /// The files that it names and would change.
     fn writes(&self) -> impl Iterator<Item = &str> {
-        let mut operands: Vec<&str> = self.arguments().filter(|word| !word.starts_with('-')).collect();
-        let in_place =
-            || self.arguments().any(|word| word.starts_with("-i") || word.starts_with("-pi") || word == "--in-place");
+        let mut operands: Vec<&str> =
+            self.arguments().filter(|word| !word.starts_with('-')).collect();
+        let in_place = || {
+            self.arguments().any(|word| {
+                word.starts_with("-i") || word.starts_with("-pi") || word == "--in-place"
+            })
+        };
         let unwritten = match self.program() {
             "tee" | "touch" | "rm" | "mv" => 0,
             "sed" | "perl" if in_place() => 1,
@@ -90,26 +97,37 @@ impl Command {
 
     fn unwrap(&mut self) {
         let is_assignment = |word: &str| {
-            word.split_once('=').is_some_and(|(name, _)| name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_'))
+            word.split_once('=').is_some_and(|(name, _)| {
+                name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_')
+            })
         };
         // Each round removes a wrapper. Real commands have two or three.
         for _ in 0..8 {
-            let prelude = self.words.iter().take_while(|word| is_assignment(word) || KEYWORDS.contains(&word.as_str()));
+            let prelude = self
+                .words
+                .iter()
+                .take_while(|word| is_assignment(word) || KEYWORDS.contains(&word.as_str()));
             self.words.drain(..prelude.count());
             let Some(program) = self.words.first_mut() else { return };
             program.drain(..program.rfind('/').map_or(0, |slash| slash + 1));
-            if program.strip_prefix("python").is_some_and(|rest| rest.bytes().all(|b| b.is_ascii_digit() || b == b'.'))
+            if program
+                .strip_prefix("python")
+                .is_some_and(|rest| rest.bytes().all(|b| b.is_ascii_digit() || b == b'.'))
             {
                 program.truncate("python".len());
             }
-            let wraps = |(name, _): &&(&[&str], &[&str])| self.words.iter().take(name.len()).eq(name.iter());
+            let wraps = |(name, _): &&(&[&str], &[&str])| {
+                self.words.iter().take(name.len()).eq(name.iter())
+            };
             let Some((name, valued)) = WRAPPERS.iter().find(wraps) else { return };
             if self.words.get(1).is_some_and(|word| word == "-c" || word == "-") {
                 return;
             }
             let mut skip = name.len();
-            while let Some(word) =
-                self.words.get(skip).filter(|word| word.starts_with(|c: char| c == '-' || c.is_ascii_digit()))
+            while let Some(word) = self
+                .words
+                .get(skip)
+                .filter(|word| word.starts_with(|c: char| c == '-' || c.is_ascii_digit()))
             {
                 skip += 1 + usize::from(valued.contains(&word.as_str()));
             }
@@ -132,9 +150,14 @@ impl Script {
         for command in split(source) {
             let is_shell = matches!(command.program(), "sh" | "bash" | "zsh");
             match &command.words[..] {
-                [_, flag, inner, ..] if is_shell && flag.starts_with('-') && flag.ends_with('c') => {
+                [_, flag, inner, ..]
+                    if is_shell && flag.starts_with('-') && flag.ends_with('c') =>
+                {
                     commands.extend(split(inner));
-                    commands.last_mut().into_iter().for_each(|last: &mut Command| last.then = command.then);
+                    commands
+                        .last_mut()
+                        .into_iter()
+                        .for_each(|last: &mut Command| last.then = command.then);
                 }
                 _ => commands.push(command),
             }
@@ -144,17 +167,25 @@ impl Script {
     }
 
     pub fn runs_handoff(&self, verb: &str) -> bool {
-        self.commands.iter().any(|command| command.program() == "handoff" && command.arguments().next() == Some(verb))
+        self.commands.iter().any(|command| {
+            command.program() == "handoff" && command.arguments().next() == Some(verb)
+        })
     }
 
     pub fn only_runs_handoff(&self) -> bool {
-        let is_ours = |command: &Command| command.words.iter().take(2).any(|word| word.ends_with("handoff-path.sh"));
-        self.commands.iter().all(|command| matches!(command.program(), "handoff" | "cd") || is_ours(command))
+        let is_ours = |command: &Command| {
+            command.words.iter().take(2).any(|word| word.ends_with("handoff-path.sh"))
+        };
+        self.commands
+            .iter()
+            .all(|command| matches!(command.program(), "handoff" | "cd") || is_ours(command))
     }
 
     pub fn commits(&self) -> bool {
         let commits = |word: &str| matches!(word, "commit" | "cherry-pick" | "revert");
-        self.commands.iter().any(|command| command.program() == "git" && command.arguments().any(commits))
+        self.commands
+            .iter()
+            .any(|command| command.program() == "git" && command.arguments().any(commits))
     }
 
     /// The paths that it would change, when started in `cwd`.
@@ -165,9 +196,11 @@ impl Script {
             if command.program() == "cd" {
                 dir.extend(command.arguments().next());
             }
-            let is_literal =
-                |word: &&str| !word.is_empty() && word.len() < 256 && !word.contains(['$', '*', '\n', '`']);
-            let files = command.writes().filter(is_literal).filter(|word| !word.starts_with("/dev/"));
+            let is_literal = |word: &&str| {
+                !word.is_empty() && word.len() < 256 && !word.contains(['$', '*', '\n', '`'])
+            };
+            let files =
+                command.writes().filter(is_literal).filter(|word| !word.starts_with("/dev/"));
             paths.extend(files.map(|file| dir.join(file).to_string_lossy().into_owned()));
         }
         paths
@@ -209,7 +242,9 @@ impl Splitter {
         let mut command = mem::take(&mut self.command);
         command.unwrap();
         match self.done.last_mut() {
-            _ if !command.words.is_empty() || command.is_redirected() => self.done.push(Command { then, ..command }),
+            _ if !command.words.is_empty() || command.is_redirected() => {
+                self.done.push(Command { then, ..command })
+            }
             Some(last) if last.then == Then::End => last.then = then,
             _ => {}
         }
@@ -226,7 +261,8 @@ impl Splitter {
 fn split(source: &str) -> Vec<Command> {
     let mut splitter = Splitter::default();
     let mut rest = source;
-    while let Some(&first) = rest.as_bytes().first().filter(|_| splitter.done.len() < MAX_COMMANDS) {
+    while let Some(&first) = rest.as_bytes().first().filter(|_| splitter.done.len() < MAX_COMMANDS)
+    {
         let mut length = 1;
         match (first, rest.as_bytes().get(1)) {
             (b' ' | b'\t' | b'\r', _) => splitter.end_word(),
@@ -278,14 +314,23 @@ fn split(source: &str) -> Vec<Command> {
 /// The next stretch of a word without its quoting, and how many bytes it takes up.
 fn word_part(rest: &str) -> (&str, usize) {
     let bytes = rest.as_bytes();
-    let quoted = |close: Option<usize>| close.map_or((&rest[1..], rest.len()), |close| (&rest[1..close], close + 1));
+    let quoted = |close: Option<usize>| {
+        close.map_or((&rest[1..], rest.len()), |close| (&rest[1..close], close + 1))
+    };
     match bytes[0] {
         b'\'' => quoted(rest[1..].find('\'').map(|at| at + 1)),
         b'"' => {
-            let is_escaped = |at: usize| bytes[..at].iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 1;
+            let is_escaped = |at: usize| {
+                bytes[..at].iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 1
+            };
             // A commit message is usually a heredoc inside the quotes, and may hold quotes of its own.
-            let from = if rest.starts_with("\"$(cat <<") { rest.find("\n)\"").unwrap_or(1) } else { 1 };
-            quoted(memchr::memchr_iter(b'"', &bytes[from..]).map(|at| at + from).find(|&at| !is_escaped(at)))
+            let from =
+                if rest.starts_with("\"$(cat <<") { rest.find("\n)\"").unwrap_or(1) } else { 1 };
+            quoted(
+                memchr::memchr_iter(b'"', &bytes[from..])
+                    .map(|at| at + from)
+                    .find(|&at| !is_escaped(at)),
+            )
         }
         b'\\' => {
             let end = rest.ceil_char_boundary(2.min(rest.len()));
@@ -339,7 +384,9 @@ mod tests {
 
     #[test]
     fn written_paths_follow_cd() {
-        let script = Script::parse("sed -i 's/a/b/' x.rs && cd web && echo 1 >> y.js 2>/dev/null; cp a b; sed -n 1p z");
+        let script = Script::parse(
+            "sed -i 's/a/b/' x.rs && cd web && echo 1 >> y.js 2>/dev/null; cp a b; sed -n 1p z",
+        );
         assert_eq!(script.writes("/p"), ["/p/x.rs", "/p/web/y.js", "/p/web/b"]);
     }
 }

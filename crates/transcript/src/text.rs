@@ -39,7 +39,9 @@ pub fn clean(text: &str) -> Cow<'_, str> {
                 while chars.next_if(|c| (' '..='?').contains(c)).is_some() {}
                 chars.next_if(|c| ('@'..='~').contains(c));
             }
-            '\x1b' if chars.next_if_eq(&']').is_some() => while chars.next_if(|c| !c.is_control()).is_some() {},
+            '\x1b' if chars.next_if_eq(&']').is_some() => {
+                while chars.next_if(|c| !c.is_control()).is_some() {}
+            }
             '\x1b' => drop(chars.next_if_eq(&'\\')),
             '\r' if chars.peek() != Some(&'\n') => cleaned.push('\n'),
             _ if unwanted(c) => {}
@@ -69,11 +71,18 @@ pub fn shorten(text: &str, limit: usize) -> Cow<'_, str> {
         return clip(text, limit);
     }
     let tail_length = limit * 2 / 5;
-    let head_end = text.char_indices().nth(limit - tail_length - GAP.chars().count()).map_or(0, |(at, _)| at);
+    let head_end =
+        text.char_indices().nth(limit - tail_length - GAP.chars().count()).map_or(0, |(at, _)| at);
     let tail_start = text.char_indices().nth_back(tail_length - 1).map_or(0, |(at, _)| at);
     let (head, tail) = (&text[..head_end], &text[tail_start..]);
-    let head = head.rsplit_once(char::is_whitespace).filter(|(_, cut)| cut.len() < 20).map_or(head, |(kept, _)| kept);
-    let tail = tail.split_once(char::is_whitespace).filter(|(cut, _)| cut.len() < 20).map_or(tail, |(_, kept)| kept);
+    let head = head
+        .rsplit_once(char::is_whitespace)
+        .filter(|(_, cut)| cut.len() < 20)
+        .map_or(head, |(kept, _)| kept);
+    let tail = tail
+        .split_once(char::is_whitespace)
+        .filter(|(cut, _)| cut.len() < 20)
+        .map_or(tail, |(_, kept)| kept);
     Cow::Owned([head.trim_end(), GAP, tail.trim_start()].concat())
 }
 
@@ -88,7 +97,8 @@ pub(crate) fn ends(text: &str) -> Cow<'_, str> {
     let is_break = |c: char| c == ' ' || !c.is_ascii();
     let head = match head.rfind(is_break).filter(|&at| at > HUGE / 4) {
         Some(at) => &head[..at],
-        None => head[..head.rfind('\\').filter(|at| at + 6 > head.len()).unwrap_or(head.len())].trim_end_matches('\\'),
+        None => head[..head.rfind('\\').filter(|at| at + 6 > head.len()).unwrap_or(head.len())]
+            .trim_end_matches('\\'),
     };
     let tail = match tail.find(is_break).filter(|&at| at < HUGE / 4) {
         Some(at) => &tail[at..],
@@ -103,7 +113,10 @@ mod tests {
 
     #[test]
     fn escapes_and_controls_go() {
-        assert_eq!(clean("\u{feff}\x1b[1;31mred\x1b[0m\r\n\x1b]0;title\x07a\0\tb\u{202e}"), "red\na\tb");
+        assert_eq!(
+            clean("\u{feff}\x1b[1;31mred\x1b[0m\r\n\x1b]0;title\x07a\0\tb\u{202e}"),
+            "red\na\tb"
+        );
     }
 
     #[test]

@@ -71,7 +71,8 @@ pub fn latest(path: &Path) -> io::Result<Option<Usage>> {
         let mut tail = vec![0; (end - start) as usize];
         file.seek(SeekFrom::Start(start))?;
         file.read_exact(&mut tail)?;
-        let starts = memchr::memrchr_iter(b'\n', &tail).map(|at| at + 1).chain((start == 0).then_some(0));
+        let starts =
+            memchr::memrchr_iter(b'\n', &tail).map(|at| at + 1).chain((start == 0).then_some(0));
         for from in starts {
             match mark(&tail[from..(end - start) as usize]) {
                 Some(Mark::Count { tokens, window }) => {
@@ -89,9 +90,12 @@ pub fn latest(path: &Path) -> io::Result<Option<Usage>> {
 pub fn compacted_within(path: &Path, bytes: Range<u64>) -> io::Result<bool> {
     let mut file = open(path)?;
     file.seek(SeekFrom::Start(bytes.start))?;
-    let (mut blocks, mut block) = (lines::Blocks::new(file.take(bytes.end.saturating_sub(bytes.start))), Vec::new());
+    let (mut blocks, mut block) =
+        (lines::Blocks::new(file.take(bytes.end.saturating_sub(bytes.start))), Vec::new());
     while blocks.next(&mut block)?.is_some() {
-        let is_boundary = |line: &[u8]| mentions(line, "\"compact") && matches!(mark(line), Some(Mark::Compaction));
+        let is_boundary = |line: &[u8]| {
+            mentions(line, "\"compact") && matches!(mark(line), Some(Mark::Compaction))
+        };
         if mentions(&block, "\"compact") && lines::split(&mut block).any(|line| is_boundary(line)) {
             return Ok(true);
         }

@@ -74,8 +74,10 @@ const FILLER: &[&str] = &[
     "much",
 ];
 
-const RULE_WORDS: &[&str] =
-    &["never", "don't", "don’t", "dont", "not", "no", "stop", "instead", "always", "must", "wrong", "avoid", "only"];
+const RULE_WORDS: &[&str] = &[
+    "never", "don't", "don’t", "dont", "not", "no", "stop", "instead", "always", "must", "wrong",
+    "avoid", "only",
+];
 
 const ORDERS: &[&str] = &["never", "always", "don't", "don’t", "dont", "must"];
 
@@ -83,14 +85,21 @@ impl Words {
     /// Whether nothing would be lost without them. Every word must be filler: "ok, but…" goes on to say more.
     pub fn is_acknowledgement(&self) -> bool {
         let is_filler = |word: &str| FILLER.iter().any(|filler| word.eq_ignore_ascii_case(filler));
-        let is_routine = matches!(self.text.as_str(), "/handoff" | "/handoff quick" | "/handoff resume" | "$handoff");
-        is_routine || (self.about.is_none() && self.text.len() < 60 && self.each_word().all(is_filler))
+        let is_routine = matches!(
+            self.text.as_str(),
+            "/handoff" | "/handoff quick" | "/handoff resume" | "$handoff"
+        );
+        is_routine
+            || (self.about.is_none() && self.text.len() < 60 && self.each_word().all(is_filler))
     }
 
     /// Whether they set a rule or set the model right.
     pub fn is_correction(&self) -> bool {
         matches!(self.voice, Voice::Interruption | Voice::Refusal | Voice::Answer)
-            || self.each_word().take(120).any(|word| RULE_WORDS.iter().any(|rule| word.eq_ignore_ascii_case(rule)))
+            || self
+                .each_word()
+                .take(120)
+                .any(|word| RULE_WORDS.iter().any(|rule| word.eq_ignore_ascii_case(rule)))
     }
 
     /// Whether they say what must always or never be done.
@@ -119,7 +128,9 @@ impl Words {
         if rules.is_empty() {
             short
         } else {
-            Cow::Owned(text::shorten(&self.text, limit - rules.chars().count()).into_owned() + &rules)
+            Cow::Owned(
+                text::shorten(&self.text, limit - rules.chars().count()).into_owned() + &rules,
+            )
         }
     }
 
@@ -132,7 +143,8 @@ impl Words {
             .map(|sentence| sentence.trim_start_matches(['-', '*', ' ']).trim_end());
         let is_order = |word: &str| ORDERS.iter().any(|order| word.eq_ignore_ascii_case(order));
         sentences.filter(move |sentence| {
-            sentence.len() <= 200 && (sentence.split(' ').take(3).any(is_order) || sentence.starts_with("Do not "))
+            sentence.len() <= 200
+                && (sentence.split(' ').take(3).any(is_order) || sentence.starts_with("Do not "))
         })
     }
 
@@ -142,6 +154,8 @@ impl Words {
     }
 
     fn each_word(&self) -> impl Iterator<Item = &str> {
-        self.text.split(|c: char| !c.is_alphanumeric() && c != '\'' && c != '’').filter(|word| !word.is_empty())
+        self.text
+            .split(|c: char| !c.is_alphanumeric() && c != '\'' && c != '’')
+            .filter(|word| !word.is_empty())
     }
 }

@@ -58,14 +58,17 @@ pub fn within<'t>(text: &'t str, cap: Cap, id: &str) -> Cow<'t, str> {
     let mut room = cap.less(NOTICE);
     let mut kept: Vec<Option<Cow<str>>> = vec![None; sections.len()];
     let mut keep = |index: usize, most: usize, room: &mut Cap| {
-        let (section, held) = (&sections[index], kept[index].as_ref().map_or(0, |piece| cap.size(piece)));
+        let (section, held) =
+            (&sections[index], kept[index].as_ref().map_or(0, |piece| cap.size(piece)));
         let allowed = cap.with((room.limit + held).min(most));
         let piece = match allowed.fits(section.text) {
             true => Cow::Borrowed(section.text),
             // A text with no outline has its next steps at the end, like any other, and the latest note comes last.
-            false if allowed.limit >= held + LEAST_PIECE => {
-                Cow::Owned(piece(section.text, allowed, sections.len() <= 2 || ranks[index] == Rank::Notes))
-            }
+            false if allowed.limit >= held + LEAST_PIECE => Cow::Owned(piece(
+                section.text,
+                allowed,
+                sections.len() <= 2 || ranks[index] == Rank::Notes,
+            )),
             false => return false,
         };
         *room = room.with(room.limit + held).less(cap.size(&piece));
@@ -73,7 +76,11 @@ pub fn within<'t>(text: &'t str, cap: Cap, id: &str) -> Cow<'t, str> {
         true
     };
 
-    let title = sections.iter().position(|section| section.level > 0).filter(|&index| index <= 1).unwrap_or(0);
+    let title = sections
+        .iter()
+        .position(|section| section.level > 0)
+        .filter(|&index| index <= 1)
+        .unwrap_or(0);
     keep(title, 400, &mut room);
     let mut order: Vec<usize> = (0..sections.len()).collect();
     // With nothing to go by, short sections say the most for their size.
@@ -106,14 +113,22 @@ pub fn within<'t>(text: &'t str, cap: Cap, id: &str) -> Cow<'t, str> {
         !matches!(piece, Some(Cow::Borrowed(_))) && !section.text.trim().is_empty()
     };
     let name = |(section, _): (&Section, _)| {
-        format!("\"{}\"", text::clip(if section.level == 0 { "the opening" } else { section.heading }, 40))
+        format!(
+            "\"{}\"",
+            text::clip(if section.level == 0 { "the opening" } else { section.heading }, 40)
+        )
     };
     let mut cut: Vec<String> = sections.iter().zip(&kept).filter(is_cut).map(name).collect();
     cut.dedup();
     let notice = |most: usize| {
-        format!("[Cut to fit, in whole or part: {}. `handoff show {id}` prints all of it.]", some_of(&cut, most))
+        format!(
+            "[Cut to fit, in whole or part: {}. `handoff show {id}` prints all of it.]",
+            some_of(&cut, most)
+        )
     };
-    let notice = notice(super::largest(1..=12, |most| cap.with(NOTICE - 2).fits(&notice(most))).unwrap_or(1));
+    let notice = notice(
+        super::largest(1..=12, |most| cap.with(NOTICE - 2).fits(&notice(most))).unwrap_or(1),
+    );
     let body: String = kept.into_iter().flatten().collect();
     Cow::Owned(cap.head(&format!("{}\n\n{notice}", body.trim_end())).to_owned())
 }
@@ -127,14 +142,21 @@ fn ranks(sections: &[Section]) -> Vec<Rank> {
         let heading = section.heading.to_lowercase().replace('’', "'");
         let has = |word: &&str| {
             heading.match_indices(word).any(|(at, _)| {
-                !heading[..at].ends_with(|c: char| c.is_ascii_alphabetic()) && !heading[at..].starts_with("next.js")
+                !heading[..at].ends_with(|c: char| c.is_ascii_alphabetic())
+                    && !heading[at..].starts_with("next.js")
             })
         };
-        let named = RANKS.iter().find(|(_, words)| words.iter().any(has)).map_or(Rank::Other, |(rank, _)| *rank);
+        let named = RANKS
+            .iter()
+            .find(|(_, words)| words.iter().any(has))
+            .map_or(Rank::Other, |(rank, _)| *rank);
         // The title speaks for the whole document, whatever words it has.
         let is_title = Some(index) == top && section.level == 1;
-        let own =
-            if section.text.contains("- [ ]") || section.text.contains("[P0]") { named.min(Rank::Open) } else { named };
+        let own = if section.text.contains("- [ ]") || section.text.contains("[P0]") {
+            named.min(Rank::Open)
+        } else {
+            named
+        };
         let inherited = enclosing.last().map_or(Rank::Other, |(_, rank)| *rank);
         if is_title || section.level == 0 {
             return Rank::State;
@@ -149,10 +171,15 @@ fn ranks(sections: &[Section]) -> Vec<Rank> {
 fn piece(text: &str, cap: Cap, keeps_end: bool) -> String {
     let cap = cap.less(cap.size(GAP) + 12);
     let tail = if keeps_end { cap.with(cap.limit / 2).tail(text) } else { "" };
-    let tail = tail.split_once('\n').filter(|(part, _)| part.len() < tail.len() / 2).map_or(tail, |(_, lines)| lines);
+    let tail = tail
+        .split_once('\n')
+        .filter(|(part, _)| part.len() < tail.len() / 2)
+        .map_or(tail, |(_, lines)| lines);
     let head = cap.less(cap.size(tail)).head(text);
-    let head =
-        head.rsplit_once('\n').filter(|(lines, _)| lines.len() > head.len() / 2).map_or(head, |(lines, _)| lines);
+    let head = head
+        .rsplit_once('\n')
+        .filter(|(lines, _)| lines.len() > head.len() / 2)
+        .map_or(head, |(lines, _)| lines);
     let mut fence = Fence::default();
     for line in head.lines() {
         fence.covers(line);

@@ -44,12 +44,38 @@ const FULL: Detail = Detail {
     files: ALL,
     dirs: true,
 };
-const USUAL: Detail =
-    Detail { reply: 1000, plan: 1000, task: 200, tasks: 60, failing: 4, passed: 4, commits: 8, files: 200, ..FULL };
-const LEAN: Detail =
-    Detail { reply: 450, plan: 400, task: 120, failing: 3, failure_lines: 4, passed: 2, commits: 4, ..USUAL };
-const BARE: Detail =
-    Detail { reply: 240, plan: 0, task: 70, failing: 2, failure_lines: 2, passed: 1, commits: 2, dirs: false, ..LEAN };
+const USUAL: Detail = Detail {
+    reply: 1000,
+    plan: 1000,
+    task: 200,
+    tasks: 60,
+    failing: 4,
+    passed: 4,
+    commits: 8,
+    files: 200,
+    ..FULL
+};
+const LEAN: Detail = Detail {
+    reply: 450,
+    plan: 400,
+    task: 120,
+    failing: 3,
+    failure_lines: 4,
+    passed: 2,
+    commits: 4,
+    ..USUAL
+};
+const BARE: Detail = Detail {
+    reply: 240,
+    plan: 0,
+    task: 70,
+    failing: 2,
+    failure_lines: 2,
+    passed: 1,
+    commits: 2,
+    dirs: false,
+    ..LEAN
+};
 
 /// Everything that the snapshot has.
 pub fn full(snapshot: &Snapshot, now: Time) -> String {
@@ -63,21 +89,28 @@ pub fn within(snapshot: &Snapshot, cap: Cap, is_own: bool, now: Time) -> String 
     let fits = |extent: Extent, detail: Detail| cap.fits(&page.render(extent, detail, true));
     let most = MOST_MESSAGES.min(page.messages.len());
     let whole = Extent { spares: true, share: cap.limit, most };
-    let uncut = [whole, Extent { spares: false, ..whole }].into_iter().map(|extent| page.render(extent, USUAL, false));
-    if let Some(text) = uncut.take_while(|_| most == page.messages.len()).find(|text| cap.fits(text)) {
+    let uncut = [whole, Extent { spares: false, ..whole }]
+        .into_iter()
+        .map(|extent| page.render(extent, USUAL, false));
+    if let Some(text) =
+        uncut.take_while(|_| most == page.messages.len()).find(|text| cap.fits(text))
+    {
         return text;
     }
     let shortened = |share: usize| Extent { spares: false, share, most };
     for (detail, least) in [(USUAL, 240), (LEAN, 90), (LEAN, 0), (BARE, 0)] {
-        if let Some(share) = largest(least..=cap.limit.max(least), |share| fits(shortened(share), detail)) {
+        if let Some(share) =
+            largest(least..=cap.limit.max(least), |share| fits(shortened(share), detail))
+        {
             return page.render(shortened(share), detail, true);
         }
     }
     // The lists get up to half of the room, the words the rest.
     let ends = Extent { most: 2, ..shortened(0) };
     let listing = |items: usize| Detail { files: items, tasks: items.max(3), ..BARE };
-    let items =
-        largest(0..=BARE.files, |items| cap.with(cap.limit / 2 + 300).fits(&page.render(ends, listing(items), true)));
+    let items = largest(0..=BARE.files, |items| {
+        cap.with(cap.limit / 2 + 300).fits(&page.render(ends, listing(items), true))
+    });
     let detail = listing(items.unwrap_or(3));
     let most = largest(2..=most.max(2), |most| fits(Extent { most, ..ends }, detail)).unwrap_or(2);
     cap.head(&page.render(Extent { most, ..ends }, detail, true)).to_owned()
@@ -92,11 +125,18 @@ struct Page<'s> {
 impl<'s> Page<'s> {
     fn new(snapshot: &'s Snapshot, is_own: bool, now: Time) -> Self {
         let summary = &snapshot.summary;
-        let whose = if is_own { "this session".to_owned() } else { format!("a {} session", summary.client.name()) };
-        let mut heading =
-            format!("Snapshot of {whose}, taken from its transcript; last active {}.\n", dated(summary.active, now));
+        let whose = if is_own {
+            "this session".to_owned()
+        } else {
+            format!("a {} session", summary.client.name())
+        };
+        let mut heading = format!(
+            "Snapshot of {whose}, taken from its transcript; last active {}.\n",
+            dated(summary.active, now)
+        );
         // A compaction always falls in the middle of something.
-        let ends: Vec<_> = summary.loose_ends.iter().filter(|_| !is_own).map(|end| end.phrase()).collect();
+        let ends: Vec<_> =
+            summary.loose_ends.iter().filter(|_| !is_own).map(|end| end.phrase()).collect();
         if !ends.is_empty() {
             let _ = writeln!(heading, "Left unfinished: {}.", ends.join(", "));
         }
@@ -114,7 +154,11 @@ impl<'s> Page<'s> {
         let is_followed = digest.cut_off && digest.afterword.is_none();
         let replies = [
             (
-                if is_followed { "Last reply (the turn after it did not finish)" } else { "Last reply" },
+                if is_followed {
+                    "Last reply (the turn after it did not finish)"
+                } else {
+                    "Last reply"
+                },
                 &digest.reply,
                 detail.reply,
             ),
@@ -122,12 +166,20 @@ impl<'s> Page<'s> {
         ];
         for (heading, reply, limit) in replies {
             reply.iter().for_each(|reply| {
-                section(&mut out, heading, &format!("  {}\n", indented(&text::shorten(reply, limit))))
+                section(
+                    &mut out,
+                    heading,
+                    &format!("  {}\n", indented(&text::shorten(reply, limit))),
+                )
             });
         }
         section(&mut out, "Git", &git_state(snapshot));
         if is_shortened {
-            let _ = writeln!(out, "\n[Shortened. `handoff show {} --full` prints all of it.]", snapshot.summary.id());
+            let _ = writeln!(
+                out,
+                "\n[Shortened. `handoff show {} --full` prints all of it.]",
+                snapshot.summary.id()
+            );
         }
         out.truncate(out.trim_end().len());
         out
@@ -142,7 +194,11 @@ fn section(out: &mut String, heading: &str, body: &str) {
 
 /// The first `most` of `items`, a line each, and how many more there are.
 fn list(items: impl ExactSizeIterator<Item = String>, most: usize) -> String {
-    let more = items.len().checked_sub(most).filter(|&more| more > 0).map(|more| format!("and {more} more"));
+    let more = items
+        .len()
+        .checked_sub(most)
+        .filter(|&more| more > 0)
+        .map(|more| format!("and {more} more"));
     items.take(most).chain(more).map(|item| format!("- {item}\n")).collect()
 }
 
@@ -157,8 +213,9 @@ fn write_work(out: &mut String, snapshot: &Snapshot, detail: Detail) {
     });
     section(out, "Open tasks", &list(tasks, detail.tasks));
 
-    let with =
-        |outcome: Outcome| digest.checks.iter().rev().filter(|check| check.outcome == outcome).collect::<Vec<_>>();
+    let with = |outcome: Outcome| {
+        digest.checks.iter().rev().filter(|check| check.outcome == outcome).collect::<Vec<_>>()
+    };
     let failure = |check: &Check| {
         let lines = check
             .lines
@@ -172,19 +229,28 @@ fn write_work(out: &mut String, snapshot: &Snapshot, detail: Detail) {
             lines.collect::<String>()
         )
     };
-    section(out, "Failing checks", &list(with(Outcome::Failing).into_iter().map(failure), detail.failing));
-    let partly = with(Outcome::NotRerunInFull).into_iter().map(|check| format!("`{}`", check.command));
+    section(
+        out,
+        "Failing checks",
+        &list(with(Outcome::Failing).into_iter().map(failure), detail.failing),
+    );
+    let partly =
+        with(Outcome::NotRerunInFull).into_iter().map(|check| format!("`{}`", check.command));
     section(out, "Failed, then passed in part; not rerun in full", &list(partly, detail.failing));
 
     section(out, "Files edited", &files(&digest.files, detail));
-    let commits =
-        digest.commits.iter().rev().map(|commit| format!("{} {}", commit.id, text::clip(&commit.subject, detail.task)));
+    let commits = digest
+        .commits
+        .iter()
+        .rev()
+        .map(|commit| format!("{} {}", commit.id, text::clip(&commit.subject, detail.task)));
     section(out, "Commits, the latest first", &list(commits, detail.commits));
     if let Some(plan) = &digest.plan {
         let file = plan.file.as_ref().map(|file| format!(" is in {file}")).unwrap_or_default();
         // Once work on a plan has begun, its file is enough; once that work is over, its title is.
         let is_in_hand = plan.is_goal || digest.cut_off || !digest.tasks.is_empty();
-        let is_needed = detail.plan == ALL || (detail.plan > 0 && (!plan.begun || (plan.file.is_none() && is_in_hand)));
+        let is_needed = detail.plan == ALL
+            || (detail.plan > 0 && (!plan.begun || (plan.file.is_none() && is_in_hand)));
         let text = if is_needed && !plan.text.is_empty() {
             format!("  {}\n", indented(&text::shorten(&plan.text, detail.plan)))
         } else {
@@ -224,7 +290,8 @@ fn files(files: &[String], detail: Detail) -> String {
             false => format!("{dir}: {}", some_of(&names, ALL)),
         }
     });
-    let more = (files.len() > shown.len()).then(|| format!("and {} more", files.len() - shown.len()));
+    let more =
+        (files.len() > shown.len()).then(|| format!("and {} more", files.len() - shown.len()));
     lines.chain(more).map(|line| format!("- {line}\n")).collect()
 }
 
@@ -241,9 +308,12 @@ fn git_state(snapshot: &Snapshot) -> String {
         (None, 0) => String::new(),
         (None, own) => format!("; {} of its own uncommitted", count(own, "file")),
         (Some(all), own) if all == own => format!("; {} uncommitted", count(all, "file")),
-        (Some(all), own) => format!("; {} uncommitted, {own} of them edited in this session", count(all, "file")),
+        (Some(all), own) => {
+            format!("; {} uncommitted, {own} of them edited in this session", count(all, "file"))
+        }
     };
-    let operation = snapshot.operation.as_ref().filter(|_| summary.loose_ends.contains(&LooseEnd::Operation));
+    let operation =
+        snapshot.operation.as_ref().filter(|_| summary.loose_ends.contains(&LooseEnd::Operation));
     format!(
         "{place}{changes}{}.\n",
         operation.map(|operation| format!("; a {operation} under way")).unwrap_or_default()

@@ -44,13 +44,17 @@ impl Extent {
 
 impl<'s> Messages<'s> {
     pub fn of(snapshot: &'s Snapshot) -> Self {
-        let earlier =
-            snapshot.earlier.iter().flat_map(|earlier| earlier.words.iter().map(|words| (words, Some(earlier.active))));
-        let mut all: Vec<_> = earlier.chain(snapshot.digest.words.iter().map(|words| (words, None))).collect();
+        let earlier = snapshot
+            .earlier
+            .iter()
+            .flat_map(|earlier| earlier.words.iter().map(|words| (words, Some(earlier.active))));
+        let mut all: Vec<_> =
+            earlier.chain(snapshot.digest.words.iter().map(|words| (words, None))).collect();
         all.dedup_by_key(|&mut (words, earlier)| (&words.text, &words.about, earlier));
-        let began_with_plan =
-            snapshot.earlier.is_empty() && snapshot.digest.plan.as_ref().is_some_and(|plan| plan.is_goal);
-        let first = all.iter().position(|(words, _)| words.is_request()).filter(|_| !began_with_plan);
+        let began_with_plan = snapshot.earlier.is_empty()
+            && snapshot.digest.plan.as_ref().is_some_and(|plan| plan.is_goal);
+        let first =
+            all.iter().position(|(words, _)| words.is_request()).filter(|_| !began_with_plan);
         let latest = all.iter().rposition(|(words, _)| words.is_request());
         let mut seen = HashSet::new();
         let message = |(index, (words, earlier)): (usize, (&'s Words, Option<Time>))| {
@@ -76,7 +80,13 @@ impl<'s> Messages<'s> {
         let worth = |index: usize, message: &Message| {
             let is_rule = message.weight == 2 && message.words.is_rule();
             let recency = if is_rule { usize::MAX - index } else { index };
-            (!message.is_spare, message.weight, is_rule, message.words.voice != Voice::Command, recency)
+            (
+                !message.is_spare,
+                message.weight,
+                is_rule,
+                message.words.voice != Voice::Command,
+                recency,
+            )
         };
         order.sort_by_cached_key(|&index| std::cmp::Reverse(worth(index, &messages[index])));
         order.into_iter().enumerate().for_each(|(rank, index)| messages[index].rank = rank);
@@ -103,17 +113,24 @@ impl<'s> Messages<'s> {
                     ))
                 );
             }
-            let is_prominent = message.weight > 2 || (message.rank < PROMINENT && message.words.is_rule());
+            let is_prominent =
+                message.weight > 2 || (message.rank < PROMINENT && message.words.is_rule());
             let least = if is_prominent { 2 * FLOOR } else { FLOOR };
             let limit = extent.share.saturating_mul(message.weight).max(least);
-            let about = message.words.about.as_deref().map(|about| text::clip(about, limit * 2 / 3));
+            let about =
+                message.words.about.as_deref().map(|about| text::clip(about, limit * 2 / 3));
             let context = match (message.words.voice, about) {
                 (Voice::Refusal, Some(about)) => format!("(refusing {about}) "),
                 (_, Some(about)) => format!("(to \"{about}\") "),
                 (Voice::Interruption, None) => "(interrupting) ".to_owned(),
                 _ => String::new(),
             };
-            let _ = writeln!(out, "- {}{context}{}", message.label, indented(&message.words.abridged(limit)));
+            let _ = writeln!(
+                out,
+                "- {}{context}{}",
+                message.label,
+                indented(&message.words.abridged(limit))
+            );
         }
         match wanted().filter(|message| message.rank >= extent.most).count() {
             0 => out,

@@ -58,12 +58,15 @@ impl<'a> Capturer<'a> {
 
     /// Takes and stores the snapshot, if there is anything in it.
     pub(crate) fn save(&self, session: &mut Session, moment: Moment) -> Result<Option<Snapshot>> {
-        let Some(transcript) = session.find_transcript(self.env).filter(|_| session.client != Client::Gemini) else {
+        let Some(transcript) =
+            session.find_transcript(self.env).filter(|_| session.client != Client::Gemini)
+        else {
             return Ok(None);
         };
         let snapshot = self.take(session, &transcript, moment)?;
         let (has_words, store) = (snapshot.digest.has_words(), self.project.make_store()?);
-        let _lock = if moment == Moment::Live { store.lock() } else { store.lock_within(LOCK_PATIENCE) }?;
+        let _lock =
+            if moment == Moment::Live { store.lock() } else { store.lock_within(LOCK_PATIENCE) }?;
         // Whoever is catching up may not have the settings that the session's own client has.
         let is_wanted = self.env.settings.snapshots && !session.declines_snapshots;
         let is_kept = has_words && is_wanted && !State::read(store).has_forgotten(&session.id);
@@ -71,7 +74,9 @@ impl<'a> Capturer<'a> {
             snapshot.write(store, self.env.now)?;
         }
         if has_words || snapshot.digest.unrecognised {
-            State::update(store, |state| state.unrecognised = (!has_words).then(|| transcript.clone()))?;
+            State::update(store, |state| {
+                state.unrecognised = (!has_words).then(|| transcript.clone())
+            })?;
         }
         // The session may have filed a handoff, or ended, while its transcript was being read.
         *session = Session::read(self.env, &session.id).unwrap_or_else(|| session.clone());
@@ -103,17 +108,20 @@ impl<'a> Capturer<'a> {
 
         let dirty = asks_git.then(|| self.dirty()).flatten();
         digest.files = files::edited(self.env, self.project, &digest, dirty);
-        let uncommitted =
-            repo.map(|repo| files::uncommitted(self.project, repo, &digest.files, dirty)).unwrap_or_default();
-        for commit in repo.map(|repo| repo.commits_within(&digest.commit_spans)).unwrap_or_default() {
+        let uncommitted = repo
+            .map(|repo| files::uncommitted(self.project, repo, &digest.files, dirty))
+            .unwrap_or_default();
+        for commit in repo.map(|repo| repo.commits_within(&digest.commit_spans)).unwrap_or_default()
+        {
             if digest.commits.iter().all(|known| known.subject != commit.subject) {
                 digest.commits.push(commit);
             }
         }
         let operation = repo.and_then(Repo::operation);
         let (branch, head) = position(repo, &digest, moment, disk::modified(&metadata));
-        let with_blob =
-            |file: &String| (file.clone(), repo.and_then(|repo| repo.committed(&self.project.root.join(file))));
+        let with_blob = |file: &String| {
+            (file.clone(), repo.and_then(|repo| repo.committed(&self.project.root.join(file))))
+        };
         let Lineage { continues, earlier } = Lineage::of(self.env, self.project, session, &digest);
         let summary = Summary {
             session: session.id.clone(),
@@ -145,7 +153,8 @@ fn position(
     moment: Moment,
     last_written: Time,
 ) -> (Option<String>, Option<String>) {
-    let recorded = digest.branch.as_deref().filter(|name| repo.is_none_or(|repo| repo.has_branch(name)));
+    let recorded =
+        digest.branch.as_deref().filter(|name| repo.is_none_or(|repo| repo.has_branch(name)));
     match repo {
         Some(repo) if moment == Moment::Live => (repo.branch(), repo.head()),
         _ => {
@@ -160,7 +169,10 @@ fn loose_ends(digest: &Digest, is_mid_operation: bool, has_uncommitted: bool) ->
     let has_acted = !digest.shell_spans.is_empty() || !digest.files.is_empty();
     let ends = [
         (LooseEnd::OpenTasks, !digest.tasks.is_empty()),
-        (LooseEnd::FailingCheck, digest.checks.iter().any(|check| check.outcome == Outcome::Failing)),
+        (
+            LooseEnd::FailingCheck,
+            digest.checks.iter().any(|check| check.outcome == Outcome::Failing),
+        ),
         (LooseEnd::CutOff, digest.cut_off),
         (LooseEnd::Question, digest.ends_on_question),
         (LooseEnd::Plan, digest.plan.as_ref().is_some_and(|plan| !plan.begun)),

@@ -22,18 +22,28 @@ const NOTES: &str = "Progress notes";
 /// Refuses what cannot be a handoff or a note, and anything that holds a credential.
 fn gate(bytes: &[u8]) -> Result<&str> {
     let draft = str::from_utf8(bytes).ok().filter(|draft| !draft.contains('\0'));
-    let draft = draft
-        .ok_or_else(|| Error::refused("the draft is binary, or is text but not UTF-8", "save it as UTF-8 Markdown"))?;
+    let draft = draft.ok_or_else(|| {
+        Error::refused("the draft is binary, or is text but not UTF-8", "save it as UTF-8 Markdown")
+    })?;
     let cleaned = text::clean(draft);
     if handoff::split_header(&cleaned).1.trim().is_empty() {
-        return Err(Error::refused("the draft is empty", "`handoff draft` prints a template to fill in"));
+        return Err(Error::refused(
+            "the draft is empty",
+            "`handoff draft` prints a template to fill in",
+        ));
     }
     let hits = handoff_secrets::report(&cleaned);
     if hits.is_empty() { Ok(draft) } else { Err(Error::Secrets(hits)) }
 }
 
 /// Appends a dated line to the handoff at `path`, and checks off the list item that has the words in `tick`.
-pub fn note(env: &Environment, project: &Project, path: &Path, note: &str, tick: Option<&str>) -> Result<()> {
+pub fn note(
+    env: &Environment,
+    project: &Project,
+    path: &Path,
+    note: &str,
+    tick: Option<&str>,
+) -> Result<()> {
     if note.trim().is_empty() {
         return Err(Error::refused(
             "the note is empty",
@@ -114,7 +124,9 @@ pub fn pin(env: &Environment, project: &Project, path: &Path) -> Result<()> {
 /// Retires every record there is. `newest` is the date of the newest handoff.
 pub fn done(env: &Environment, project: &Project, newest: Option<Time>) -> Result<()> {
     let _lock = project.make_store()?.lock()?;
-    State::update(&project.store, |state| (state.pin, state.done) = (None, Some(Done { at: env.now, newest })))
+    State::update(&project.store, |state| {
+        (state.pin, state.done) = (None, Some(Done { at: env.now, newest }))
+    })
 }
 
 /// Deletes every copy of a record, and returns the paths that were deleted.
@@ -130,11 +142,16 @@ pub fn forget(project: &Project, entry: &Entry) -> Result<Vec<PathBuf>> {
         paths.push(store.archive().join(&entry.name));
         let thoughts = project.thoughts();
         paths.extend(
-            thoughts.current_link().ok().filter(|_| thoughts.current().ok().flatten().as_ref() == Some(&entry.path)),
+            thoughts
+                .current_link()
+                .ok()
+                .filter(|_| thoughts.current().ok().flatten().as_ref() == Some(&entry.path)),
         );
     } else {
         // Later sessions of the same work carry its words.
-        let heirs = Summary::all(store, Time::MIN_UTC).into_iter().filter(|summary| summary.continues.is_some());
+        let heirs = Summary::all(store, Time::MIN_UTC)
+            .into_iter()
+            .filter(|summary| summary.continues.is_some());
         for mut heir in heirs.filter_map(|summary| Snapshot::read(store, &summary.session)) {
             if heir.earlier.extract_if(.., |earlier| earlier.session == entry.name).count() > 0 {
                 heir.summary.title = heir.title();

@@ -38,7 +38,12 @@ pub struct Filed {
     pub faults: Vec<Error>,
 }
 
-pub fn save(env: &Environment, project: &Project, draft: &[u8], destination: Destination) -> Result<Filed> {
+pub fn save(
+    env: &Environment,
+    project: &Project,
+    draft: &[u8],
+    destination: Destination,
+) -> Result<Filed> {
     let draft = gate(draft)?;
     let (body, title) = (handoff::split_header(draft).1, Handoff::parse(draft.as_bytes()).title());
     let mut meta = describe(env, project, body);
@@ -48,15 +53,19 @@ pub fn save(env: &Environment, project: &Project, draft: &[u8], destination: Des
     let place = Place::choose(env, project, destination, &title, &mut faults);
     let is_in_thoughts = matches!(place, Place::Thoughts { .. });
     // The thoughts store can do without the private one.
-    let lock = if is_in_thoughts { lock.map_err(|fault| faults.push(fault)).ok() } else { Some(lock?) };
+    let lock =
+        if is_in_thoughts { lock.map_err(|fault| faults.push(fault)).ok() } else { Some(lock?) };
     // Read under the lock, so that the order of the dates is the order of the saves.
     let now = Utc::now();
     meta.time = Some(now);
 
     let path = place.new_path(project, &title, now)?;
     let is_shared = place == Place::Thoughts { shared: true };
-    let (writing, header) =
-        if is_shared { (Writing::like(&path), String::new()) } else { (Writing::private(), format!("{SENSITIVE}\n")) };
+    let (writing, header) = if is_shared {
+        (Writing::like(&path), String::new())
+    } else {
+        (Writing::private(), format!("{SENSITIVE}\n"))
+    };
     path.parent().map_or(Ok(()), disk::private_dir)?;
     writing.dated(now).exclusive().write(&path, format!("{header}{}\n{body}", meta.comment()))?;
     if is_in_thoughts {
@@ -100,9 +109,10 @@ impl Place {
                 return Self::Checkpoint;
             }
             Destination::Checkpoint if session.is_some() => return Self::Checkpoint,
-            Destination::Checkpoint => {
-                Err(Error::refused("a checkpoint needs a session to go with", "it is now the current handoff"))
-            }
+            Destination::Checkpoint => Err(Error::refused(
+                "a checkpoint needs a session to go with",
+                "it is now the current handoff",
+            )),
             Destination::Usual if thoughts.exist() => {
                 thoughts.new_path(title, env.now).and_then(|path| thoughts.settle_with_git(&path))
             }
@@ -122,15 +132,22 @@ impl Place {
         match self {
             Self::Thoughts { .. } => project.thoughts().new_path(title, now),
             Self::Private => Ok(store.new_path(now)),
-            Self::Checkpoint => {
-                Ok(store.unused_path(&store.archive(), &format!("{CHECKPOINT_PREFIX}{}", store::minute(now))))
-            }
+            Self::Checkpoint => Ok(store.unused_path(
+                &store.archive(),
+                &format!("{CHECKPOINT_PREFIX}{}", store::minute(now)),
+            )),
         }
     }
 }
 
 /// The bookkeeping for a handoff that has just been written.
-fn record(env: &Environment, project: &Project, path: &Path, meta: &Meta, place: Place) -> Result<()> {
+fn record(
+    env: &Environment,
+    project: &Project,
+    path: &Path,
+    meta: &Meta,
+    place: Place,
+) -> Result<()> {
     let store = &project.store;
     if place != Place::Checkpoint {
         archive::copy(project, path)?;

@@ -14,12 +14,21 @@ const STATUS_PATIENCE: Duration = Duration::from_millis(700);
 /// For questions that have no other answer.
 const PATIENCE: Duration = Duration::from_secs(3);
 
-fn start<S: AsRef<OsStr>>(top: &Path, arguments: impl IntoIterator<Item = S>, patience: Duration) -> Option<Running> {
+fn start<S: AsRef<OsStr>>(
+    top: &Path,
+    arguments: impl IntoIterator<Item = S>,
+    patience: Duration,
+) -> Option<Running> {
     let mut command = Command::new("git");
     for name in environment::git_overrides() {
         command.env_remove(name);
     }
-    command.env("GIT_OPTIONAL_LOCKS", "0").arg("-C").arg(top).args(["-c", "core.fsmonitor=false"]).args(arguments);
+    command
+        .env("GIT_OPTIONAL_LOCKS", "0")
+        .arg("-C")
+        .arg(top)
+        .args(["-c", "core.fsmonitor=false"])
+        .args(arguments);
     Running::start(command, Errors::Dropped, patience)
 }
 
@@ -35,8 +44,14 @@ pub struct Status {
 
 impl Status {
     pub fn start(top: &Path) -> Self {
-        let arguments =
-            ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty"];
+        let arguments = [
+            "status",
+            "--porcelain",
+            "-z",
+            "--no-renames",
+            "--untracked-files=all",
+            "--ignore-submodules=dirty",
+        ];
         Self { top: top.to_owned(), running: start(top, arguments, STATUS_PATIENCE) }
     }
 

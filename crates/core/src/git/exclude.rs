@@ -14,7 +14,10 @@ pub struct Exclude {
 
 impl Exclude {
     pub fn of(repo: &Repo) -> Self {
-        Self { top: repo.top.clone(), file: disk::canonical(&repo.common_dir().join("info/exclude")) }
+        Self {
+            top: repo.top.clone(),
+            file: disk::canonical(&repo.common_dir().join("info/exclude")),
+        }
     }
 
     /// Makes sure that git ignores `probe`, adding a rule for `path` if need be. A `.gitignore` can overrule that
@@ -34,8 +37,10 @@ impl Exclude {
             return Ok(());
         }
         let (rule, before) = (self.rule(path), self.read()?);
-        if !before.split(|&byte| byte == b'\n').any(|line| line.trim_ascii_end() == rule.as_bytes()) {
-            let separator: &[u8] = if before.last().is_some_and(|&byte| byte != b'\n') { b"\n" } else { b"" };
+        if !before.split(|&byte| byte == b'\n').any(|line| line.trim_ascii_end() == rule.as_bytes())
+        {
+            let separator: &[u8] =
+                if before.last().is_some_and(|&byte| byte != b'\n') { b"\n" } else { b"" };
             self.write(&[&before, separator, rule.as_bytes(), b"\n"].concat())?;
             if is_ignored().unwrap_or(false) {
                 return Ok(());
@@ -50,10 +55,13 @@ impl Exclude {
     pub fn narrow(&self, path: &Path, narrower: impl Fn() -> Vec<PathBuf>) -> Result<()> {
         let (rule, before) = (self.rule(path), self.read()?);
         let replace = |line: &[u8]| match line.trim_ascii_end() == rule.as_bytes() {
-            true => narrower().iter().flat_map(|path| (self.rule(path) + "\n").into_bytes()).collect(),
+            true => {
+                narrower().iter().flat_map(|path| (self.rule(path) + "\n").into_bytes()).collect()
+            }
             false => line.to_vec(),
         };
-        let after: Vec<u8> = before.split_inclusive(|&byte| byte == b'\n').flat_map(replace).collect();
+        let after: Vec<u8> =
+            before.split_inclusive(|&byte| byte == b'\n').flat_map(replace).collect();
         if after == before { Ok(()) } else { self.write(&after) }
     }
 
@@ -63,11 +71,19 @@ impl Exclude {
             '\n' => "?".to_owned(),
             _ => c.to_string(),
         };
-        format!("/{}", disk::relative(path, &self.top).unwrap_or_default().chars().map(escape).collect::<String>())
+        format!(
+            "/{}",
+            disk::relative(path, &self.top)
+                .unwrap_or_default()
+                .chars()
+                .map(escape)
+                .collect::<String>()
+        )
     }
 
     fn read(&self) -> Result<Vec<u8>> {
-        disk::read(&self.file, 16 << 20).or_else(|error| if error.is_missing() { Ok(Vec::new()) } else { Err(error) })
+        disk::read(&self.file, 16 << 20)
+            .or_else(|error| if error.is_missing() { Ok(Vec::new()) } else { Err(error) })
     }
 
     fn write(&self, bytes: &[u8]) -> Result<()> {

@@ -42,7 +42,9 @@ impl Repo {
         let common = self.common_dir();
         let linked = disk::entries(&common.join("worktrees")).filter_map(|entry| {
             // Each names its work tree's `.git` file.
-            Some(entry.path().join(fs::read_to_string(entry.path().join("gitdir")).ok()?.trim_end()))
+            Some(
+                entry.path().join(fs::read_to_string(entry.path().join("gitdir")).ok()?.trim_end()),
+            )
         });
         linked
             .chain([common.clone()])
@@ -59,8 +61,10 @@ impl Repo {
     /// Also a branch with no commits yet, and the one being rebased.
     pub fn branch(&self) -> Option<String> {
         let head = self.repo.find_reference("HEAD").ok()?;
-        let rebased = |dir: &str| fs::read_to_string(self.repo.path().join(dir).join("head-name")).ok();
-        let name = head.symbolic_target_bytes().map(|name| String::from_utf8_lossy(name).into_owned());
+        let rebased =
+            |dir: &str| fs::read_to_string(self.repo.path().join(dir).join("head-name")).ok();
+        let name =
+            head.symbolic_target_bytes().map(|name| String::from_utf8_lossy(name).into_owned());
         let name = name.or_else(|| rebased("rebase-merge")).or_else(|| rebased("rebase-apply"))?;
         Some(text::safe_line(name.strip_prefix("refs/heads/")?, 200))
     }
@@ -83,7 +87,9 @@ impl Repo {
             RepositoryState::Clean => None,
             RepositoryState::Merge => Some("merge"),
             RepositoryState::Revert | RepositoryState::RevertSequence => Some("revert"),
-            RepositoryState::CherryPick | RepositoryState::CherryPickSequence => Some("cherry-pick"),
+            RepositoryState::CherryPick | RepositoryState::CherryPickSequence => {
+                Some("cherry-pick")
+            }
             RepositoryState::Bisect => Some("bisect"),
             _ => Some("rebase"),
         }
@@ -94,7 +100,8 @@ impl Repo {
     }
 
     pub fn ignores(&self, path: &Path) -> bool {
-        disk::relative(path, &self.top).is_some_and(|path| self.repo.is_path_ignored(path).unwrap_or(false))
+        disk::relative(path, &self.top)
+            .is_some_and(|path| self.repo.is_path_ignored(path).unwrap_or(false))
     }
 
     /// The id of what HEAD has at `path`.
@@ -123,11 +130,17 @@ impl Repo {
             Ok(bytes) => self.repo.find_blob(id).is_ok_and(|blob| {
                 let without_returns = |byte: &&u8| **byte != b'\r';
                 blob.content() != bytes
-                    && !blob.content().iter().filter(without_returns).eq(bytes.iter().filter(without_returns))
+                    && !blob
+                        .content()
+                        .iter()
+                        .filter(without_returns)
+                        .eq(bytes.iter().filter(without_returns))
             }),
-            Err(_) => {
-                self.repo.odb().and_then(|odb| odb.read_header(id)).is_ok_and(|(size, _)| size as u64 != metadata.len())
-            }
+            Err(_) => self
+                .repo
+                .odb()
+                .and_then(|odb| odb.read_header(id))
+                .is_ok_and(|(size, _)| size as u64 != metadata.len()),
         }
     }
 }

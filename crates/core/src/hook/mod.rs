@@ -48,7 +48,10 @@ impl Hook {
                 // A client that has gone away needs no answer.
                 let _ = io::stdout().write_all(
                     answer
-                        .render(io::stdout().is_terminal() || std::env::args_os().any(|argument| argument == "--text"))
+                        .render(
+                            io::stdout().is_terminal()
+                                || std::env::args_os().any(|argument| argument == "--text"),
+                        )
                         .as_bytes(),
                 );
                 ExitCode::SUCCESS
@@ -56,29 +59,56 @@ impl Hook {
             Err(Error::HugePayload(_)) if self.ignores_huge_payloads => ExitCode::SUCCESS,
             Err(error) => {
                 let hint = error.hint().map(|hint| format!("; {hint}")).unwrap_or_default();
-                let _ = writeln!(io::stderr(), "{}: {}", self.name, text::safe_line(&format!("{error}{hint}"), 600));
+                let _ = writeln!(
+                    io::stderr(),
+                    "{}: {}",
+                    self.name,
+                    text::safe_line(&format!("{error}{hint}"), 600)
+                );
                 ExitCode::FAILURE
             }
         }
     }
 
     fn answer(&self, job: impl FnOnce(&Call) -> Result<Answer>) -> Result<Answer> {
-        let usage =
-            || format!("usage: {} [--client claude|codex|gemini] [--dir PROJECT] [--text] < payload.json", self.name);
+        let usage = || {
+            format!(
+                "usage: {} [--client claude|codex|gemini] [--dir PROJECT] [--text] < payload.json",
+                self.name
+            )
+        };
         let mut env = Environment::read();
         let mut client = None;
         let mut arguments = std::env::args_os().skip(1);
         while let Some(argument) = arguments.next() {
-            let misused = || Error::refused(format!("could not use the argument {}", argument.display()), usage());
+            let misused = || {
+                Error::refused(
+                    format!("could not use the argument {}", argument.display()),
+                    usage(),
+                )
+            };
             match argument.to_str() {
                 Some("--version" | "-V") => {
-                    return Ok(Answer::Plain(format!("{} {}", self.name, env!("CARGO_PKG_VERSION"))));
+                    return Ok(Answer::Plain(format!(
+                        "{} {}",
+                        self.name,
+                        env!("CARGO_PKG_VERSION")
+                    )));
                 }
-                Some("--help" | "-h") => return Ok(Answer::Plain(format!("{}\n\n{}", self.about, usage()))),
+                Some("--help" | "-h") => {
+                    return Ok(Answer::Plain(format!("{}\n\n{}", self.about, usage())));
+                }
                 Some("--client") => {
-                    client = Some(arguments.next().and_then(|key| Client::from_key(key.to_str()?)).ok_or_else(misused)?)
+                    client = Some(
+                        arguments
+                            .next()
+                            .and_then(|key| Client::from_key(key.to_str()?))
+                            .ok_or_else(misused)?,
+                    )
                 }
-                Some("--dir") => env.dir_flag = Some(env.resolve(arguments.next().ok_or_else(misused)?.as_ref())),
+                Some("--dir") => {
+                    env.dir_flag = Some(env.resolve(arguments.next().ok_or_else(misused)?.as_ref()))
+                }
                 Some("--text") => {}
                 _ => return Err(misused()),
             }
@@ -104,7 +134,8 @@ impl Answer {
             Self::Message { event, to_model, to_user } => {
                 let mut output = json!({});
                 if let Some(context) = to_model {
-                    output["hookSpecificOutput"] = json!({ "hookEventName": event, "additionalContext": context });
+                    output["hookSpecificOutput"] =
+                        json!({ "hookEventName": event, "additionalContext": context });
                 }
                 if let Some(line) = to_user {
                     output["systemMessage"] = line.into();
@@ -121,12 +152,15 @@ impl Call {
     }
 
     pub fn cwd(&self) -> PathBuf {
-        self.payload.cwd().map_or_else(|| self.env.cwd.clone(), |cwd| self.env.resolve(cwd.as_ref()))
+        self.payload
+            .cwd()
+            .map_or_else(|| self.env.cwd.clone(), |cwd| self.env.resolve(cwd.as_ref()))
     }
 
     /// Whether Claude Code's variables describe this session, and not one that this client was started from.
     pub fn owns_variables(&self) -> bool {
-        self.payload.session().is_some() && self.env.claude.session.as_deref() == self.payload.session()
+        self.payload.session().is_some()
+            && self.env.claude.session.as_deref() == self.payload.session()
     }
 
     /// Whether somebody is at the keyboard, if the client says.

@@ -62,13 +62,16 @@ impl Payload {
         if has_begun.recv_timeout(PATIENCE).is_err() {
             return Ok(Self::default());
         }
-        receiver.recv_timeout(5 * PATIENCE).unwrap_or_else(|_| Err(Error::Payload("it stopped part-way".into())))
+        receiver
+            .recv_timeout(5 * PATIENCE)
+            .unwrap_or_else(|_| Err(Error::Payload("it stopped part-way".into())))
     }
 
     /// Reads no further than the end of the first JSON value.
     fn read(source: impl BufRead) -> Result<Self> {
         let mut source = source.take(LIMIT_MIB << 20);
-        let is_lead_in = |byte: &u8| byte.is_ascii_whitespace() || "\u{feff}".as_bytes().contains(byte);
+        let is_lead_in =
+            |byte: &u8| byte.is_ascii_whitespace() || "\u{feff}".as_bytes().contains(byte);
         loop {
             match source.fill_buf().map_err(|error| Error::Payload(error.to_string()))?.first() {
                 None => return Ok(Self::default()),
@@ -77,7 +80,9 @@ impl Payload {
                 Some(_) => return Err(Error::Payload("it is not a JSON object".into())),
             }
         }
-        match Self::deserialize(&mut serde_json::Deserializer::from_reader(io::BufReader::new(&mut source))) {
+        match Self::deserialize(&mut serde_json::Deserializer::from_reader(io::BufReader::new(
+            &mut source,
+        ))) {
             Ok(payload) => Ok(payload),
             Err(_) if source.limit() == 0 => Err(Error::HugePayload(LIMIT_MIB)),
             Err(error) => Err(Error::Payload(format!("it is not valid JSON ({error})"))),

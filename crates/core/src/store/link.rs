@@ -31,7 +31,8 @@ fn marker(project: &Project) -> PathBuf {
 }
 
 fn is_in_place(project: &Project) -> bool {
-    path(project).is_symlink() && disk::canonical(&path(project)) == disk::canonical(&project.store.dir)
+    path(project).is_symlink()
+        && disk::canonical(&path(project)) == disk::canonical(&project.store.dir)
 }
 
 fn is_blocked(project: &Project) -> bool {
@@ -40,7 +41,10 @@ fn is_blocked(project: &Project) -> bool {
 
 pub fn status(project: &Project) -> Status {
     match (is_in_place(project), marker(project).exists()) {
-        (true, _) if project.git_root().and_then(|top| command::ignores(top, &path(project))) == Some(false) => {
+        (true, _)
+            if project.git_root().and_then(|top| command::ignores(top, &path(project)))
+                == Some(false) =>
+        {
             Status::Exposed
         }
         (true, _) => Status::Linked,
@@ -76,7 +80,11 @@ pub fn remove(project: &Project) -> Result<()> {
 
 /// Puts back a link that `git clean` removed.
 pub(crate) fn repair(project: &Project) -> Result<()> {
-    if marker(project).exists() && !is_in_place(project) && !is_blocked(project) { make(project) } else { Ok(()) }
+    if marker(project).exists() && !is_in_place(project) && !is_blocked(project) {
+        make(project)
+    } else {
+        Ok(())
+    }
 }
 
 /// `file` as seen through the link, if the project is linked and the file is in its store.

@@ -52,8 +52,10 @@ impl Store {
 
     pub fn all(env: &Environment) -> Vec<Self> {
         let dirs = disk::entries(&env.root).map(|entry| entry.path());
-        let mut stores: Vec<_> =
-            dirs.filter(|dir| dir.is_dir() && *dir != crate::session::dir(env)).map(|dir| Self { dir }).collect();
+        let mut stores: Vec<_> = dirs
+            .filter(|dir| dir.is_dir() && *dir != crate::session::dir(env))
+            .map(|dir| Self { dir })
+            .collect();
         stores.sort_by(|a, b| a.dir.cmp(&b.dir));
         stores
     }
@@ -98,10 +100,12 @@ impl Store {
         let state = State::read(self);
         let exists = |dir: &Path, name: &str| dir.join(name).symlink_metadata().is_ok();
         let is_free = |name: &String| {
-            ![dir, &self.dir, &self.archive()].iter().any(|dir| exists(dir, name)) && !state.has_forgotten(name)
+            ![dir, &self.dir, &self.archive()].iter().any(|dir| exists(dir, name))
+                && !state.has_forgotten(name)
         };
-        let names =
-            (1_u64..).map(|number| if number == 1 { format!("{stem}.md") } else { format!("{stem}-{number}.md") });
+        let names = (1_u64..).map(|number| {
+            if number == 1 { format!("{stem}.md") } else { format!("{stem}-{number}.md") }
+        });
         dir.join(names.into_iter().find(is_free).unwrap_or_default())
     }
 
@@ -113,7 +117,8 @@ impl Store {
     pub fn prune(&self, keep: usize) -> Result<()> {
         for (path, _) in self.handoffs().iter().skip(keep) {
             disk::private_dir(&self.archive())?;
-            fs::rename(path, self.archive().join(path.file_name().unwrap_or_default())).doing("archive", path)?;
+            fs::rename(path, self.archive().join(path.file_name().unwrap_or_default()))
+                .doing("archive", path)?;
         }
         Ok(())
     }
@@ -150,7 +155,9 @@ mod tests {
 
     #[test]
     fn stores_have_the_names_that_the_shell_skill_gave_them() {
-        for (project, name) in [("/home/u/proj", "proj-4fafce67"), ("/home/u/my app", "my-app-8dda6d73")] {
+        for (project, name) in
+            [("/home/u/proj", "proj-4fafce67"), ("/home/u/my app", "my-app-8dda6d73")]
+        {
             assert!(Store::of(&Environment::read(), project.as_ref()).dir.ends_with(name));
         }
     }

@@ -49,7 +49,11 @@ impl State {
         let before = Self::read(store);
         let mut after = before.clone();
         change(&mut after);
-        if after == before { Ok(()) } else { Writing::private().json(&store.dir.join("state.json"), &after) }
+        if after == before {
+            Ok(())
+        } else {
+            Writing::private().json(&store.dir.join("state.json"), &after)
+        }
     }
 
     pub fn forget(&mut self, name: &str) {

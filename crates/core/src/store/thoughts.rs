@@ -26,7 +26,8 @@ impl<'p> Thoughts<'p> {
     }
 
     pub(crate) fn exist_in(dir: &Path) -> bool {
-        dir.join("thoughts/handoffs").is_dir() || dir.join("thoughts/CURRENT.md").symlink_metadata().is_ok()
+        dir.join("thoughts/handoffs").is_dir()
+            || dir.join("thoughts/CURRENT.md").symlink_metadata().is_ok()
     }
 
     pub fn exist(&self) -> bool {
@@ -55,7 +56,11 @@ impl<'p> Thoughts<'p> {
         if named.contains('\n') || !handoff::is_markdown(named) {
             return self.real("CURRENT.md").map(Some);
         }
-        match [&self.dir, &self.project.root].map(|base| base.join(named)).into_iter().find(|path| path.exists()) {
+        match [&self.dir, &self.project.root]
+            .map(|base| base.join(named))
+            .into_iter()
+            .find(|path| path.exists())
+        {
             Some(target) => reach(self.project, &target, Some(&self.current_link()?)).map(Some),
             None if named.contains(' ') => self.real("CURRENT.md").map(Some),
             None => Ok(Some(self.dir.join(named))),
@@ -64,14 +69,21 @@ impl<'p> Thoughts<'p> {
 
     /// The handoffs in and under `thoughts/FOLDER`.
     pub fn handoffs(&self, folder: &str) -> Vec<(PathBuf, Time)> {
-        self.dir.join(folder).is_dir().then(|| self.real(folder).ok()).flatten().map(handoffs_under).unwrap_or_default()
+        self.dir
+            .join(folder)
+            .is_dir()
+            .then(|| self.real(folder).ok())
+            .flatten()
+            .map(handoffs_under)
+            .unwrap_or_default()
     }
 
     /// Whether the project commits its handoffs.
     pub fn are_shared(&self) -> bool {
         let is_handoff = |path: &String| handoff::is_markdown(path) && !path.ends_with("README.md");
         let tracked = || command::tracked(self.project.git_root()?, &self.dir.join("handoffs"));
-        self.dir.join(".shared").exists() || tracked().is_some_and(|files| files.iter().any(is_handoff))
+        self.dir.join(".shared").exists()
+            || tracked().is_some_and(|files| files.iter().any(is_handoff))
     }
 
     /// Makes the folders, and says whether handoffs are shared.
@@ -81,7 +93,11 @@ impl<'p> Thoughts<'p> {
             fs::create_dir_all(&dir).doing("create", &dir)?;
         }
         let create = |path: PathBuf, text: &str| {
-            if path.symlink_metadata().is_ok() { Ok(()) } else { Writing::like(&path).write(&path, text) }
+            if path.symlink_metadata().is_ok() {
+                Ok(())
+            } else {
+                Writing::like(&path).write(&path, text)
+            }
         };
         // The rule covers its own file, so that `init` leaves nothing to commit.
         create(self.real("scratch")?.join(".gitignore"), "*\n")?;
@@ -97,11 +113,14 @@ impl<'p> Thoughts<'p> {
         let Some(exclude) = self.project.exclude()? else { return Ok(shared) };
         let (top, folder, link) = (&exclude.top, self.real("handoffs")?, self.current_link()?);
         if shared {
-            exclude.narrow(&folder, || self.sensitive_in_any_worktree(&folder).unwrap_or_default())?;
+            exclude
+                .narrow(&folder, || self.sensitive_in_any_worktree(&folder).unwrap_or_default())?;
             exclude.narrow(&link, Vec::new)?;
         } else if folder.starts_with(top) {
             exclude.ensure(&folder, handoff)?;
-            if link.starts_with(top) && self.project.repo().is_some_and(|repo| repo.committed(&link).is_none()) {
+            if link.starts_with(top)
+                && self.project.repo().is_some_and(|repo| repo.committed(&link).is_none())
+            {
                 exclude.ensure(&link, &link)?;
             }
         }
@@ -113,14 +132,20 @@ impl<'p> Thoughts<'p> {
         let repo = self.project.repo()?;
         let folder = folder.strip_prefix(&repo.top).ok()?;
         let as_if_here = |top: PathBuf| {
-            let sensitive = handoffs_under(top.join(folder)).into_iter().filter(|(path, _)| is_sensitive(path));
-            sensitive.filter_map(move |(path, _)| Some(repo.top.join(path.strip_prefix(&top).ok()?)))
+            let sensitive =
+                handoffs_under(top.join(folder)).into_iter().filter(|(path, _)| is_sensitive(path));
+            sensitive
+                .filter_map(move |(path, _)| Some(repo.top.join(path.strip_prefix(&top).ok()?)))
         };
         Some(repo.worktrees().into_iter().flat_map(as_if_here).collect())
     }
 
     pub(crate) fn new_path(&self, title: &str, time: Time) -> Result<PathBuf> {
-        let stem = format!("{}_{}", time.with_timezone(&Local).format("%Y-%m-%d_%H-%M"), handoff::slug(title));
+        let stem = format!(
+            "{}_{}",
+            time.with_timezone(&Local).format("%Y-%m-%d_%H-%M"),
+            handoff::slug(title)
+        );
         Ok(self.project.store.unused_path(&self.real("handoffs")?, &stem))
     }
 
@@ -132,16 +157,22 @@ impl<'p> Thoughts<'p> {
             let bytes = disk::read(&link, 1 << 30)?;
             if !bytes.trim_ascii().is_empty() {
                 let time = disk::modified(&metadata);
-                let kept = self.new_path(&handoff::title(&String::from_utf8_lossy(&bytes)), time)?;
+                let kept =
+                    self.new_path(&handoff::title(&String::from_utf8_lossy(&bytes)), time)?;
                 kept.parent().map_or(Ok(()), fs::create_dir_all).doing("write", &kept)?;
                 Writing::like(&link).dated(time).exclusive().write(&kept, bytes)?;
                 // It is archived anew under the name that it now has.
                 let _ = disk::remove(&crate::archive::path(self.project, &link));
             }
         }
-        let through = |folder: &str| Some(format!("{folder}/{}", disk::relative(handoff, &self.real(folder).ok()?)?));
-        let target = through("handoffs").or_else(|| through("shared")).unwrap_or_else(|| handoff.display().to_string());
-        disk::symlink(target.as_ref(), &link).or_else(|_| Writing::private().write(&link, target + "\n"))
+        let through = |folder: &str| {
+            Some(format!("{folder}/{}", disk::relative(handoff, &self.real(folder).ok()?)?))
+        };
+        let target = through("handoffs")
+            .or_else(|| through("shared"))
+            .unwrap_or_else(|| handoff.display().to_string());
+        disk::symlink(target.as_ref(), &link)
+            .or_else(|_| Writing::private().write(&link, target + "\n"))
     }
 }
 
@@ -150,13 +181,17 @@ fn handoffs_under(dir: PathBuf) -> Vec<(PathBuf, Time)> {
     while let Some((dir, depth)) = dirs.pop() {
         for entry in disk::entries(&dir) {
             let name = entry.file_name();
-            let (Some(name), Ok(metadata)) = (name.to_str().filter(|name| !name.starts_with('.')), entry.metadata())
+            let (Some(name), Ok(metadata)) =
+                (name.to_str().filter(|name| !name.starts_with('.')), entry.metadata())
             else {
                 continue;
             };
             if metadata.is_dir() && depth > 0 {
                 dirs.push((entry.path(), depth - 1));
-            } else if metadata.is_file() && handoff::is_markdown(name) && !name.eq_ignore_ascii_case("README.md") {
+            } else if metadata.is_file()
+                && handoff::is_markdown(name)
+                && !name.eq_ignore_ascii_case("README.md")
+            {
                 found.push((entry.path(), disk::modified(&metadata)));
             }
         }
@@ -166,5 +201,6 @@ fn handoffs_under(dir: PathBuf) -> Vec<(PathBuf, Time)> {
 
 fn is_sensitive(path: &Path) -> bool {
     let mut start = [0; handoff::SENSITIVE.len()];
-    disk::open(path).is_ok_and(|mut file| file.read_exact(&mut start).is_ok()) && start == handoff::SENSITIVE.as_bytes()
+    disk::open(path).is_ok_and(|mut file| file.read_exact(&mut start).is_ok())
+        && start == handoff::SENSITIVE.as_bytes()
 }

@@ -38,7 +38,8 @@ pub fn claude_files(env: &Environment, dir: &Path) -> [PathBuf; 4] {
         "windows" => r"C:\Program Files\ClaudeCode",
         _ => "/etc/claude-code",
     };
-    let (user, managed) = (env.claude.config.join("settings.json"), Path::new(managed).join("managed-settings.json"));
+    let (user, managed) =
+        (env.claude.config.join("settings.json"), Path::new(managed).join("managed-settings.json"));
     [user, dir.join(".claude/settings.json"), dir.join(".claude/settings.local.json"), managed]
 }
 
@@ -46,18 +47,25 @@ impl ClientSettings {
     pub(super) fn read(call: &Call) -> Self {
         match call.client {
             Client::Codex => Self::codex(&call.env),
-            _ => Self::claude(&call.env, &call.env.client_project.clone().unwrap_or_else(|| call.cwd())),
+            _ => Self::claude(
+                &call.env,
+                &call.env.client_project.clone().unwrap_or_else(|| call.cwd()),
+            ),
         }
     }
 
     pub fn claude(env: &Environment, dir: &Path) -> Self {
-        Self::Claude(claude_files(env, dir).iter().filter_map(|path| disk::read_json(path)).collect())
+        Self::Claude(
+            claude_files(env, dir).iter().filter_map(|path| disk::read_json(path)).collect(),
+        )
     }
 
     fn codex(env: &Environment) -> Self {
         Self::Codex(
-            String::from_utf8_lossy(&disk::read(&env.codex_home.join("config.toml"), 1 << 20).unwrap_or_default())
-                .into_owned(),
+            String::from_utf8_lossy(
+                &disk::read(&env.codex_home.join("config.toml"), 1 << 20).unwrap_or_default(),
+            )
+            .into_owned(),
         )
     }
 
@@ -65,16 +73,21 @@ impl ClientSettings {
         let window = window.unwrap_or(USUAL_WINDOW);
         match self {
             Self::Claude(files) => {
-                let chosen = env
-                    .claude
-                    .compact_window
-                    .or_else(|| files.iter().rev().find_map(|file| file.auto_compact_window.as_u64()));
+                let chosen = env.claude.compact_window.or_else(|| {
+                    files.iter().rev().find_map(|file| file.auto_compact_window.as_u64())
+                });
                 let usable = window
                     .min(chosen.map_or(DEFAULT_WINDOW, |chosen| chosen.max(100_000)))
                     .saturating_sub(REPLY_RESERVE);
-                let percent =
-                    env.claude.compact_percent.filter(|percent| (0.1..=100.0).contains(percent)).unwrap_or(100.0);
-                usable.saturating_sub(SUMMARY_RESERVE).min((usable as f64 * percent / 100.0) as u64).max(window / 100)
+                let percent = env
+                    .claude
+                    .compact_percent
+                    .filter(|percent| (0.1..=100.0).contains(percent))
+                    .unwrap_or(100.0);
+                usable
+                    .saturating_sub(SUMMARY_RESERVE)
+                    .min((usable as f64 * percent / 100.0) as u64)
+                    .max(window / 100)
             }
             // It reports 95% of the model's window, and compacts at 90%.
             Self::Codex(config) => {
@@ -87,7 +100,8 @@ impl ClientSettings {
                         .parse()
                         .ok()
                 };
-                let top_level = config.lines().map(str::trim).take_while(|line| !line.starts_with('['));
+                let top_level =
+                    config.lines().map(str::trim).take_while(|line| !line.starts_with('['));
                 top_level.filter_map(setting).fold(window.saturating_mul(90) / 95, u64::min)
             }
         }
@@ -97,8 +111,12 @@ impl ClientSettings {
     pub(super) fn can_file(&self, env: &Environment, mode: &str) -> bool {
         match self {
             _ if mode == "plan" => false,
-            Self::Claude(_) if self.has_rule("deny", "save") || self.has_rule("ask", "save") => false,
-            Self::Claude(_) => matches!(mode, "bypassPermissions" | "auto") || self.has_rule("allow", "save"),
+            Self::Claude(_) if self.has_rule("deny", "save") || self.has_rule("ask", "save") => {
+                false
+            }
+            Self::Claude(_) => {
+                matches!(mode, "bypassPermissions" | "auto") || self.has_rule("allow", "save")
+            }
             Self::Codex(config) => {
                 config.contains("danger-full-access")
                     || config.replace("\\\\", "\\").contains(&*env.root.to_string_lossy())
@@ -114,7 +132,8 @@ impl ClientSettings {
                 .strip_prefix("Bash(")
                 .and_then(|pattern| pattern.strip_suffix("*)"))
                 .map(|prefix| prefix.replace(':', " "));
-            rule == "Bash" || prefix.is_some_and(|prefix| format!("handoff {verb} ").starts_with(&prefix))
+            rule == "Bash"
+                || prefix.is_some_and(|prefix| format!("handoff {verb} ").starts_with(&prefix))
         };
         files
             .iter()

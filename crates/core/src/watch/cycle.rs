@@ -36,8 +36,11 @@ impl From<u64> for Cycle {
 impl Cycle {
     /// Starts over if the transcript shows a compaction that no hook reported.
     pub fn advance(&mut self, transcript: &Path, usage: &Usage) {
-        let has_history = self.reminded || self.asked || self.filed.is_some_and(|(_, tokens)| tokens.is_some());
-        if has_history && usage::compacted_within(transcript, self.searched..usage.offset).unwrap_or(false) {
+        let has_history =
+            self.reminded || self.asked || self.filed.is_some_and(|(_, tokens)| tokens.is_some());
+        if has_history
+            && usage::compacted_within(transcript, self.searched..usage.offset).unwrap_or(false)
+        {
             *self = Self::default();
         }
         self.searched = self.searched.max(usage.offset);
@@ -52,7 +55,11 @@ pub fn update<T>(env: &Environment, id: &str, change: impl FnOnce(&mut Cycle) ->
     let path = path(env, id);
     let lock = || disk::lock(&path, Duration::from_millis(500));
     let mut file = lock().or_else(|error| {
-        if error.is_missing() { disk::private_dir(&session::dir(env)).and_then(|()| lock()) } else { Err(error) }
+        if error.is_missing() {
+            disk::private_dir(&session::dir(env)).and_then(|()| lock())
+        } else {
+            Err(error)
+        }
     })?;
     let mut bytes = [b' '; SIZE];
     let _length = file.read(&mut bytes).doing("read", &path)?;

@@ -35,8 +35,13 @@ Run it in exactly that form, as a command of its own, with under 4,000 character
 pub fn watch(call: &Call) -> Option<Answer> {
     let (env, payload) = (&call.env, &call.payload);
     let is_stop = payload.event() == "Stop";
-    let is_off = env.settings.write_at == Threshold::Off && (!is_stop || env.settings.remind_at == Threshold::Off);
-    if is_off || payload.is_subagent() || call.attended() == Some(false) || call.client == Client::Gemini {
+    let is_off = env.settings.write_at == Threshold::Off
+        && (!is_stop || env.settings.remind_at == Threshold::Off);
+    if is_off
+        || payload.is_subagent()
+        || call.attended() == Some(false)
+        || call.client == Client::Gemini
+    {
         return None;
     }
     let (id, transcript) = (payload.session()?, call.transcript()?);
@@ -47,19 +52,27 @@ pub fn watch(call: &Call) -> Option<Answer> {
     let usage = usage::latest(&transcript).ok()??;
     let settings = ClientSettings::read(call);
     let point = settings.compaction_point(env, payload.window().or(usage.window));
-    let is_past = |threshold: Threshold| threshold.tokens(point).is_some_and(|tokens| usage.tokens >= tokens);
+    let is_past =
+        |threshold: Threshold| threshold.tokens(point).is_some_and(|tokens| usage.tokens >= tokens);
     // Codex has no way to give the model more context at the end of a turn.
     let has_turn = !is_stop || (!payload.is_extra_turn() && call.client == Client::Claude);
-    let may_ask = is_past(env.settings.write_at) && has_turn && settings.can_file(env, payload.permission_mode());
+    let may_ask = is_past(env.settings.write_at)
+        && has_turn
+        && settings.can_file(env, payload.permission_mode());
     let may_remind = is_past(env.settings.remind_at) && is_stop;
     if !may_ask && !may_remind {
         return None;
     }
     let decide = |cycle: &mut Cycle| {
         cycle.advance(&transcript, &usage);
-        let is_unattended = || call.client == Client::Codex && handoff_transcript::opens_unattended(&transcript);
+        let is_unattended =
+            || call.client == Client::Codex && handoff_transcript::opens_unattended(&transcript);
         let (asks, reminds) = (may_ask && !cycle.asked, may_remind && !cycle.reminded);
-        if !(asks || reminds) || usage.offset < cycle.floor || is_covered(cycle, &usage, env) || is_unattended() {
+        if !(asks || reminds)
+            || usage.offset < cycle.floor
+            || is_covered(cycle, &usage, env)
+            || is_unattended()
+        {
             return None;
         }
         if asks {
@@ -76,7 +89,11 @@ pub fn watch(call: &Call) -> Option<Answer> {
         call.client.skill()
     );
     let asks = cycle::update(env, id, decide).ok()??;
-    Some(Answer::Message { event, to_model: asks.then(|| REQUEST.to_owned()), to_user: (!asks).then_some(reminder) })
+    Some(Answer::Message {
+        event,
+        to_model: asks.then(|| REQUEST.to_owned()),
+        to_user: (!asks).then_some(reminder),
+    })
 }
 
 fn is_covered(cycle: &Cycle, usage: &Usage, env: &Environment) -> bool {
@@ -94,8 +111,12 @@ pub(crate) fn begin_cycle(env: &Environment, session: &str, transcript_length: u
 pub(crate) fn awaits_checkpoint(env: &Environment, session: &Session) -> bool {
     let asked_at = cycle::amend(env, &session.id, |cycle| cycle.awaits).flatten();
     // An interrupted turn ends without a Stop.
-    let has_spoken =
-        |offset: u64| session.transcript.as_ref().is_some_and(|path| handoff_transcript::has_words_after(path, offset));
+    let has_spoken = |offset: u64| {
+        session
+            .transcript
+            .as_ref()
+            .is_some_and(|path| handoff_transcript::has_words_after(path, offset))
+    };
     asked_at.is_some_and(|offset| !has_spoken(offset))
 }
 
@@ -104,7 +125,10 @@ pub fn note_filing(env: &Environment, session: &Session) -> Result<()> {
     let transcript = session.transcript.as_deref();
     let usage = transcript.and_then(|path| usage::latest(path).ok()?);
     cycle::update(env, &session.id, |cycle| {
-        transcript.zip(usage).into_iter().for_each(|(transcript, usage)| cycle.advance(transcript, &usage));
+        transcript
+            .zip(usage)
+            .into_iter()
+            .for_each(|(transcript, usage)| cycle.advance(transcript, &usage));
         let tokens = usage.filter(|usage| usage.offset >= cycle.floor).map(|usage| usage.tokens);
         (cycle.filed, cycle.awaits) = (Some((env.now, tokens)), None);
     })

@@ -42,7 +42,10 @@ pub enum Outcome {
 impl Check {
     pub(crate) fn make_safe(&mut self) {
         self.command = text::safe_line(&self.command, 160);
-        self.lines = text::safe(&self.lines.join("\n")).lines().map(|line| text::clip(line, 200).into()).collect();
+        self.lines = text::safe(&self.lines.join("\n"))
+            .lines()
+            .map(|line| text::clip(line, 200).into())
+            .collect();
     }
 }
 
@@ -53,20 +56,26 @@ pub fn runs_any(script: &Script) -> bool {
 
 /// The checks that a command ran, where their outcome can be told.
 pub fn judge(execution: &Execution, at: Option<Time>) -> Vec<Check> {
-    let commands = if execution.command.has_telling_output { &execution.command.commands[..] } else { &[] };
+    let commands =
+        if execution.command.has_telling_output { &execution.command.commands[..] } else { &[] };
     let mut runs: Vec<(usize, Runner)> = commands
         .iter()
         .enumerate()
-        .filter_map(|(index, command)| Some((index, Runner::of(command)?.relative_to(execution.cwd))))
+        .filter_map(|(index, command)| {
+            Some((index, Runner::of(command)?.relative_to(execution.cwd)))
+        })
         .collect();
     // A run on stashed work is a comparison with the past, not the state of the project.
-    let stashes = commands.iter().any(|command| command.words.starts_with(&["git".into(), "stash".into()]));
+    let stashes =
+        commands.iter().any(|command| command.words.starts_with(&["git".into(), "stash".into()]));
     if runs.is_empty() || (stashes && execution.command.source.contains("stash pop")) {
         return Vec::new();
     }
-    let decides_status =
-        |index: usize| commands[index..].iter().all(|command| matches!(command.then, Then::And | Then::End));
-    let is_trusted = execution.succeeded == Some(true) && runs.iter().all(|(index, _)| decides_status(*index));
+    let decides_status = |index: usize| {
+        commands[index..].iter().all(|command| matches!(command.then, Then::And | Then::End))
+    };
+    let is_trusted =
+        execution.succeeded == Some(true) && runs.iter().all(|(index, _)| decides_status(*index));
     let cleaned = if is_trusted { "".into() } else { text::clean(execution.output) };
     let reading = Reading::of(&cleaned);
     let check = |runs: Vec<(usize, Runner)>, outcome, lines| {
@@ -89,21 +98,29 @@ pub fn judge(execution: &Execution, at: Option<Time>) -> Vec<Check> {
     }
     // Behind a pipe, silence is how a build or a linter passes. Tests have to say so.
     runs.retain(|(index, runner)| {
-        let is_filtered = commands.get(index + 1).is_some_and(|next| matches!(next.program(), "grep" | "rg"));
+        let is_filtered =
+            commands.get(index + 1).is_some_and(|next| matches!(next.program(), "grep" | "rg"));
         let is_quiet = runner.kind != Kind::Test && !commands[*index].is_redirected();
         let is_fine = execution.succeeded != Some(false) || is_filtered;
-        (execution.succeeded == Some(true) && decides_status(*index)) || reading.passed || (is_quiet && is_fine)
+        (execution.succeeded == Some(true) && decides_status(*index))
+            || reading.passed
+            || (is_quiet && is_fine)
     });
     runs.into_iter().map(|run| check(vec![run], Outcome::Passed, Vec::new())).collect()
 }
 
 /// The model spells the same file now from the root and now from `cwd`.
 fn relative<'w>(word: &'w str, cwd: &str) -> &'w str {
-    word.strip_prefix(cwd).and_then(|rest| rest.strip_prefix('/')).filter(|_| !cwd.is_empty()).unwrap_or(word)
+    word.strip_prefix(cwd)
+        .and_then(|rest| rest.strip_prefix('/'))
+        .filter(|_| !cwd.is_empty())
+        .unwrap_or(word)
 }
 
 fn spell(words: &[String], cwd: &str) -> String {
-    let quote = |word: &str| if word.contains([' ', '|', '(', '*']) { format!("'{word}'") } else { word.to_owned() };
+    let quote = |word: &str| {
+        if word.contains([' ', '|', '(', '*']) { format!("'{word}'") } else { word.to_owned() }
+    };
     words.iter().map(|word| quote(relative(word, cwd))).collect::<Vec<_>>().join(" ")
 }
 
@@ -112,8 +129,12 @@ pub fn record(checks: &mut Vec<Check>, latest: Check) {
     let passed = latest.outcome == Outcome::Passed;
     checks.retain_mut(|earlier| {
         let failed = earlier.outcome != Outcome::Passed;
-        let pairs = || latest.runners.iter().flat_map(|new| earlier.runners.iter().map(move |old| (new, old)));
-        let same_kind = || pairs().filter(|(new, old)| new.is_like(old) || (passed && failed && new.implies(old)));
+        let pairs = || {
+            latest.runners.iter().flat_map(|new| earlier.runners.iter().map(move |old| (new, old)))
+        };
+        let same_kind = || {
+            pairs().filter(|(new, old)| new.is_like(old) || (passed && failed && new.implies(old)))
+        };
         if same_kind().any(|(new, old)| new.covers(old) || new.kind != old.kind) {
             return false;
         }
@@ -126,7 +147,8 @@ pub fn record(checks: &mut Vec<Check>, latest: Check) {
         true
     });
     if checks.len() >= MAX_CHECKS {
-        checks.remove(checks.iter().position(|check| check.outcome != Outcome::Failing).unwrap_or(0));
+        checks
+            .remove(checks.iter().position(|check| check.outcome != Outcome::Failing).unwrap_or(0));
     }
     checks.push(latest);
 }

@@ -100,7 +100,8 @@ const NEVER_RAN: &[&str] = &[
 ];
 
 /// How compilers and linters follow `file:line`.
-const DIAGNOSTICS: &[&str] = &[": error", " - error", ": fatal error", "undefined reference", "[build failed]"];
+const DIAGNOSTICS: &[&str] =
+    &[": error", " - error", ": fatal error", "undefined reference", "[build failed]"];
 
 #[derive(Default)]
 pub struct Reading {
@@ -114,14 +115,23 @@ pub struct Reading {
 
 impl Reading {
     pub fn of(output: &str) -> Self {
-        let marked: Vec<(usize, Line)> =
-            output.lines().enumerate().filter_map(|(number, line)| Some((number, classify(line.trim())?))).collect();
+        let marked: Vec<(usize, Line)> = output
+            .lines()
+            .enumerate()
+            .filter_map(|(number, line)| Some((number, classify(line.trim())?)))
+            .collect();
         let last = |wanted: &[Line]| marked.iter().rposition(|(_, line)| wanted.contains(line));
         let tests_failed = last(&[Line::Failure, Line::Tally]).is_some();
         let passed = last(&[Line::Passed]);
         // Passing tests may log errors, and then their own summary has the last word.
         let failed = tests_failed || last(&[Line::Error]) > passed;
-        Self { failed, tests_failed, passed: passed.is_some(), never_ran: last(&[Line::NeverRan]).is_some(), marked }
+        Self {
+            failed,
+            tests_failed,
+            passed: passed.is_some(),
+            never_ran: last(&[Line::NeverRan]).is_some(),
+            marked,
+        }
     }
 
     /// The lines that name the failure, in order; where none does, the last few.
@@ -129,10 +139,14 @@ impl Reading {
         let lines: Vec<&str> = output.lines().map(str::trim).collect();
         let mut chosen: Vec<usize> = Vec::new();
         let errors = if self.tests_failed { 0 } else { 5 };
-        for (wanted, most) in [(Line::Failure, 5), (Line::Error, errors), (Line::Tally, 1), (Line::Detail, 3)] {
-            let mut numbers = self.marked.iter().filter(|(_, line)| *line == wanted).map(|(number, _)| *number);
+        for (wanted, most) in
+            [(Line::Failure, 5), (Line::Error, errors), (Line::Tally, 1), (Line::Detail, 3)]
+        {
+            let mut numbers =
+                self.marked.iter().filter(|(_, line)| *line == wanted).map(|(number, _)| *number);
             for _ in 0..most.min(EXCERPT - chosen.len()) {
-                let is_new = |&number: &usize| chosen.iter().all(|&kept| lines[kept] != lines[number]);
+                let is_new =
+                    |&number: &usize| chosen.iter().all(|&kept| lines[kept] != lines[number]);
                 let next = numbers.by_ref().take(200).find(is_new);
                 chosen.extend(next);
             }
@@ -153,30 +167,50 @@ impl Reading {
 fn classify(line: &str) -> Option<Line> {
     let first = *line.as_bytes().first()?;
     let line = &line[..line.floor_char_boundary(400)];
-    if line.starts_with("[ERROR] ") && (line.contains("<<< ") || line.contains("Test.")) && !line.contains("Tests run")
+    if line.starts_with("[ERROR] ")
+        && (line.contains("<<< ") || line.contains("Test."))
+        && !line.contains("Tests run")
     {
         return Some(Line::Failure);
     }
     if let Some(said) = tally(line) {
         return Some(said);
     }
-    if let Some(&(_, said)) = STARTS.iter().find(|(start, _)| start.as_bytes()[0] == first && line.starts_with(start)) {
+    if let Some(&(_, said)) =
+        STARTS.iter().find(|(start, _)| start.as_bytes()[0] == first && line.starts_with(start))
+    {
         return Some(said);
     }
-    let numbered = line.split_once(") ").filter(|(number, _)| number.len() < 4 && number.parse::<u16>().is_ok());
+    let numbered = line
+        .split_once(") ")
+        .filter(|(number, _)| number.len() < 4 && number.parse::<u16>().is_ok());
     Some(match line {
         "OK" | "PASS" => Line::Passed,
-        _ if line.ends_with(" FAILED") || line.contains(" FAILED  ") || line.ends_with("(Failed)") => Line::Failure,
+        _ if line.ends_with(" FAILED")
+            || line.contains(" FAILED  ")
+            || line.ends_with("(Failed)") =>
+        {
+            Line::Failure
+        }
         _ if line.starts_with("Failed ") && line.ends_with("s]") => Line::Failure,
-        _ if numbered.is_some_and(|(_, name)| name.starts_with("test ") || name.starts_with("doctest ")) => {
+        _ if numbered
+            .is_some_and(|(_, name)| name.starts_with("test ") || name.starts_with("doctest ")) =>
+        {
             Line::Failure
         }
         _ if line.starts_with(['✖', '×', '✗', '✕']) => Line::Failure,
         _ if numbered.is_some() || (line.contains("#test_") && line.ends_with(':')) => Line::Detail,
-        _ if !line.contains(':') && !line.contains("no tests") && !line.contains("failed]") => return None,
+        _ if !line.contains(':') && !line.contains("no tests") && !line.contains("failed]") => {
+            return None;
+        }
         _ if NEVER_RAN.iter().any(|phrase| line.contains(phrase)) => Line::NeverRan,
         _ if DIAGNOSTICS.iter().any(|mark| line.contains(mark)) => Line::Error,
-        _ if line.contains("Error: ") || line.contains("panicked at") || line.contains("  error  ") => Line::Detail,
+        _ if line.contains("Error: ")
+            || line.contains("panicked at")
+            || line.contains("  error  ") =>
+        {
+            Line::Detail
+        }
         _ => located(line)?,
     })
 }
@@ -185,8 +219,9 @@ fn classify(line: &str) -> Option<Line> {
 fn located(line: &str) -> Option<Line> {
     let (place, message) = line.split_once(": ")?;
     let (file, position) = place.split_once(':')?;
-    let is_place =
-        file.contains('.') && !file.contains(' ') && position.bytes().all(|b| b.is_ascii_digit() || b == b':');
+    let is_place = file.contains('.')
+        && !file.contains(' ')
+        && position.bytes().all(|b| b.is_ascii_digit() || b == b':');
     let is_aside = ["warning", "note", "in "].iter().any(|word| message.starts_with(word));
     let is_go_error = file.ends_with(".go") && position.contains(':');
     (is_place && !is_aside).then_some(if is_go_error { Line::Error } else { Line::Detail })
@@ -194,7 +229,9 @@ fn located(line: &str) -> Option<Line> {
 
 /// Reads summaries such as `2 failed, 5 passed`, `Failures: 0` and `# fail 1`.
 fn tally(line: &str) -> Option<Line> {
-    if !["ail", "ass", "rror", "ffense", "iagnostic"].iter().any(|part| line.contains(part)) || line.len() > 160 {
+    if !["ail", "ass", "rror", "ffense", "iagnostic"].iter().any(|part| line.contains(part))
+        || line.len() > 160
+    {
         return None;
     }
     let count = |word: &str| word.trim_start_matches('(').parse::<u32>().ok();
@@ -208,13 +245,19 @@ fn tally(line: &str) -> Option<Line> {
                 || matches!(words[index - 1], "Tests" | "Found");
             let (number, noun) = match (count(pair[0]), count(pair[1])) {
                 (Some(number), _) if opens => (number, pair[1].trim_end_matches(['.', ')'])),
-                (_, Some(number)) if matches!(pair[0], "Failures:" | "Failed:" | "Errors:") => (number, "failed"),
+                (_, Some(number)) if matches!(pair[0], "Failures:" | "Failed:" | "Errors:") => {
+                    (number, "failed")
+                }
                 (_, Some(number)) if pair[0] == "fail" && words.len() == 3 => (number, "failed"),
                 _ => continue,
             };
             let this = match noun {
                 "failed" | "failing" | "failure" | "failures" | "fail" if number > 0 => Line::Tally,
-                "error" | "errors" | "offense" | "offenses" | "diagnostic" | "diagnostics" if number > 0 => Line::Error,
+                "error" | "errors" | "offense" | "offenses" | "diagnostic" | "diagnostics"
+                    if number > 0 =>
+                {
+                    Line::Error
+                }
                 "passed" | "passing" | "pass" | "failed" | "failures" | "errors" => Line::Passed,
                 _ => continue,
             };

@@ -42,7 +42,24 @@ const DRIVERS: &[(&str, &[&str])] = &[
     ("rust", &["cargo", "cross"]),
     ("go", &["go"]),
     ("python", &["ruff", "manage.py", "hatch", "poe"]),
-    ("js", &["npm", "pnpm", "yarn", "bun", "deno", "turbo", "nx", "ng", "next", "vite", "playwright", "biome", "node"]),
+    (
+        "js",
+        &[
+            "npm",
+            "pnpm",
+            "yarn",
+            "bun",
+            "deno",
+            "turbo",
+            "nx",
+            "ng",
+            "next",
+            "vite",
+            "playwright",
+            "biome",
+            "node",
+        ],
+    ),
     ("jvm", &["mvn", "mvnw", "gradle", "gradlew", "sbt", "lein"]),
     ("ruby", &["rake", "rails"]),
     ("dotnet", &["dotnet"]),
@@ -85,7 +102,8 @@ const SELECTORS: &[&str] = &[
     "-pl",
     "--workspace",
 ];
-const NARROWING_FLAGS: &[&str] = &["--lib", "--doc", "--lf", "--last-failed", "--failed", "--only-failures"];
+const NARROWING_FLAGS: &[&str] =
+    &["--lib", "--doc", "--lf", "--last-failed", "--failed", "--only-failures"];
 /// Other options that take a value.
 const VALUED: &[&str] = &[
     "-C",
@@ -115,8 +133,17 @@ const VALUED: &[&str] = &[
 /// Operands that limit nothing.
 const EVERYTHING: &[&str] = &["", ".", "...", "run", "check", "discover", "test", "tests", "spec"];
 /// With one of these a runner checks nothing.
-const IDLE_FLAGS: &[&str] =
-    &["--help", "-h", "--version", "--collect-only", "--co", "--list", "--dry-run", "--watch", "--init"];
+const IDLE_FLAGS: &[&str] = &[
+    "--help",
+    "-h",
+    "--version",
+    "--collect-only",
+    "--co",
+    "--list",
+    "--dry-run",
+    "--watch",
+    "--init",
+];
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Runner {
@@ -133,13 +160,15 @@ impl Runner {
         if matches!(program, "cd" | "git" | "ls" | "grep" | "head" | "tail" | "echo" | "cat") {
             return None;
         }
-        let is_check_flag = |word: &str| matches!(word, "--check" | "--check-formatted" | "--verify-no-changes");
-        let (language, kind) = match TOOLS.iter().find(|(_, _, programs)| programs.contains(&program)) {
-            Some(&(language, kind, _)) => (language, Some(kind)),
-            None if matches!(program, "black" | "isort") => ("python", None),
-            None if program == "prettier" => ("js", None),
-            None => (DRIVERS.iter().find(|(_, programs)| programs.contains(&program))?.0, None),
-        };
+        let is_check_flag =
+            |word: &str| matches!(word, "--check" | "--check-formatted" | "--verify-no-changes");
+        let (language, kind) =
+            match TOOLS.iter().find(|(_, _, programs)| programs.contains(&program)) {
+                Some(&(language, kind, _)) => (language, Some(kind)),
+                None if matches!(program, "black" | "isort") => ("python", None),
+                None if program == "prettier" => ("js", None),
+                None => (DRIVERS.iter().find(|(_, programs)| programs.contains(&program))?.0, None),
+            };
         if command.arguments().any(|word| IDLE_FLAGS.contains(&word)) {
             return None;
         }
@@ -153,9 +182,9 @@ impl Runner {
             None => driven_kind(command, &mut operands, &mut scope)?,
         };
 
-        let paths = operands
-            .into_iter()
-            .map(|word| word.trim_start_matches("./").trim_end_matches("/...").trim_end_matches('/'));
+        let paths = operands.into_iter().map(|word| {
+            word.trim_start_matches("./").trim_end_matches("/...").trim_end_matches('/')
+        });
         scope.extend(paths.map(str::to_owned));
         Some(Self { language, kind, scope })
     }
@@ -172,22 +201,29 @@ impl Runner {
 
     /// Whether passing this means that `other` would pass: tests and linters need code that builds.
     pub fn implies(&self, other: &Self) -> bool {
-        let builds = self.kind == Test || (self.kind == Lint && matches!(self.language, "rust" | "go"));
+        let builds =
+            self.kind == Test || (self.kind == Lint && matches!(self.language, "rust" | "go"));
         let type_checks = self.kind == Build && other.kind == Types && self.language == "js";
-        self.shares_language(other) && ((builds && other.kind == Build && other.language != "js") || type_checks)
+        self.shares_language(other)
+            && ((builds && other.kind == Build && other.language != "js") || type_checks)
     }
 
     /// Whether this ran at least what `other` did.
     pub fn covers(&self, other: &Self) -> bool {
         let within = |narrow: &String, wide: &String| {
-            narrow.strip_prefix(wide).is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', ':', '.']))
+            narrow
+                .strip_prefix(wide)
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', ':', '.']))
         };
         let is_covered = |narrow| self.scope.iter().any(|wide| within(narrow, wide));
-        let adds_no_limit = self.scope.iter().all(|wide| other.scope.iter().any(|narrow| within(narrow, wide)));
+        let adds_no_limit =
+            self.scope.iter().all(|wide| other.scope.iter().any(|narrow| within(narrow, wide)));
         let is_filter = |word: &String| word.starts_with('-');
-        let lists_more =
-            !other.scope.is_empty() && other.scope.iter().all(is_covered) && !self.scope.iter().any(is_filter);
-        let drops_files = other.scope.iter().any(|narrow| narrow.contains('/') && !is_covered(narrow));
+        let lists_more = !other.scope.is_empty()
+            && other.scope.iter().all(is_covered)
+            && !self.scope.iter().any(is_filter);
+        let drops_files =
+            other.scope.iter().any(|narrow| narrow.contains('/') && !is_covered(narrow));
         self.scope.is_empty() || (adds_no_limit && !drops_files) || lists_more
     }
 
@@ -201,7 +237,8 @@ fn read_arguments(command: &Command) -> (Vec<&str>, Vec<String>) {
     let (mut operands, mut selected) = (Vec::new(), Vec::new());
     let mut words = command.arguments().peekable();
     while let Some(word) = words.next() {
-        let (option, attached) = word.split_once('=').map_or((word, None), |(option, value)| (option, Some(value)));
+        let (option, attached) =
+            word.split_once('=').map_or((word, None), |(option, value)| (option, Some(value)));
         let is_switch = matches!(
             (command.program(), word),
             ("node", "--test") | ("cargo", "--workspace") | ("pytest" | "make", "-s")
@@ -209,10 +246,14 @@ fn read_arguments(command: &Command) -> (Vec<&str>, Vec<String>) {
         let mut value = || attached.or_else(|| words.next_if(|next| !next.starts_with('-')));
         match word {
             _ if is_switch => {}
-            _ if SELECTORS.contains(&option) => selected.extend(value().map(|value| format!("{option} {value}"))),
+            _ if SELECTORS.contains(&option) => {
+                selected.extend(value().map(|value| format!("{option} {value}")))
+            }
             _ if NARROWING_FLAGS.contains(&word) => selected.push(word.to_owned()),
             _ if VALUED.contains(&option) => drop(value()),
-            _ if attached.is_some() || word.starts_with(['-', '+']) || word.bytes().all(|b| b.is_ascii_digit()) => {}
+            _ if attached.is_some()
+                || word.starts_with(['-', '+'])
+                || word.bytes().all(|b| b.is_ascii_digit()) => {}
             _ => operands.push(word),
         }
     }
@@ -220,11 +261,18 @@ fn read_arguments(command: &Command) -> (Vec<&str>, Vec<String>) {
 }
 
 /// Takes the target from `operands`, leaving what it applies to.
-fn driven_kind(command: &Command, operands: &mut Vec<&str>, scope: &mut Vec<String>) -> Option<Kind> {
+fn driven_kind(
+    command: &Command,
+    operands: &mut Vec<&str>,
+    scope: &mut Vec<String>,
+) -> Option<Kind> {
     let program = command.program();
     let has = |flag: &str| command.arguments().any(|word| word == flag);
-    let runs_scripts = matches!(program, "npm" | "pnpm" | "yarn" | "bun" | "turbo" | "hatch" | "deno" | "nx");
-    let prelude = |word: &&&str| **word == "clean" || (runs_scripts && matches!(**word, "run" | "run-script" | "task"));
+    let runs_scripts =
+        matches!(program, "npm" | "pnpm" | "yarn" | "bun" | "turbo" | "hatch" | "deno" | "nx");
+    let prelude = |word: &&&str| {
+        **word == "clean" || (runs_scripts && matches!(**word, "run" | "run-script" | "task"))
+    };
     operands.drain(..operands.iter().take_while(prelude).count());
     match (program, operands.first().copied()) {
         ("node", _) => return has("--test").then_some(Test),

@@ -40,8 +40,9 @@ pub struct Reader {
 pub fn read_block(block: &mut [u8], turn: &mut Turn<Reader>, pace: Pace) {
     let (mut skimmer, mut waiting, mut is_damaged) =
         (Skimmer::default(), Vec::with_capacity(MAX_WAITING.min(block.len() / 2048)), false);
-    let flush =
-        |waiting: &mut Vec<Record>, reader: &mut Reader| waiting.drain(..).for_each(|record| reader.record(&record));
+    let flush = |waiting: &mut Vec<Record>, reader: &mut Reader| {
+        waiting.drain(..).for_each(|record| reader.record(&record))
+    };
     for line in lines::split(block) {
         let line = if pace == Pace::Skim { skimmer.skim(line) } else { line };
         if line.is_empty() {
@@ -92,7 +93,9 @@ impl Reader {
             ("system" | "progress" | "api-request-blob", _) => {}
             ("user" | "assistant" | "", _) | (_, Some(_)) => self.log.count(false),
             // Bookkeeping has no place in the chain of messages.
-            _ if !record.uuid.raw().is_empty() || !record.content.raw().is_empty() => self.log.count(false),
+            _ if !record.uuid.raw().is_empty() || !record.content.raw().is_empty() => {
+                self.log.count(false)
+            }
             _ => {}
         }
     }
@@ -113,9 +116,14 @@ impl Reader {
     fn reply(&mut self, record: &Record, message: &Message, text: String) {
         if record.is_api_error_message.is_true() {
             self.model_acts(record, Event::Called);
-        } else if message.model.tag() != "<synthetic>" && !matches!(text.trim(), "" | "(no content)") {
+        } else if message.model.tag() != "<synthetic>"
+            && !matches!(text.trim(), "" | "(no content)")
+        {
             self.note_place(record);
-            self.model_acts(record, Event::Replied { text, is_final: message.stop_reason.tag() != "tool_use" });
+            self.model_acts(
+                record,
+                Event::Replied { text, is_final: message.stop_reason.tag() != "tool_use" },
+            );
         }
     }
 
@@ -124,7 +132,10 @@ impl Reader {
             self.settle_command(!self.is_mid_turn);
             self.is_mid_turn = !matches!(event, Event::Replied { is_final: true, .. });
             self.turns.answered(!record.parent_uuid.raw().is_empty());
-            self.queue.take_delivered().iter().for_each(|typed| self.log.said(typed, Voice::Prompt, None));
+            self.queue
+                .take_delivered()
+                .iter()
+                .for_each(|typed| self.log.said(typed, Voice::Prompt, None));
             self.log.push(event);
         }
     }
@@ -132,7 +143,8 @@ impl Reader {
     fn settle_command(&mut self, is_answered: bool) {
         let Some(typed) = self.command.take() else { return };
         // `/model opus` is a setting; `/compact keep the schema notes` says something.
-        let says_something = typed.split_once(' ').is_some_and(|(_, rest)| rest.len() >= 20 || rest.contains(' '));
+        let says_something =
+            typed.split_once(' ').is_some_and(|(_, rest)| rest.len() >= 20 || rest.contains(' '));
         if is_answered || says_something {
             self.log.said(&typed, if is_answered { Voice::Prompt } else { Voice::Command }, None);
         }
@@ -162,18 +174,29 @@ impl Reader {
                 }
             }
         }
-        if texts.is_empty() || record.is_sidechain.is_true() || record.is_compact_summary.is_true() {
+        if texts.is_empty() || record.is_sidechain.is_true() || record.is_compact_summary.is_true()
+        {
             return;
         }
         self.note_place(record);
-        let texts: Vec<Text> = texts.iter().map(|text| authored(text, record.origin, record.is_meta)).collect();
-        if texts.iter().any(|text| *text != Text::Machine) || !record.plan_content.raw().is_empty() {
+        let texts: Vec<Text> =
+            texts.iter().map(|text| authored(text, record.origin, record.is_meta)).collect();
+        if texts.iter().any(|text| *text != Text::Machine) || !record.plan_content.raw().is_empty()
+        {
             self.settle_command(false);
         }
-        self.turns.message(record, texts.iter().any(|text| matches!(text, Text::Prompt(_))), &self.log);
+        self.turns.message(
+            record,
+            texts.iter().any(|text| matches!(text, Text::Prompt(_))),
+            &self.log,
+        );
         if !record.plan_content.text().is_empty() {
             self.log.push(Event::Planned(Plan::new(&record.plan_content.text(), "", true)));
-            return self.log.said(&record.plan_feedback.text(), Voice::Answer, Some("the plan".into()));
+            return self.log.said(
+                &record.plan_feedback.text(),
+                Voice::Answer,
+                Some("the plan".into()),
+            );
         }
         let mut prompt = Vec::new();
         for text in texts {
@@ -231,7 +254,10 @@ impl Reader {
     }
 
     fn attachment(&mut self, record: &Record) {
-        let queued = record.attachment.as_ref().filter(|attachment| attachment.kind.tag() == "queued_command");
+        let queued = record
+            .attachment
+            .as_ref()
+            .filter(|attachment| attachment.kind.tag() == "queued_command");
         let Some(queued) = queued.filter(|_| !record.is_sidechain.is_true()) else { return };
         self.log.set_time(record.timestamp.time());
         let text = queued.prompt.prose();
@@ -262,7 +288,9 @@ impl Reader {
 fn authored(text: &str, origin: Field, is_meta: Field) -> Text {
     let origin = origin.parse::<Labelled>().map(|origin| origin.kind.tag());
     match typed::classify(text, origin == Some("human")) {
-        Text::Prompt(_) if is_meta.is_true() || origin.is_some_and(|kind| kind != "human") => Text::Machine,
+        Text::Prompt(_) if is_meta.is_true() || origin.is_some_and(|kind| kind != "human") => {
+            Text::Machine
+        }
         text => text,
     }
 }

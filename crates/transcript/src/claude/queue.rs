@@ -24,8 +24,10 @@ impl Queue {
 
     /// Older clients do not say which message left.
     pub fn dequeue(&mut self, named: Option<&str>) {
-        let index = self.waiting.iter().position(|typed| typed.as_deref() == named && named.is_some());
-        let index = index.or_else(|| named.and_then(|_| self.waiting.iter().position(Option::is_none)));
+        let index =
+            self.waiting.iter().position(|typed| typed.as_deref() == named && named.is_some());
+        let index =
+            index.or_else(|| named.and_then(|_| self.waiting.iter().position(Option::is_none)));
         self.delivered.extend(self.waiting.remove(index.unwrap_or(0)).flatten());
     }
 
@@ -40,7 +42,8 @@ impl Queue {
         let recent = before.saturating_sub(MAX_WAITING)..;
         self.delivered.extract_if(recent, |typed| text.contains(typed.as_str())).for_each(drop);
         if self.delivered.len() == before
-            && let Some(typed) = self.waiting.iter_mut().find(|typed| typed.as_deref() == Some(text))
+            && let Some(typed) =
+                self.waiting.iter_mut().find(|typed| typed.as_deref() == Some(text))
         {
             *typed = None;
         }

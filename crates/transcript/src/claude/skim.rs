@@ -43,7 +43,10 @@ pub struct Skimmer<'a> {
 
 impl<'a> Skimmer<'a> {
     pub fn note(&mut self, record: &Record<'a>) {
-        let Some(content) = record.message.as_ref().and_then(|message| message.content.as_ref()) else { return };
+        let Some(content) = record.message.as_ref().and_then(|message| message.content.as_ref())
+        else {
+            return;
+        };
         self.has_message |= matches!(record.kind.tag(), "user" | "assistant");
         if let (Content::Blocks(blocks), "assistant") = (content, record.kind.tag()) {
             let calls = blocks.iter().filter(|block| block.kind.tag() == "tool_use");
@@ -71,16 +74,23 @@ impl<'a> Skimmer<'a> {
     /// `None` where it is in doubt.
     fn find_cuts(&mut self, line: &[u8]) -> Option<()> {
         let head = &line[..line.len().min(HEAD)];
-        let is_copy = line.starts_with(b"{\"type\":\"api-request") || line.starts_with(b"{\"type\":\"file-history-");
-        if !self.has_message || !(is_copy || line.starts_with(b"{\"parentUuid\":")) || !line.ends_with(b"}") {
+        let is_copy = line.starts_with(b"{\"type\":\"api-request")
+            || line.starts_with(b"{\"type\":\"file-history-");
+        if !self.has_message
+            || !(is_copy || line.starts_with(b"{\"parentUuid\":"))
+            || !line.ends_with(b"}")
+        {
             return None;
         }
-        let is_progress =
-            |at: usize| head[at..].starts_with(b"\"type\":\"progress\"") && OBJECT.find(&head[1..at]).is_none();
+        let is_progress = |at: usize| {
+            head[at..].starts_with(b"\"type\":\"progress\"") && OBJECT.find(&head[1..at]).is_none()
+        };
         if is_copy || TYPE.find(head).is_some_and(is_progress) {
             self.cuts.push(0..line.len());
             return objects(line)
-                .all(|(before, object)| matches!(before, b':' | b'[' | b',') && !starts_record(object))
+                .all(|(before, object)| {
+                    matches!(before, b':' | b'[' | b',') && !starts_record(object)
+                })
                 .then_some(());
         }
         let start = BLOCKS.find(head)? + "\"content\":[".len();
@@ -101,10 +111,12 @@ impl<'a> Skimmer<'a> {
         }
         // Within the message, an object after a comma may be another block.
         let is_nested = |before: u8, object: &[u8]| {
-            matches!(before, b':' | b'[') || (before == b',' && line.len() - object.len() > message_end)
+            matches!(before, b':' | b'[')
+                || (before == b',' && line.len() - object.len() > message_end)
         };
-        let is_alone = objects(line)
-            .all(|(before, object)| is_nested(before, object) && !starts_record(object) && !starts_message(object));
+        let is_alone = objects(line).all(|(before, object)| {
+            is_nested(before, object) && !starts_record(object) && !starts_message(object)
+        });
         (is_alone && self.cuts.is_sorted_by(|a, b| a.end <= b.start)).then_some(())
     }
 
@@ -131,7 +143,8 @@ impl<'a> Skimmer<'a> {
 /// The inside of the string that follows the next `key`.
 fn string_after(key: &Finder, line: &[u8], from: usize) -> Option<Range<usize>> {
     let start = from + key.find(&line[from..])? + key.needle().len();
-    let is_escaped = |at: usize| line[..at].iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 1;
+    let is_escaped =
+        |at: usize| line[..at].iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 1;
     let end = memchr::memchr2_iter(b'"', 0, &line[start..])
         .map(|at| start + at)
         .find(|&at| line[at] == 0 || !is_escaped(at))?;
@@ -165,11 +178,16 @@ fn usage(line: &[u8], from: usize) -> Option<Range<usize>> {
 
 /// Whether this ends as a result's record does, and not as one that was torn.
 fn is_whole(rest: &[u8]) -> bool {
-    let last_key = || rest.strip_suffix(b"\"}").and_then(|rest| Some(&rest[..memmem::rfind(rest, b"\":\"")?]));
+    let last_key =
+        || rest.strip_suffix(b"\"}").and_then(|rest| Some(&rest[..memmem::rfind(rest, b"\":\"")?]));
     let is_trailer = |key: &[u8]| {
-        [&b"\"sourceToolAssistantUUID"[..], b"\"gitBranch", b"\"slug"].iter().any(|name| key.ends_with(name))
+        [&b"\"sourceToolAssistantUUID"[..], b"\"gitBranch", b"\"slug"]
+            .iter()
+            .any(|name| key.ends_with(name))
     };
-    let is_closed = ["\":false}}", "\":null}}", "\":[]}}", "\"]}]}}"].iter().any(|end| rest.ends_with(end.as_bytes()));
+    let is_closed = ["\":false}}", "\":null}}", "\":[]}}", "\"]}]}}"]
+        .iter()
+        .any(|end| rest.ends_with(end.as_bytes()));
     (is_closed || last_key().is_some_and(is_trailer)) && memchr::memchr(0, rest).is_none()
 }
 

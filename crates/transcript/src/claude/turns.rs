@@ -43,7 +43,9 @@ impl Turns {
         if self.order.len() > MAX_REMEMBERED {
             self.order.pop_front().and_then(|oldest| self.starts.remove(&oldest));
         }
-        self.fork = self.fork.or(sibling.filter(|&(_, was_prompt)| was_prompt || is_prompt).map(|(start, _)| start));
+        self.fork = self
+            .fork
+            .or(sibling.filter(|&(_, was_prompt)| was_prompt || is_prompt).map(|(start, _)| start));
     }
 
     /// Notes a prompt, rewinding if it replaces one. Returns false for a record that has been read before.
@@ -54,7 +56,11 @@ impl Turns {
         }
         if record.parent_uuid.raw().is_empty() && !record.origin.raw().is_empty() {
             let session = record.session_id.tag();
-            fork = self.root.as_ref().filter(|(own, _)| own == session && self.linked).map(|(_, start)| *start);
+            fork = self
+                .root
+                .as_ref()
+                .filter(|(own, _)| own == session && self.linked)
+                .map(|(_, start)| *start);
             self.root = Some((session.to_owned(), fork.unwrap_or(log.position())));
         }
         if let Some(position) = fork {

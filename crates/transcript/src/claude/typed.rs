@@ -3,8 +3,13 @@
 use std::borrow::Cow;
 
 /// Elements that the client adds to a message, wherever they stand in it.
-const INSERTS: &[&str] =
-    &["system-reminder", "ide_opened_file", "ide_selection", "ide_diagnostics", "user-prompt-submit-hook"];
+const INSERTS: &[&str] = &[
+    "system-reminder",
+    "ide_opened_file",
+    "ide_selection",
+    "ide_diagnostics",
+    "user-prompt-submit-hook",
+];
 
 /// Openings of messages that are the client's from start to end.
 const MACHINE: &[&str] = &[
@@ -45,17 +50,29 @@ pub fn classify(text: &str, vouched: bool) -> Text {
     }
     match text {
         _ if starts("[Request interrupted") => Text::Interrupt,
-        _ if starts("<task-notification>") || starts("<teammate-message") => Text::Notice(text.to_owned()),
-        _ if starts("<bash-input>") => Text::Shell(element(text, "bash-input").unwrap_or_default().to_owned()),
+        _ if starts("<task-notification>") || starts("<teammate-message") => {
+            Text::Notice(text.to_owned())
+        }
+        _ if starts("<bash-input>") => {
+            Text::Shell(element(text, "bash-input").unwrap_or_default().to_owned())
+        }
         _ if starts("<bash-stdout>") || starts("<bash-stderr>") => Text::ShellOutput(
-            ["bash-stdout", "bash-stderr"].map(|name| element(text, name).unwrap_or_default()).join("\n"),
+            ["bash-stdout", "bash-stderr"]
+                .map(|name| element(text, name).unwrap_or_default())
+                .join("\n"),
         ),
         _ if starts("<user-memory-input>") => {
             Text::Prompt(element(text, "user-memory-input").unwrap_or_default().into())
         }
         _ if starts("Implement the following plan:") && !vouched => {
             let plan = text.split_once('\n').map_or("", |(_, plan)| plan);
-            Text::Plan(plan.split("If you need specific details from before").next().unwrap_or(plan).trim().to_owned())
+            Text::Plan(
+                plan.split("If you need specific details from before")
+                    .next()
+                    .unwrap_or(plan)
+                    .trim()
+                    .to_owned(),
+            )
         }
         _ if text.is_empty() || MACHINE.iter().any(|opening| starts(opening)) => Text::Machine,
         _ if is_wrapper(text) && !vouched => Text::Machine,
@@ -84,7 +101,9 @@ pub fn element<'a>(text: &'a str, name: &str) -> Option<&'a str> {
 fn is_wrapper(text: &str) -> bool {
     let name = text.strip_prefix('<').and_then(|rest| rest.split(['>', ' ']).next());
     name.is_some_and(|name| {
-        name.contains(['-', '_']) && !name.starts_with("pasted") && text.ends_with(&format!("</{name}>"))
+        name.contains(['-', '_'])
+            && !name.starts_with("pasted")
+            && text.ends_with(&format!("</{name}>"))
     })
 }
 
