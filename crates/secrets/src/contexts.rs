@@ -2,15 +2,20 @@
 
 use std::ops::Range;
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD_NO_PAD;
 use memchr::memmem;
 
-use crate::{Certainty, Finding, run_end, value};
+use crate::finding::{Certainty, Finding};
+use crate::text::{run_end, window};
+use crate::value;
 
 type Detector = fn(text: &str, after_mark: usize) -> Option<Range<usize>>;
 
 const CONTEXTS: &[(&str, &[&str], Detector)] = &[
     ("private-key", &["-----BEGIN ", "---- BEGIN "], private_key),
     ("url-password", &["://"], url_password),
+    ("url-password", &["@"], password_before_host),
     (
         "authorization",
         &["Bearer ", "bearer ", "ation: token ", "ation: Token ", "ation: ApiKey "],
@@ -21,9 +26,8 @@ const CONTEXTS: &[(&str, &[&str], Detector)] = &[
     ("url-signature", &["&sig=", "?sig=", "X-Amz-Signature=", "X-Goog-Signature="], bearer),
     ("command-password", &[" -u ", " --user ", " --user="], user_and_password),
     ("command-password", &["mysql ", "mysqldump ", "mariadb "], |text, at| flag(text, at, " -p")),
-    ("command-password", &["sshpass", "docker login", "mongosh"], |text, at| {
-        flag(text, at, " -p ")
-    }),
+    ("command-password", &["sshpass", " login ", "mongosh"], |text, at| flag(text, at, " -p ")),
+    ("command-password", &["sqlcmd"], |text, at| flag(text, at, " -P ")),
     ("command-password", &["redis-cli"], |text, at| flag(text, at, " -a ")),
 ];
 
@@ -39,11 +43,6 @@ pub(crate) fn find(text: &str, found: &mut Vec<Finding>) {
             }
         }
     }
-}
-
-/// At most `length` bytes from `at`, so that a text full of marks is still scanned in linear time.
-fn window(text: &str, at: usize, length: usize) -> &str {
-    &text[at..text.floor_char_boundary(at + length)]
 }
 
 /// From `BEGIN` to the end of the footer or, in a key that was cut short, to the last line of base64.
@@ -90,6 +89,17 @@ fn url_password(text: &str, at: usize) -> Option<Range<usize>> {
     (!is_port && !is_example && !url.starts_with('[')).then_some(at + colon + 1..at + host)
 }
 
+/// `user:password@host` with no scheme, as database drivers and `scp` take it.
+fn password_before_host(text: &str, after_mark: usize) -> Option<Range<usize>> {
+    let end = after_mark - 1;
+    let before = &text[text.ceil_char_boundary(end.saturating_sub(160))..end];
+    let word = before.rsplit(|c: char| c.is_whitespace() || "\"'`=".contains(c)).next()?;
+    let (user, password) = word.split_once([':', '/'])?;
+    let is_name = user.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte));
+    let is_secret = value::is_plainly_random(password) || value::is_strong_password(password);
+    (is_name && is_secret && !password.contains('/')).then_some(end - password.len()..end)
+}
+
 fn token(text: &str, at: usize) -> Range<usize> {
     let end =
         run_end(text, at, |byte| byte.is_ascii_alphanumeric() || b"_-.~+/=%|".contains(&byte));
@@ -103,17 +113,9 @@ fn bearer(text: &str, at: usize) -> Option<Range<usize>> {
 
 /// "Basic" is an English word too, so the value must be base64 that decodes to `user:password`.
 fn basic(text: &str, at: usize) -> Option<Range<usize>> {
-    const ALPHABET: &str = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
     let span = token(text, at);
     let encoded = &text[span.clone()];
-    let (mut bits, mut count, mut decoded) = (0, 0, Vec::new());
-    for c in encoded.trim_end_matches('=').chars() {
-        (bits, count) = ((bits << 6 | ALPHABET.find(c)?) & 0xffff, count + 6);
-        if count >= 8 {
-            count -= 8;
-            decoded.push((bits >> count) as u8);
-        }
-    }
+    let decoded = STANDARD_NO_PAD.decode(encoded.trim_end_matches('=')).unwrap_or_default();
     let is_pair = decoded.len() >= 5
         && decoded.contains(&b':')
         && decoded.iter().all(|b| (b' '..=b'~').contains(b));

@@ -1,53 +1,29 @@
 //! Finds credentials in text.
 //!
-//! A miss leaks a key, and a false alarm blocks a handoff just when context is running out, so every detector asks for
-//! two things: a place where credentials go, and a value that looks like one. Scanning takes linear time, and no
-//! pattern is compiled until the text gives a reason to.
+//! A miss leaks a key, and a false alarm blocks a handoff just when context is running out. So
+//! every detector asks for two things: a place where credentials go, and a value that looks like
+//! one. Scanning takes linear time, and no pattern is compiled until the text gives a reason to.
 
-mod assignments;
 mod contexts;
+mod finding;
+mod label;
+mod labelled;
 mod shapes;
 mod table;
+mod text;
 mod value;
 
 use std::borrow::Cow;
-use std::fmt;
-use std::ops::Range;
 
+pub use finding::{Certainty, Finding};
 pub use shapes::examples;
-
-/// How sure a finding is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Certainty {
-    /// Known by its shape.
-    Secret,
-    /// A credential-like name given a real-looking value.
-    Likely,
-}
-
-impl fmt::Display for Certainty {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Secret => "secret",
-            Self::Likely => "likely",
-        })
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Finding {
-    /// The bytes of the credential itself, without its name.
-    pub span: Range<usize>,
-    pub certainty: Certainty,
-    pub rule: &'static str,
-}
 
 /// Every credential in `text`, in order and without overlaps.
 pub fn scan(text: &str) -> Vec<Finding> {
     let mut found = Vec::new();
     shapes::find(text, &mut found);
     contexts::find(text, &mut found);
-    assignments::find(text, &mut found);
+    labelled::find(text, &mut found);
     found.sort_by_key(|finding| (finding.span.start, finding.certainty));
     found.dedup_by(|next, kept| {
         let overlaps = next.span.start < kept.span.end;
@@ -65,6 +41,9 @@ pub fn scan(text: &str) -> Vec<Finding> {
 /// `text` with each credential replaced by `[REDACTED rule]`.
 pub fn mask(text: &str) -> Cow<'_, str> {
     let findings = scan(text);
+    if findings.is_empty() && is_lone_credential(text.trim()) {
+        return Cow::Borrowed("[REDACTED credential]");
+    }
     if findings.is_empty() {
         return Cow::Borrowed(text);
     }
@@ -75,6 +54,11 @@ pub fn mask(text: &str) -> Cow<'_, str> {
         done = finding.span.end;
     }
     Cow::Owned(masked + &text[done..])
+}
+
+/// A message that is one random word has its label in the question that it answers.
+fn is_lone_credential(text: &str) -> bool {
+    text.len() < 200 && !text.contains(['/', '.', ' ']) && value::is_plainly_random(text)
 }
 
 /// A line that holds a credential, safe to show.
@@ -112,9 +96,4 @@ pub fn report(text: &str) -> Vec<Hit> {
         (counted, done) = (finding.span.start, finding.span.end);
     }
     hits
-}
-
-/// Where the run of bytes that starts at `from` and satisfies `belongs` ends.
-fn run_end(text: &str, from: usize, belongs: impl Fn(u8) -> bool) -> usize {
-    from + text.as_bytes()[from..].iter().take_while(|&&byte| belongs(byte)).count()
 }

@@ -4,26 +4,13 @@ use std::sync::OnceLock;
 
 use regex::bytes::{Regex, RegexBuilder};
 
-use crate::table::SHAPES;
-use crate::{Certainty, Finding, run_end, value};
+use crate::finding::{Certainty, Finding};
+use crate::table::{Mark, SHAPES, Shape};
+use crate::text::run_end;
+use crate::value;
 
 /// No credential in the table is shorter.
 const SHORTEST: usize = 16;
-
-pub(crate) struct Shape {
-    pub name: &'static str,
-    pub mark: Mark,
-    /// What follows a prefix, or the whole credential where the mark is inside it.
-    pub pattern: &'static str,
-    /// Matches `pattern` once [`expand`]ed, so that this repository holds nothing shaped like a key.
-    pub example: &'static str,
-}
-
-/// The literal text that makes a shape worth trying.
-pub(crate) enum Mark {
-    Prefix(&'static [&'static str]),
-    Inside(&'static str),
-}
 
 pub(crate) fn find(text: &str, found: &mut Vec<Finding>) {
     let is_token = |byte: u8| matches!(byte, b'a'..=b'z' | b'A'..=b'Z' | b'-'..=b':' | b'_' | b'+' | b'=' | b'~');

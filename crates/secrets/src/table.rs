@@ -1,7 +1,21 @@
 //! The credential formats that vendors publish. To add one, add a row: a test runs its example.
 
-use crate::shapes::Mark::{Inside, Prefix};
-use crate::shapes::{Mark, Shape};
+use self::Mark::{Inside, Prefix};
+
+pub(crate) struct Shape {
+    pub name: &'static str,
+    pub mark: Mark,
+    /// What follows a prefix, or the whole credential where the mark is inside it.
+    pub pattern: &'static str,
+    /// Matches `pattern` once it is filled in, so that nothing here is shaped like a key.
+    pub example: &'static str,
+}
+
+/// The literal text that makes a shape worth trying.
+pub(crate) enum Mark {
+    Prefix(&'static [&'static str]),
+    Inside(&'static str),
+}
 
 const fn shape(
     name: &'static str,
@@ -16,7 +30,8 @@ const fn shape(
 pub(crate) const SHAPES: &[Shape] = &[
     // AI providers
     shape("anthropic-key", Prefix(&["sk-ant-"]), r"[\w-]{16,}", "api03-{a93}AA"),
-    shape("openai-project-key", Prefix(&["sk-proj-", "sk-svcacct-", "sk-admin-"]), r"[\w-]{20,}", "{a20}"),
+    shape("openai-project-key", Prefix(&["sk-proj-", "sk-svcacct-", "sk-admin-"]),
+        r"[\w-]{20,}", "{a20}"),
     shape("openrouter-key", Prefix(&["sk-or-v1-"]), "[0-9a-f]{32,}", "{h32}"),
     shape("langfuse-key", Prefix(&["sk-lf-"]), "[0-9a-f-]{36}", "{h8}-{h4}-{h4}-{h4}-{h12}"),
     shape("openai-key", Prefix(&["sk-"]), "[A-Za-z0-9]{20,}", "{a48}"),
@@ -34,22 +49,29 @@ pub(crate) const SHAPES: &[Shape] = &[
     // Clouds and hosting
     shape("aws-access-key", Prefix(&["AKIA", "ASIA", "ABIA", "ACCA"]), r"[A-Z0-9]{16}\b", "{u16}"),
     shape("google-api-key", Prefix(&["AIza"]), r"[\w-]{35,}", "{a35}"),
+    shape("google-bound-api-key", Prefix(&["AQ."]), r"[\w-]{30,}", "Ab8R{a46}"),
     shape("google-oauth-secret", Prefix(&["GOCSPX-"]), r"[\w-]{24,}", "{a24}"),
     shape("google-access-token", Prefix(&["ya29."]), r"[\w.-]{30,}", "{a90}"),
     shape("google-refresh-token", Prefix(&["1//0"]), r"[\w-]{40,}", "{a40}"),
     shape("azure-client-secret", Inside("Q~"), r"[\w~.]{3}\dQ~[\w~.-]{31,34}", "{a3}8Q~{a34}"),
-    shape("azure-key", Inside("JQQJ99"), "[A-Za-z0-9]{52}JQQJ99[A-Za-z0-9]{18,}", "{a52}JQQJ99{a26}"),
+    shape("azure-key", Inside("JQQJ99"),
+        "[A-Za-z0-9]{52}JQQJ99[A-Za-z0-9]{18,}", "{a52}JQQJ99{a26}"),
     shape("alibaba-access-key", Prefix(&["LTAI"]), "[A-Za-z0-9]{16,}", "{a16}"),
     shape("tencent-secret-id", Prefix(&["AKID"]), "[A-Za-z0-9]{32,}", "{a32}"),
-    shape("digitalocean-token", Prefix(&["dop_v1_", "doo_v1_", "dor_v1_"]), "[0-9a-f]{64,}", "{h64}"),
+    shape("digitalocean-token", Prefix(&["dop_v1_", "doo_v1_", "dor_v1_"]),
+        "[0-9a-f]{64,}", "{h64}"),
     shape("heroku-key", Prefix(&["HRKU-"]), r"[\w-]{36,}", "{a36}"),
     shape("fly-token", Prefix(&["fm2_", "fm1r_", "fm1a_", "fo1_"]), r"[\w+/=-]{40,}", "{a100}"),
     shape("netlify-token", Prefix(&["nfp_", "nfc_", "nfo_"]), "[A-Za-z0-9]{36,}", "{a36}"),
-    shape("vercel-token", Prefix(&["vcp_", "vci_", "vca_", "vcr_", "vck_"]), "[A-Za-z0-9]{40,}", "{a40}"),
+    shape("vercel-token", Prefix(&["vcp_", "vci_", "vca_", "vcr_", "vck_"]),
+        "[A-Za-z0-9]{40,}", "{a40}"),
     shape("render-key", Prefix(&["rnd_"]), "[A-Za-z0-9]{28,}", "{a28}"),
-    shape("cloudflare-origin-key", Prefix(&["v1.0-"]), "[0-9a-f]{24}-[0-9a-f]{100,}", "{h24}-{h146}"),
+    shape("cloudflare-token", Prefix(&["cfut_", "cfat_", "cfk_"]), "[A-Za-z0-9]{40,}", "{a40}{h8}"),
+    shape("cloudflare-origin-key", Prefix(&["v1.0-"]),
+        "[0-9a-f]{24}-[0-9a-f]{100,}", "{h24}-{h146}"),
     shape("tailscale-key", Prefix(&["tskey-"]), r"[a-z]+-\w{8,}-\w{20,}", "auth-{a12}CNTRL-{a32}"),
-    shape("terraform-token", Inside(".atlasv1."), r"[A-Za-z0-9]{14}\.atlasv1\.[\w=-]{60,}", "{a14}.atlasv1.{a67}"),
+    shape("terraform-token", Inside(".atlasv1."),
+        r"[A-Za-z0-9]{14}\.atlasv1\.[\w=-]{60,}", "{a14}.atlasv1.{a67}"),
     shape("pulumi-token", Prefix(&["pul-"]), "[0-9a-f]{40,}", "{h40}"),
     shape("vault-token", Prefix(&["hvs.", "hvb.", "hvr."]), r"[\w-]{24,}", "{a24}"),
     shape("doppler-token", Prefix(&["dp.pt.", "dp.st.", "dp.sa.", "dp.ct."]),
@@ -57,9 +79,11 @@ pub(crate) const SHAPES: &[Shape] = &[
     shape("1password-token", Prefix(&["ops_eyJ"]), r"[\w+/=-]{100,}", "{a250}"),
     shape("age-key", Prefix(&["AGE-SECRET-KEY-1"]), "[A-Z0-9]{58}", "{u58}"),
     // Code hosts and CI
-    shape("github-token", Prefix(&["ghp_", "gho_", "ghu_", "ghs_", "ghr_"]), "[A-Za-z0-9]{30,}", "{a36}"),
+    shape("github-token", Prefix(&["ghp_", "gho_", "ghu_", "ghs_", "ghr_"]),
+        "[A-Za-z0-9]{30,}", "{a36}"),
     shape("github-fine-grained-token", Prefix(&["github_pat_"]), r"\w{40,}", "{a22}_{a59}"),
-    shape("gitlab-token", Prefix(&["glpat-", "gldt-", "glrt-", "glptt-", "glcbt-", "gloas-", "glagent-", "glsoat-"]),
+    shape("gitlab-token",
+        Prefix(&["glpat-", "gldt-", "glrt-", "glptt-", "glcbt-", "gloas-", "glagent-", "glsoat-"]),
         r"[\w-]{20,}(?:\.[\w-]+)*", "{a20}"),
     shape("bitbucket-password", Prefix(&["ATBB"]), "[A-Za-z0-9]{28,}", "{a28}"),
     shape("atlassian-token", Prefix(&["ATATT3", "ATCTT3"]), r"[\w=-]{100,}", "{a186}"),
@@ -77,7 +101,8 @@ pub(crate) const SHAPES: &[Shape] = &[
     shape("clojars-token", Prefix(&["CLOJARS_"]), "[0-9a-f]{60,}", "{h60}"),
     shape("artifactory-key", Prefix(&["AKCp", "cmVmdGtu"]), "[A-Za-z0-9]{56,}", "{a56}"),
     // Chat and mail
-    shape("slack-token", Prefix(&["xoxb-", "xoxp-", "xoxa-", "xoxr-", "xoxs-", "xoxe-", "xoxc-", "xapp-"]),
+    shape("slack-token",
+        Prefix(&["xoxb-", "xoxp-", "xoxa-", "xoxr-", "xoxs-", "xoxe-", "xoxc-", "xapp-"]),
         r"\d[A-Za-z0-9-]{12,}", "{d12}-{d13}-{a24}"),
     shape("slack-webhook", Prefix(&["hooks.slack.com/"]),
         "(?:services|workflows|triggers)/[A-Z0-9]+/[A-Za-z0-9/]{24,}", "services/T{u8}/B{u10}/{a24}"),
@@ -90,19 +115,23 @@ pub(crate) const SHAPES: &[Shape] = &[
     shape("sendgrid-key", Prefix(&["SG."]), r"[\w-]{20,}\.[\w-]{30,}", "{a22}.{a43}"),
     shape("mailgun-key", Prefix(&["key-"]), r"[0-9a-f]{32}\b", "{h32}"),
     shape("mailchimp-key", Inside("-us"), r"[0-9a-f]{32}-us\d{1,2}\b", "{h32}-us{d2}"),
-    shape("brevo-key", Prefix(&["xkeysib-", "xsmtpsib-"]), "[0-9a-f]{64}-[A-Za-z0-9]{16}", "{h64}-{a16}"),
+    shape("brevo-key", Prefix(&["xkeysib-", "xsmtpsib-"]),
+        "[0-9a-f]{64}-[A-Za-z0-9]{16}", "{h64}-{a16}"),
     shape("resend-key", Prefix(&["re_"]), r"[A-Za-z0-9]{8}_[A-Za-z0-9]{24}\b", "{a8}_{a24}"),
     // Payments
-    shape("stripe-key", Prefix(&["sk_live_", "sk_test_", "rk_live_", "rk_test_"]), "[A-Za-z0-9]{16,}", "{a24}"),
+    shape("stripe-key", Prefix(&["sk_live_", "sk_test_", "rk_live_", "rk_test_"]),
+        "[A-Za-z0-9]{16,}", "{a24}"),
     shape("webhook-secret", Prefix(&["whsec_"]), "[A-Za-z0-9+/=]{24,}", "{a32}"),
     shape("square-token", Prefix(&["sq0atp-", "sq0csp-"]), r"[\w-]{22,}", "{a22}"),
     shape("square-or-meta-token", Prefix(&["EAA"]), r"[\w-]{60,}", "{a61}"),
-    shape("shopify-token", Prefix(&["shpat_", "shpca_", "shppa_", "shpss_"]), "[0-9a-f]{32,}", "{h32}"),
+    shape("shopify-token", Prefix(&["shpat_", "shpca_", "shppa_", "shpss_"]),
+        "[0-9a-f]{32,}", "{h32}"),
     shape("plaid-token", Prefix(&["access-production-", "access-development-", "access-sandbox-"]),
         "[0-9a-f]{8}-[0-9a-f-]{27}", "{h8}-{h4}-{h4}-{h4}-{h12}"),
     shape("flutterwave-key", Prefix(&["FLWSECK-", "FLWSECK_TEST-"]), "[0-9a-f]{32}-X", "{h32}-X"),
     // Databases
-    shape("planetscale-token", Prefix(&["pscale_tkn_", "pscale_pw_", "pscale_oauth_"]), r"[\w-]{32,}", "{a32}"),
+    shape("planetscale-token", Prefix(&["pscale_tkn_", "pscale_pw_", "pscale_oauth_"]),
+        r"[\w-]{32,}", "{a32}"),
     shape("supabase-token", Prefix(&["sbp_"]), "[0-9a-f]{40,}", "{h40}"),
     shape("supabase-secret-key", Prefix(&["sb_secret_"]), r"[\w-]{30,}", "{a30}"),
     shape("neon-password", Prefix(&["npg_"]), "[A-Za-z0-9]{12,}", "{a12}"),
@@ -118,7 +147,8 @@ pub(crate) const SHAPES: &[Shape] = &[
     shape("notion-token", Prefix(&["ntn_", "secret_"]), "[A-Za-z0-9]{43,}", "{a43}"),
     shape("figma-token", Prefix(&["figd_"]), r"[\w-]{40,}", "{a40}"),
     shape("airtable-token", Prefix(&["pat"]), r"[A-Za-z0-9]{14}\.[0-9a-f]{64}", "{a14}.{h64}"),
-    shape("hubspot-token", Prefix(&["pat-na1-", "pat-eu1-"]), "[0-9a-f-]{36}", "{h8}-{h4}-{h4}-{h4}-{h12}"),
+    shape("hubspot-token", Prefix(&["pat-na1-", "pat-eu1-"]),
+        "[0-9a-f-]{36}", "{h8}-{h4}-{h4}-{h4}-{h12}"),
     shape("mapbox-token", Prefix(&["sk.eyJ"]), r"[\w-]{40,}\.[\w-]{20,}", "{a60}.{a22}"),
     shape("jwt", Prefix(&["eyJ"]), r"[\w-]{8,}\.eyJ[\w-]{4,}\.[\w-]{8,}", "{a33}.eyJ{a50}.{a43}"),
 ];

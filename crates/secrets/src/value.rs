@@ -1,47 +1,17 @@
 //! Tells a value that could open something from a placeholder, a reference or a piece of code.
 
 /// Words by which people say "put yours here".
+#[rustfmt::skip]
 const STAND_INS: &[&str] = &[
-    "your",
-    "example",
-    "placeholder",
-    "changeme",
-    "change_me",
-    "change-me",
-    "changeit",
-    "replace",
-    "redacted",
-    "dummy",
-    "sample",
-    "fake",
-    "insert",
-    "todo",
-    "xxxx",
-    "****",
-    "...",
-    "…",
+    "your", "example", "placeholder", "changeme", "change_me", "change-me", "changeit", "replace",
+    "redacted", "dummy", "sample", "fake", "insert", "todo", "xxxx", "****", "...", "…",
 ];
 
 /// Passwords that documentation and local defaults use.
+#[rustfmt::skip]
 const DEFAULTS: &[&str] = &[
-    "pass",
-    "passwd",
-    "password",
-    "pwd",
-    "pw",
-    "secret",
-    "token",
-    "key",
-    "apikey",
-    "user",
-    "test",
-    "root",
-    "admin",
-    "guest",
-    "postgres",
-    "mysql",
-    "mypassword",
-    "x-oauth-basic",
+    "pass", "passwd", "password", "pwd", "pw", "secret", "token", "key", "apikey", "user", "test",
+    "root", "admin", "guest", "postgres", "mysql", "mypassword", "x-oauth-basic",
 ];
 
 /// Whether `value` stands for a credential instead of being one.
@@ -98,38 +68,117 @@ pub(crate) fn is_random(value: &str) -> bool {
     count >= 4 && count * 5 > value.len()
 }
 
+/// Whether `value` names or points to something: a URL, a path, an algorithm or a piece of code.
+fn is_reference(value: &str) -> bool {
+    let is_path = value.starts_with(['/', '~', '.']) && !is_random(value);
+    let is_code = value.contains(['(', '[', '<']) && !is_random(value);
+    let has_extension = value.rsplit_once('.').is_some_and(|(_, extension)| {
+        (1..=4).contains(&extension.len()) && extension.bytes().all(|b| b.is_ascii_lowercase())
+    });
+    is_path
+        || is_code
+        || has_extension
+        || value.contains("://")
+        || ["arn:", "sha256", "sha512", "projects/"].iter().any(|start| value.starts_with(start))
+        || names_algorithm(value)
+        || is_placeholder(value)
+}
+
+/// The length of the longest stretch of letters and digits that is not a word.
+fn longest_jumble(value: &str) -> usize {
+    let stretches = value.split(|c: char| !c.is_ascii_alphanumeric());
+    stretches.filter(|stretch| !is_wordy(stretch)).map(str::len).max().unwrap_or(0)
+}
+
 /// Whether a machine could have issued `value` as a token.
 pub(crate) fn is_token(value: &str) -> bool {
     let is_token_byte = |byte: u8| byte.is_ascii_alphanumeric() || b"_-.~+/=:|".contains(&byte);
-    let is_path = value.starts_with(['/', '~', '.']) && !is_random(value);
     value.len() >= 8
         && value.bytes().all(is_token_byte)
         && value.bytes().any(|byte| byte.is_ascii_alphabetic())
-        && !value.contains("://")
-        && !is_path
-        && !names_algorithm(value)
-        && !is_placeholder(value)
-        && !is_wordy(value)
+        && (longest_jumble(value) >= 8 || is_random(value))
+        && !is_name_with_number(value)
+        && !is_reference(value)
 }
 
-/// Whether a person could have chosen `value` as a password: letters, with a digit or a symbol among them.
+/// Such as `Uint8Array` or `1Password`: words, with one short number among them.
+fn is_name_with_number(value: &str) -> bool {
+    let Some(start) = value.find(|c: char| c.is_ascii_digit()) else { return false };
+    let rest = value[start..].trim_start_matches(|c: char| c.is_ascii_digit());
+    let opens_word = rest.starts_with(|c: char| c.is_ascii_uppercase());
+    let is_plain = |part: &str| !part.contains(|c: char| c.is_ascii_digit()) && is_wordy(part);
+    opens_word && !is_random(value) && is_plain(&value[..start]) && is_plain(rest)
+}
+
+/// Whether `value` is so random that it needs only a label somewhere near. Hashes are not.
+pub(crate) fn is_plainly_random(value: &str) -> bool {
+    let is_hex = value.bytes().all(|byte| byte.is_ascii_hexdigit() || b"-:x.".contains(&byte));
+    let marks = value.bytes().filter(|byte| b"!@#$%^&*+=".contains(byte)).count();
+    let longest = longest_jumble(value);
+    // In a path or a name with an id in it, the jumble is the lesser part.
+    let is_mostly_jumble = longest * 3 >= value.len() || longest >= 16 || marks >= 3;
+    let is_jumbled = is_random(value) || (marks >= 3 && longest >= 6) || longest >= 20;
+    value.len() >= 12
+        && value.bytes().all(|byte| byte.is_ascii_graphic())
+        && !is_hex
+        && !value.split(|c: char| !c.is_ascii_alphanumeric()).any(is_commit_or_hash)
+        && is_mostly_jumble
+        && is_jumbled
+        && !is_name_with_number(value)
+        && (!is_reference(value) || (marks >= 3 && longest >= 6 && !value.contains("://")))
+}
+
+fn is_commit_or_hash(part: &str) -> bool {
+    part.len() >= 12 && part.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+/// Hex or a UUID, which is a credential only where the text says that it is.
+pub(crate) fn is_long_hex(value: &str) -> bool {
+    value.len() >= 24
+        && value.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-')
+        && is_random(value)
+}
+
+/// Whether a person could have chosen `value`: letters, with a digit or a symbol among them.
 pub(crate) fn is_password(value: &str) -> bool {
-    let is_code = value.contains(['(', '[', '<'])
-        && value.ends_with([')', ']', '>', '(', '['])
-        && !is_random(value);
-    let is_name =
-        value.contains(['_', '.', '/', ':']) && is_wordy(value.trim_start_matches(['&', '*', '@']));
     let inner = value.trim_start_matches(['&', '*', '@']).trim_end_matches(['!', '?']);
     let has_symbol = inner.bytes().any(|byte| b"!@#$%^&*+".contains(&byte));
+    let has_digit = value.bytes().any(|byte| byte.is_ascii_digit());
+    // `k8s-db-creds` and `config.password2` are names. `Winter_2026` is not.
+    let is_name = inner.contains(['-', '_', '.', '/', ':'])
+        && !has_symbol
+        && !is_random(value)
+        && !is_strong_password(value);
     value.len() >= 6
         && value.is_ascii()
         && value.bytes().any(|byte| byte.is_ascii_alphabetic())
-        && (has_symbol || value.bytes().any(|byte| byte.is_ascii_digit()))
-        && !(is_code
-            || is_name
-            || names_algorithm(value)
-            || value.contains("://")
-            || is_placeholder(value))
+        && (has_symbol || has_digit)
+        && !(is_name || is_name_with_number(value) || is_reference(value))
+}
+
+/// What a rule on passwords makes people choose: both cases, and digits or a symbol at the end.
+pub(crate) fn is_strong_password(value: &str) -> bool {
+    let has = |class: fn(&u8) -> bool| value.as_bytes().iter().any(class);
+    let stem = value.trim_end_matches(|c: char| c.is_ascii_digit() || "!@#$%^&*?".contains(c));
+    let has_symbol = value.contains(['!', '@', '$', '%', '^', '&']);
+    value.len() >= 8
+        && has(u8::is_ascii_lowercase)
+        && has(u8::is_ascii_uppercase)
+        && has(u8::is_ascii_digit)
+        && (value.len() - stem.len() >= 2 || has_symbol)
+        && !value.contains(['.', '/', ':', '='])
+        && !is_reference(value)
+}
+
+/// Letters alone, which are a password only where nothing but a literal could stand.
+pub(crate) fn is_passphrase(value: &str) -> bool {
+    let is_name = ["password", "secret", "credentials", "creds"]
+        .iter()
+        .any(|word| value.ends_with(word) && (value.len() < 16 || value.contains('-')));
+    value.len() >= 12
+        && value.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'-')
+        && !is_name
+        && !is_placeholder(value)
 }
 
 fn names_algorithm(value: &str) -> bool {

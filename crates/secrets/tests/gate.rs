@@ -69,9 +69,76 @@ fn credentials_are_found_by_their_surroundings() {
 }
 
 #[test]
+fn what_stands_beside_a_label_and_looks_random_is_a_credential_in_any_syntax() {
+    let forms = [
+        "DB_PASSWORD_PROD=@@",
+        "API_KEY_PROD=@@",
+        "DBPASS=@@",
+        "PGPASSWORD=@@ psql",
+        "AZURE_STORAGE_KEY=@@",
+        "ENV GITLAB_TOKEN_RO @@",
+        "define('DB_PASSWORD', '@@');",
+        "os.environ[\"APIKey\"] = \"@@\"",
+        "builder.setPassword(\"@@\")",
+        "- name: DB_PASSWORD\n  value: @@",
+        "{\"name\": \"API_TOKEN\", \"value\": \"@@\"}",
+        "<add key=\"ApiKey\" value=\"@@\" />",
+        "variable \"db_password\" {\n  default = \"@@\"\n}",
+        "app:@@@tcp(db:3306)/prod",
+        "sqlplus scott/@@@orcl",
+        "CREATE USER app WITH PASSWORD '@@';",
+        "CREATE USER app IDENTIFIED BY '@@';",
+        "curl -H 'Authorization: @@'",
+        "machine api.test login bob password @@",
+        "the password for the staging db is @@",
+        "log in as bob with password @@",
+        "user: bob pass: @@",
+        "login: bob / @@",
+        "Here is the token:\n@@",
+        "Here is the token for the staging box:\n\n```\n@@\n```",
+        "use @@ as the token",
+        "gh secret set DEPLOY --body @@",
+        "az login -u bob -p @@",
+        "password:\u{a0}@@",
+        "Passwort: @@",
+        "le mot de passe est @@",
+        "la contraseña es @@",
+        "senha: @@",
+        "Пароль от базы: @@",
+        "密码：@@",
+        "数据库密码是@@。",
+        "パスワードは@@です",
+        "비밀번호: @@",
+        "पासवर्ड: @@",
+        "كلمة المرور: @@",
+    ];
+    for form in forms {
+        let text = form.replacen("@@", &random(), 1);
+        assert_eq!(scan(&text).len(), 1, "{form}");
+        assert!(!mask(&text).contains(&random()[16..]), "{form}");
+    }
+}
+
+#[test]
+fn hex_symbols_and_a_lone_answer_are_masked() {
+    let hex = ["9f86d081", "884c7d65", "9a2feaa0", "c55ad015"].concat();
+    let symbols = ["x7(k", "2_@m", "!9q$", "=w4^", "b8z)", "r3&v", "n5t1", "c6yd"].concat();
+    for (text, value) in [
+        (format!("the api key for staging is {hex}"), &hex),
+        (format!("SECRET_KEY = '{symbols}'"), &symbols),
+        (format!("SECRET_KEY={symbols}"), &symbols),
+        (random(), &random()),
+    ] {
+        assert!(!mask(&text).contains(&value[value.len() - 8..]), "{text}");
+    }
+}
+
+#[test]
 fn passwords_that_people_choose_are_found() {
     let forms = ["DB_PASSWORD=@@", "\"password\": \"@@\"", "amqp://app:@@@mq/"];
-    for password in ["hunter22", "Tr0ub4dor&3", "p@ssW0rd!", "correcthorsebatterystaple"] {
+    for password in
+        ["hunter22", "Tr0ub4dor&3", "p@ssW0rd!", "Winter_2026", "correcthorsebatterystaple"]
+    {
         for form in forms {
             assert!(
                 !mask(&form.replacen("@@", password, 1)).contains(&password[3..]),
@@ -130,6 +197,17 @@ fn prose_code_hashes_ids_and_placeholders_pass() {
         -----BEGIN PUBLIC KEY----- and -----BEGIN CERTIFICATE-----
         | Token | Meaning |
         password: [REDACTED credential]
+        Password: 1Password vault 'Eng'
+        secret: arn:aws:secretsmanager:eu-west-1:123456789012:secret:prod/db-AbC123
+        secret: k8s-db-creds
+        - [x] Reset password: e2e-tested
+        secret: Uint8Array, key: Base64String
+        PWD=/srv/app2/releases/20260101
+        The token refresh was fixed in 9fceb02d0ae598e95dc970b74767f19372d61af8
+        The password is in op://Eng/db/password, and the key in ~/.aws/credentials
+        SECRET_KEY_ID=3f1df55e-b681-4db0-ba5c-03d8ce3dfa6d TOKEN_URL=https://a.test/oauth2/v4
+        All 1309 tests pass on feat/ENG-1234-oauth2-login
+        image: registry/app:v1.2@sha256:9fceb02d0ae598e9 and actions/checkout@v4
     "#;
     assert_eq!(report(harmless), []);
 }
