@@ -4,9 +4,10 @@
 use std::process::Command;
 use std::time::Duration;
 
-use handoff_core::Environment;
+use handoff_core::client::Client;
 use handoff_core::project::Project;
-use handoff_core::subprocess::{Errors, Running};
+use handoff_core::sys::Environment;
+use handoff_core::sys::subprocess::{Errors, Running};
 
 pub const OVERVIEW: &str = ".projectmap/ARCHITECTURE.md";
 
@@ -30,7 +31,7 @@ const PHRASES: [(&str, State); 4] = [
 pub fn state(env: &Environment, project: &Project) -> Option<State> {
     let unchecked = || project.root.join(OVERVIEW).is_file().then_some(State::Unchecked);
     // Never the project's own copy: `draft` and `resume` run without a prompt.
-    let homes = [env.claude.config.clone(), env.home.join(".agents")];
+    let homes = [(Client::default().config_dir)(env), env.home.join(".agents")];
     let script = homes
         .into_iter()
         .map(|home| home.join("skills/project-map/build-map.py"))
@@ -59,15 +60,19 @@ impl State {
         }
     }
 
-    pub fn on_resume(self) -> String {
-        match self {
-            Self::NoCode => "Project map: no source files here, so skip it.".into(),
+    pub fn on_resume(self) -> Option<String> {
+        let advice = match self {
+            Self::NoCode => return None,
             Self::Missing => {
-                "Project map: none yet. Offer /project-map build, which costs tokens and needs universal-ctags.".into()
+                "none yet. Offer /project-map build, which costs tokens and needs universal-ctags."
+                    .into()
             }
-            Self::Stale => "Project map: stale. Offer /project-map update before relying on it.".into(),
-            Self::Current => format!("Project map: up to date. Read {OVERVIEW} instead of exploring."),
-            Self::Unchecked => format!("Project map: see {OVERVIEW}."),
-        }
+            Self::Stale => "stale. Offer /project-map update before relying on it.".into(),
+            Self::Current => format!(
+                "up to date. Read {OVERVIEW} and search .projectmap/tags instead of exploring."
+            ),
+            Self::Unchecked => format!("see {OVERVIEW}."),
+        };
+        Some(format!("Project map: {advice}"))
     }
 }

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io::{ErrorKind, IsTerminal, Write};
 
 use anstyle::{AnsiColor, Style};
-use handoff_core::Error;
+use handoff_core::sys::Error;
 use handoff_secrets::Hit;
 use handoff_transcript::text;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
@@ -25,8 +25,9 @@ pub fn say(text: impl Display) {
     // Stripping colour writes piece by piece, so it goes through a buffer.
     let mut buffer =
         anstream::AutoStream::new(Vec::new(), anstream::AutoStream::choice(&std::io::stdout()));
-    let _ = writeln!(buffer, "{text}");
-    if let Err(fault) = std::io::stdout().write_all(&buffer.into_inner()) {
+    if let Err(fault) =
+        writeln!(buffer, "{text}").and_then(|()| std::io::stdout().write_all(&buffer.into_inner()))
+    {
         let is_gone = fault.kind() == ErrorKind::BrokenPipe;
         if !is_gone {
             aside(format!("could not write to stdout: {fault}"));
@@ -39,7 +40,7 @@ pub fn json(value: &impl serde::Serialize) {
     say(serde_json::to_string_pretty(value).unwrap_or_default());
 }
 
-/// Prints to stderr.
+/// Prints to stderr. If that fails, there is nowhere left to say so.
 pub fn aside(text: impl Display) {
     let _ = writeln!(anstream::stderr(), "{text}");
 }

@@ -1,9 +1,8 @@
 use std::process::ExitCode;
 
-use handoff_core::hook::Hook;
-use handoff_core::starting;
+use handoff_core::hooks::{Hook, start};
 
 fn main() -> ExitCode {
-    Hook::new("load-handoff", "The SessionStart hook: notes the session, and prints its briefing.")
-        .run(|call| Ok(starting::start(call)))
+    let about = "The SessionStart hook: notes the session, and prints its briefing.";
+    Hook { name: "load-handoff", about, job: start::start }.run()
 }

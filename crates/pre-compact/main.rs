@@ -1,12 +1,9 @@
 use std::process::ExitCode;
 
-use handoff_core::ending;
-use handoff_core::hook::Hook;
+use handoff_core::hooks::{Event, Hook, saving};
 
 fn main() -> ExitCode {
-    Hook::new(
-        "pre-compact",
-        "The PreCompact hook: saves the snapshot, and tells the summariser what to keep.",
-    )
-    .run(ending::before_compaction)
+    let about = "The PreCompact hook: saves the snapshot, and tells the summariser what to keep.";
+    Hook { name: "pre-compact", about, job: |call| saving::save(call, Event::BeforeCompaction) }
+        .run()
 }

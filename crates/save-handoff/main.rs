@@ -1,13 +1,8 @@
 use std::process::ExitCode;
 
-use handoff_core::ending;
-use handoff_core::hook::Hook;
+use handoff_core::hooks::{Event, Hook, saving};
 
 fn main() -> ExitCode {
-    Hook::new("save-handoff", "The SessionEnd hook: saves the snapshot.").run(|call| {
-        match call.payload.event() {
-            "PreCompact" | "PreCompress" => ending::before_compaction(call),
-            _ => ending::at_exit(call),
-        }
-    })
+    let about = "The SessionEnd and PostCompact hook: saves the snapshot, or the client's summary.";
+    Hook { name: "save-handoff", about, job: |call| saving::save(call, Event::End) }.run()
 }

@@ -1,13 +1,8 @@
 use std::process::ExitCode;
 
-use handoff_core::hook::{Answer, Hook};
-use handoff_core::watch::watch;
+use handoff_core::hooks::{Hook, watch};
 
 fn main() -> ExitCode {
-    let hook = Hook::new(
-        "watch-context",
-        "The Stop and PostToolUse hook: gets a handoff written before compaction.",
-    );
-    Hook { ignores_huge_payloads: true, ..hook }
-        .run(|call| Ok(watch(call).unwrap_or(Answer::Nothing)))
+    let about = "The Stop hook: says when the context has grown enough for a handoff.";
+    Hook { name: "watch-context", about, job: watch::watch }.run()
 }

@@ -44,5 +44,6 @@ case $mode in
     fi
     handoff save --private <"$file"
     rm -- "$file"
+    echo "Filed privately, under the sensitivity header." >&2
     ;;
 esac

@@ -6,27 +6,25 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use handoff_core::Environment;
-use handoff_core::subprocess::{Errors, Running};
-use handoff_core::wording::shell_word;
+use handoff_core::sys::Environment;
+use handoff_core::sys::subprocess::{Errors, Running};
+use handoff_core::text::wording::shell_word;
 use serde_json::json;
 
-use super::Report;
-use crate::install::data_dir;
-use crate::install::wiring::BINARIES;
+use super::report::Report;
+use crate::install::wiring::{self, BINARIES};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 const PATIENCE: Duration = Duration::from_secs(10);
 const REINSTALL: &str = "install all five binaries again, then run `handoff install`";
 
 pub fn check(env: &Environment, report: &mut Report) {
-    // The order of the wired command.
-    let hook_path = [
-        vec![data_dir(env).join("bin")],
-        env.search_path.clone(),
-        vec![env.home.join(".cargo/bin")],
-    ]
-    .concat();
+    let own_dir = env.or_report(wiring::binaries_dir()).unwrap_or_default();
+    // The order of the wired command. Windows has no link, and a plugin has its own binaries.
+    let link = env.data_dir().join("bin");
+    let first = if link.is_symlink() { link } else { own_dir.clone() };
+    let hook_path =
+        [vec![first], Environment::search_path(), vec![env.home.join(".cargo/bin")]].concat();
     let hooks: Vec<PathBuf> = BINARIES
         .iter()
         .filter_map(|name| match find(name, &hook_path) {
@@ -37,19 +35,29 @@ pub fn check(env: &Environment, report: &mut Report) {
             }
         })
         .collect();
-    match find("handoff", &env.search_path) {
+    match find("handoff", &Environment::search_path()) {
         Some(program) if is_current(env, "handoff", &program, report) => {
             report.ok(format!("handoff {VERSION} is on PATH"))
         }
         Some(_) => {}
+        None if cfg!(windows) => {
+            let is_shimmed =
+                Environment::search_path().iter().any(|dir| dir.join("handoff.cmd").is_file());
+            if !is_shimmed {
+                report.fault(
+                    "handoff is not on PATH",
+                    format!(
+                        "add {} to Path in your account's environment variables",
+                        own_dir.display()
+                    ),
+                );
+            }
+        }
         None => {
-            let dir = std::env::current_exe()
-                .ok()
-                .and_then(|program| Some(program.parent()?.display().to_string()))
-                .unwrap_or_default();
+            let dir = shell_word(&own_dir.to_string_lossy());
             report.fault(
                 "handoff is not on PATH",
-                format!("add to your shell's profile: export PATH={}:\"$PATH\"", shell_word(&dir)),
+                format!("add to your shell's profile: export PATH={dir}:\"$PATH\""),
             );
         }
     }
@@ -94,8 +102,9 @@ fn round_trip(load: &Path, save: &Path) -> Option<()> {
     const PROMPT: &str = "Check that this sentence comes back";
     let home = tempfile::tempdir().ok()?;
     let (transcript, payload) = (home.path().join("first.jsonl"), home.path().join("payload.json"));
-    fs::write(&transcript, json!({ "type": "user", "message": { "content": PROMPT } }).to_string())
-        .ok()?;
+    // Fewer prompts would be a passing question.
+    let prompt = json!({ "type": "user", "message": { "content": PROMPT } });
+    fs::write(&transcript, format!("{prompt}\n").repeat(3)).ok()?;
     let run = |program: &Path, sent: serde_json::Value| {
         fs::write(&payload, sent.to_string()).ok()?;
         let mut command = Command::new(program);
@@ -103,6 +112,7 @@ fn round_trip(load: &Path, save: &Path) -> Option<()> {
             .env_clear()
             .env("CLAUDE_HANDOFF_ROOT", home.path().join("store"))
             .env("HOME", home.path())
+            .env("USERPROFILE", home.path())
             .current_dir(home.path());
         Running::start_with(
             command,

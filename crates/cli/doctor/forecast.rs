@@ -1,63 +1,78 @@
 //! What the next session in this project would be given, and why.
 
-use handoff_core::choice::{Choice, Situation, choose};
+use handoff_core::actions::{Audience, Survey};
+use handoff_core::briefing::{Contents, Detail, Namer, Occasion};
 use handoff_core::client::Client;
 use handoff_core::project::Project;
-use handoff_core::settings::Load;
-use handoff_core::wording::ago;
-use handoff_core::{Environment, survey};
+use handoff_core::records::{Kind, Snapshot};
+use handoff_core::sys::Environment;
+use handoff_core::sys::settings::Load;
+use handoff_core::text::wording::ago;
+use handoff_core::thread::Thread;
+use handoff_core::thread::choice::{Start, choose};
 
-use super::Report;
+use super::report::Report;
 
 pub fn check(env: &Environment, project: &Project, report: &mut Report) {
-    let mut faults = Vec::new();
-    let situation = survey::everything(env, project, &mut faults);
-    faults.iter().for_each(|fault| report.error(fault));
-    let choice = choose(&situation);
-    let contents = survey::contents(env, project, &situation, &choice);
-
+    let survey = Survey::new(env, project, None);
+    let threads = survey.all_threads(Audience::People);
+    // Listing reads only a snapshot's first line.
+    for record in threads
+        .iter()
+        .flat_map(|thread| &thread.records)
+        .filter(|record| record.kind == Kind::Snapshot)
+    {
+        env.or_report(Snapshot::read(&record.path));
+    }
+    let choice = choose(&survey.situation(Start::New, &threads));
+    let cap = Client::default().cap;
+    let card = Namer { env, project }.card(&choice.card, None, cap);
     let lines = &mut report.next_session;
-    lines.extend(choice.handoff.map(|handoff| {
-        let why = if handoff.resumed.is_some() {
-            "it was resumed lately"
-        } else {
-            "it is current and fresh"
-        };
-        format!(
-            "gets the handoff \"{}\" ({}, {}), because {why}",
-            handoff.title(),
-            handoff.place,
-            ago(handoff.changed, env.now)
-        )
+    match choice.whole {
+        Some(thread) => {
+            let occasion = Occasion {
+                cap,
+                detail: Detail::Usual,
+                is_own: false,
+                card: card.as_deref(),
+                now: env.now,
+            };
+            let size =
+                Contents::of_thread(env, project, thread, None).briefing(&occasion).chars().count();
+            lines.push(format!(
+                "gets \"{}\" ({}), because it has {}",
+                thread.title,
+                ago(thread.active, env.now),
+                reasons(thread)
+            ));
+            lines.push(format!("{size} characters in all"));
+        }
+        None => lines.push(format!("loads nothing, because {}", why_nothing(env, &threads))),
+    }
+    lines.extend(choice.card.iter().map(|thread| {
+        format!("is told of \"{}\" ({})", thread.title, ago(thread.active, env.now))
     }));
-    lines.extend(choice.snapshot.map(|snapshot| {
-        let ends: Vec<_> = snapshot.loose_ends.iter().map(|end| end.phrase()).collect();
-        format!(
-            "gets the snapshot \"{}\" ({}), because it is unfinished: {}",
-            snapshot.title,
-            ago(snapshot.active, env.now),
-            ends.join(", ")
-        )
-    }));
-    lines.extend(contents.mention.as_ref().map(|line| format!("is told: {line}")));
-    lines.push(match contents.compose(Client::Claude.cap(), env.now) {
-        Some(briefing) => format!("{} characters in all", briefing.chars().count()),
-        None => format!("gets nothing, because {}", why_nothing(&situation, &choice)),
-    });
 }
 
-fn why_nothing(situation: &Situation, choice: &Choice) -> String {
-    match situation.current() {
-        _ if situation.load == Load::Off => "HANDOFF_LOAD is off".into(),
-        Some(handoff) => {
-            format!(
-                "the handoff \"{}\" is stale ({})",
-                handoff.title(),
-                ago(handoff.changed, situation.now)
-            )
+fn reasons(thread: &Thread) -> String {
+    let handoff = thread.is_handed_off().then_some("a fresh handoff or note");
+    Vec::from_iter(handoff.into_iter().chain(thread.loose_ends.iter().map(|end| end.phrase())))
+        .join(", ")
+}
+
+fn why_nothing(env: &Environment, threads: &[Thread]) -> &'static str {
+    let unfinished =
+        Vec::from_iter(threads.iter().filter(|thread| thread.is_open() && thread.is_unfinished()));
+    match env.settings.load {
+        Load::Off => "HANDOFF_LOAD is off",
+        Load::Offer => "HANDOFF_LOAD is offer",
+        _ if unfinished.is_empty() && threads.iter().any(|thread| thread.is_done) => {
+            "the work here was marked done"
         }
-        None if choice.stale.is_some() => "the last unfinished session is stale".into(),
-        None if situation.done.is_some() => "the last work was marked done".into(),
-        None => "there is no fresh handoff or snapshot".into(),
+        _ if unfinished.is_empty() => "no work is unfinished",
+        _ if !unfinished.iter().any(|thread| thread.is_fresh(env.now, env.settings.max_age)) => {
+            "all unfinished work is stale"
+        }
+        _ => "all fresh work is elsewhere, someone else's, or in a running session",
     }
 }

@@ -2,73 +2,46 @@
 
 mod binaries;
 mod forecast;
+mod report;
 mod stores;
 mod wiring;
 
-use handoff_core::Environment;
+use chrono::TimeDelta;
+use handoff_core::actions::reset;
 use handoff_core::project::Project;
-use serde::Serialize;
+use handoff_core::sys::{Environment, faults};
+use handoff_core::text::wording;
+pub use report::{Level, Report};
 
-#[derive(Clone, Copy, PartialEq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Level {
-    Ok,
-    Note,
-    Fault,
-}
+use crate::install::receipt::Receipts;
 
-#[derive(Serialize)]
-pub struct Finding {
-    pub level: Level,
-    pub text: String,
-    pub fix: Option<String>,
-}
+const MOST_LOGGED: usize = 8;
 
-#[derive(Default, Serialize)]
-pub struct Report {
-    pub findings: Vec<Finding>,
-    pub next_session: Vec<String>,
-}
-
-impl Report {
-    fn ok(&mut self, text: impl Into<String>) {
-        self.findings.push(Finding { level: Level::Ok, text: text.into(), fix: None });
-    }
-
-    fn note(&mut self, text: impl Into<String>, fix: impl Into<String>) {
-        self.findings.push(Finding {
-            level: Level::Note,
-            text: text.into(),
-            fix: Some(fix.into()),
-        });
-    }
-
-    fn fault(&mut self, text: impl Into<String>, fix: impl Into<String>) {
-        self.findings.push(Finding {
-            level: Level::Fault,
-            text: text.into(),
-            fix: Some(fix.into()),
-        });
-    }
-
-    fn error(&mut self, error: &handoff_core::Error) {
-        self.fault(
-            error.to_string(),
-            error.hint().unwrap_or("check that file and its permissions"),
-        );
-    }
-}
-
-pub fn examine(env: &Environment, project: &Project) -> Report {
+pub fn examine(env: &mut Environment, project: &Project) -> Report {
     let mut report = Report::default();
-    // The hooks also get the variables that the client's settings set.
-    let mut env = env.clone();
-    env.settings = wiring::check(&env, project, &mut report);
+    env.settings = wiring::check(env, project, &mut report);
     for complaint in &env.settings.complaints {
         report.fault(format!("Bad setting: {complaint}"), "correct or remove it");
     }
-    binaries::check(&env, &mut report);
-    stores::check(&env, project, &mut report);
-    forecast::check(&env, project, &mut report);
+    if let Some((_, Some(notice))) = reset::window(env) {
+        report.add(Level::Note, notice, None);
+    }
+    env.or_report(Receipts::read(env));
+    binaries::check(env, &mut report);
+    stores::check(env, project, &mut report);
+    forecast::check(env, project, &mut report);
+
+    let logged =
+        env.or_report(faults::recent(env, env.now - TimeDelta::days(7))).unwrap_or_default();
+    for fault in env.take_faults() {
+        report.error(&fault);
+    }
+    for fault in logged.iter().rev().take(MOST_LOGGED) {
+        report.add(
+            Level::Note,
+            format!("Logged {}: {}", wording::ago(fault.time, env.now), fault.text),
+            None,
+        );
+    }
     report
 }

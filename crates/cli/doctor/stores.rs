@@ -2,13 +2,12 @@
 
 use std::path::Path;
 
-use handoff_core::Environment;
-use handoff_core::project::Project;
-use handoff_core::store::link::{self, Status};
-use handoff_core::store::{PREFIX, State, Store};
-use handoff_core::wording::{count, shell_word};
+use handoff_core::project::link::{self, Status};
+use handoff_core::project::{PREFIX, Project, State, Store};
+use handoff_core::sys::Environment;
+use handoff_core::text::wording::{count, shell_word};
 
-use super::Report;
+use super::report::Report;
 
 pub fn check(env: &Environment, project: &Project, report: &mut Report) {
     let store = env.abbreviate(&project.store.dir);
@@ -19,12 +18,21 @@ pub fn check(env: &Environment, project: &Project, report: &mut Report) {
             "correct its permissions, free some space, or set CLAUDE_HANDOFF_ROOT",
         ),
     }
+    let archive = project.store.archive();
+    if let (Ok(()), Err(fault)) = (try_writing(&project.store.dir), try_writing(&archive)) {
+        let text = format!("The archive {} is not writable: {fault}", env.abbreviate(&archive));
+        report.fault(text, "make it a directory that you can write to");
+    }
     let thoughts = project.thoughts();
     if thoughts.exist() {
         match thoughts.real("handoffs").map(|dir| try_writing(&dir)) {
             Ok(Ok(())) => report.ok(format!(
                 "Handoffs are filed in thoughts/, {}",
-                if thoughts.are_shared() { "and shared through git" } else { "out of git" }
+                if env.or_report(thoughts.are_shared()) == Some(true) {
+                    "and shared through git"
+                } else {
+                    "out of git"
+                }
             )),
             Ok(Err(fault)) => report.fault(
                 format!("thoughts/handoffs is not writable: {fault}"),
@@ -53,15 +61,15 @@ pub fn check(env: &Environment, project: &Project, report: &mut Report) {
             "move it away, or run `handoff link --remove`",
         ),
     }
-    if let Some(transcript) = State::read(&project.store).unrecognised {
+    if let Some(transcript) = State::read(env, &project.store).unrecognised {
         let text = format!(
             "The last transcript was not understood, so it left no snapshot: {}",
-            env.abbreviate(&transcript)
+            env.abbreviate(transcript.as_ref())
         );
         report.fault(text, "update handoff; the client's format may have changed");
     }
-    let temp = &env.temp;
-    let unscoped = Store { dir: temp.clone() }.handoffs().len();
+    let temp = std::env::temp_dir();
+    let unscoped = env.or_report(Store { dir: temp.clone() }.handoffs()).unwrap_or_default().len();
     if unscoped > 0 {
         let fix = format!(
             "file each where it belongs: handoff save --dir PROJECT {}/{PREFIX}….md",

@@ -5,12 +5,10 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use handoff_core::client::Client;
-use handoff_core::{Error, Result, disk};
+use handoff_core::sys::{Error, Result, disk};
 use jsonc_parser::ast::Value as Node;
 use jsonc_parser::common::Ranged;
 use jsonc_parser::{CollectOptions, ParseOptions};
-use serde::Serialize;
 use serde_json::Value;
 
 const LIMIT: u64 = 8 << 20;
@@ -49,19 +47,13 @@ pub fn read_text(path: &Path) -> Result<Option<String>> {
 }
 
 impl Document {
-    pub fn open(path: &Path, client: Client) -> Result<Self> {
+    pub fn open(path: &Path, allows_comments: bool) -> Result<Self> {
         let original = read_text(path)?;
         let whole = original.as_deref().unwrap_or_default();
         let (bom, text) =
             whole.strip_prefix('\u{feff}').map_or(("", whole), |rest| ("\u{feff}", rest));
         let text = if text.trim().is_empty() { "{}\n" } else { text }.to_owned();
-        let document = Self {
-            path: path.to_owned(),
-            original,
-            bom,
-            text,
-            allows_comments: client == Client::Gemini,
-        };
+        let document = Self { path: path.to_owned(), original, bom, text, allows_comments };
         if !document.allows_comments {
             // The stricter of the two parsers, and as strict as the client's.
             serde_json::from_str::<serde::de::IgnoredAny>(&document.text)
@@ -86,6 +78,12 @@ impl Document {
     /// What is at `path`, or null.
     pub fn get(&self, path: &[&str]) -> Value {
         self.root().ok().as_ref().and_then(|root| descend(root, path)).map_or(Value::Null, to_value)
+    }
+
+    /// The array at `path`, in which whatever is not a string counts as an empty one.
+    pub fn strings(&self, path: &[&str]) -> Vec<String> {
+        let text = |item: &Value| item.as_str().unwrap_or_default().to_owned();
+        self.get(path).as_array().into_iter().flatten().map(text).collect()
     }
 
     /// Adds `item` to the array at `path`, making that and the objects above it if need be.
@@ -160,13 +158,12 @@ impl Document {
         let label =
             |colon: &str| key.map(|key| format!("{}{colon}", Value::from(key))).unwrap_or_default();
         let on_own_line = |indent: &str| {
-            let mut pretty = Vec::new();
-            let _ = value.serialize(&mut serde_json::Serializer::with_formatter(
-                &mut pretty,
-                serde_json::ser::PrettyFormatter::with_indent(unit.as_bytes()),
-            ));
-            format!("\n{}{}", label(": "), String::from_utf8_lossy(&pretty))
-                .replace('\n', &format!("{newline}{indent}"))
+            let mut pretty = format!("\n{}", label(": "));
+            for line in format!("{value:#}").split_inclusive('\n') {
+                let depth = (line.len() - line.trim_start_matches(' ').len()) / 2;
+                pretty.extend([&unit.repeat(depth), line.trim_start_matches(' ')]);
+            }
+            pretty.replace('\n', &format!("{newline}{indent}"))
         };
         let (at, addition) = match container.items.last() {
             Some(last) if line_at(last.start).trim().is_empty() => {

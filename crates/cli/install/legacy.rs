@@ -1,112 +1,103 @@
-//! The two shell tools that did this job: the `load-handoff.sh` and `save-handoff.sh` hooks with their `/handoff`
-//! command, and the skill built on `handoff-path.sh`. Their handoffs need no moving; only their wiring is replaced.
+//! The two shell tools that did this job: the `load-handoff.sh` and `save-handoff.sh` hooks with
+//! their `/handoff` command, and the skill built on `handoff-path.sh`. Their handoffs need no
+//! moving; only their wiring is replaced.
 
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use chrono::Local;
-use handoff_core::client::Client;
-use handoff_core::{Environment, Result, disk};
+use handoff_core::sys::{Environment, Result, disk};
 
 use super::json::{Document, Empties};
-use super::receipt::Receipts;
 use super::wiring::{self, Hook};
-use super::{Plan, Target, data_dir, skill};
+use super::{Job, Target, skill};
 
 pub fn is_shell_hook(env: &Environment, project: &Path, hook: &Hook) -> bool {
-    let is_theirs = |word: &str| {
-        let path = word
-            .replace(['"', '\'', '{', '}'], "")
-            .replace("$HOME", "~")
-            .replace("$CLAUDE_PROJECT_DIR", &project.to_string_lossy());
-        let reads_the_store = || {
-            let script = disk::read(&env.resolve(path.as_ref()), 1 << 20).unwrap_or_default();
-            ["claude-handoff-", "handoff-path.sh"]
-                .iter()
-                .any(|mark| String::from_utf8_lossy(&script).contains(mark))
-        };
+    hook.command.split_whitespace().any(|word| {
+        let bare = word.replace(['"', '\'', '{', '}'], "");
+        let path =
+            bare.replace("$HOME", "~").replace("$CLAUDE_PROJECT_DIR", &project.to_string_lossy());
         let is_named = ["load-handoff.sh", "save-handoff.sh"]
             .iter()
             .any(|name| Path::new(&path).ends_with(name));
+        let may_load = hook.event == "SessionStart" && path.ends_with(".sh");
         is_named
             || path.contains("skills/handoff/")
-            || (hook.event == "SessionStart" && path.ends_with(".sh") && reads_the_store())
-    };
-    hook.command.split_whitespace().any(is_theirs)
+            || (may_load && reads_the_store(&env.resolve(path.as_ref())))
+    })
 }
 
-/// Reports the shell tools, or plans their replacement. Returns whether a skill that is not ours stays in the way.
-pub(super) fn deal_with(
-    env: &Environment,
-    target: &Target,
-    switch: bool,
-    receipts: &Receipts,
-    document: &mut Document,
-    plan: &mut Plan,
-) -> Result<bool> {
+/// A script that cannot be read is somebody else's business.
+fn reads_the_store(script: &Path) -> bool {
+    let text = disk::read_text(script, 1 << 20).unwrap_or_default();
+    text.contains("claude-handoff-") || text.contains("handoff-path.sh")
+}
+
+fn how_to_switch(target: &Target) -> String {
+    format!(
+        "`{} --switch` replaces it and keeps a backup; your handoffs stay where they are.",
+        target.command("install")
+    )
+}
+
+fn stamp(env: &Environment) -> impl Display {
+    env.now.with_timezone(&Local).format("%Y-%m-%d-%H%M%S%.3f")
+}
+
+/// Reports the shell hooks, or plans their removal.
+pub(super) fn deal_with_hooks(job: &mut Job, switch: bool, document: &mut Document) -> Result<()> {
+    let (env, target) = (job.env, job.target);
     let project = target.project.as_deref().unwrap_or(&env.cwd);
-    let shell_hook = |document: &Document| {
-        wiring::hooks(document).into_iter().rfind(|hook| is_shell_hook(env, project, hook))
-    };
-    let command = target.settings.with_file_name("commands").join("handoff.md");
-    let is_foreign = skill::is_foreign(&target.skill, receipts);
-    let in_the_way: Vec<PathBuf> = [
-        (is_foreign, target.skill.clone()),
-        (target.client == Client::Claude && command.is_file(), command),
-    ]
-    .into_iter()
-    .filter_map(|(is_there, path)| is_there.then_some(path))
-    .collect();
-    let how = |target: &Target| {
-        format!(
-            "`{} --switch` replaces it and keeps a backup; your handoffs stay where they are.",
-            target.command("install")
-        )
-    };
+    let is_theirs = |hook: &Hook| is_shell_hook(env, project, hook);
+    let has_theirs = |document: &Document| wiring::hooks(document).iter().any(is_theirs);
 
     let other = Target::new(env, target.client, target.project.is_none().then_some(project));
-    if other.settings != target.settings
-        && Document::open(&other.settings, other.client)
-            .is_ok_and(|other| shell_hook(&other).is_some())
+    if other.settings != target.settings && other.open().is_ok_and(|document| has_theirs(&document))
     {
-        plan.remarks.push(format!(
-            "A shell handoff hook is wired in {}. {}",
-            env.abbreviate(&other.settings),
-            how(&other)
-        ));
+        let place = env.abbreviate(&other.settings);
+        job.plan
+            .remarks
+            .push(format!("A shell handoff hook is wired in {place}. {}", how_to_switch(&other)));
+    }
+    if !has_theirs(document) {
+        return Ok(());
     }
     if !switch {
-        if shell_hook(document).is_some() {
-            plan.remarks.push(format!(
-                "A shell handoff hook is still wired in {}, so handoffs would load twice. {}",
-                env.abbreviate(&target.settings),
-                how(target)
+        let (place, how) = (env.abbreviate(&target.settings), how_to_switch(target));
+        job.plan.remarks.push(format!(
+            "A shell handoff hook is still wired in {place}, so handoffs would load twice. {how}"
+        ));
+        return Ok(());
+    }
+    let backup = env.data_dir().join(format!("backups/{}/settings.json", stamp(env)));
+    job.plan.edit(&backup, None, document.original().map(str::to_owned));
+    wiring::remove_where(document, &Empties::new(), is_theirs)
+}
+
+/// Reports a skill or a command that is not ours, or plans its move. Says whether the skill stays.
+pub(super) fn deal_with_skill(job: &mut Job, switch: bool) -> Result<bool> {
+    let (env, target) = (job.env, job.target);
+    let is_foreign = skill::is_foreign(job)?;
+    let command = target.settings.with_file_name("commands").join("handoff.md");
+    let has_command = target.installer.has_own_skills && command.is_file();
+    let in_the_way: Vec<PathBuf> = is_foreign
+        .then(|| target.skill.clone())
+        .into_iter()
+        .chain(has_command.then_some(command))
+        .collect();
+    for path in in_the_way {
+        // Beside `skills/` and `commands/`: on the same disk, but where the client does not look.
+        let backups =
+            path.parent().unwrap_or(&path).with_file_name(format!("handoff-backup-{}", stamp(env)));
+        if switch {
+            job.plan.moves.push((path.clone(), backups.join(path.file_name().unwrap_or_default())));
+        } else {
+            job.plan.remarks.push(format!(
+                "{} is not ours, so it is left as it is. {}",
+                env.abbreviate(&path),
+                how_to_switch(target)
             ));
         }
-        plan.remarks.extend(in_the_way.iter().map(|path| {
-            format!("{} is not ours, so it is left as it is. {}", env.abbreviate(path), how(target))
-        }));
-        return Ok(is_foreign);
     }
-
-    let stamp = env.now.with_timezone(&Local).format("%Y-%m-%d-%H%M%S%.3f");
-    if shell_hook(document).is_some() {
-        plan.edit(
-            &data_dir(env).join(format!("backups/{stamp}/settings.json")),
-            None,
-            document.original().map(str::to_owned),
-        );
-    }
-    while let Some(hook) = shell_hook(document) {
-        hook.remove_from(document, &Empties::new())?;
-    }
-    // Beside `skills/` and `commands/`: on the same disk, but where the client does not look.
-    let backup = |path: &Path| {
-        Some(
-            path.parent()?
-                .with_file_name(format!("handoff-backup-{stamp}"))
-                .join(path.file_name()?),
-        )
-    };
-    plan.moves.extend(in_the_way.into_iter().filter_map(|path| backup(&path).map(|to| (path, to))));
-    Ok(false)
+    Ok(is_foreign && !switch)
 }

@@ -3,13 +3,13 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use handoff_core::disk::{self, Writing};
-use handoff_core::{Doing, Environment, Result};
-use handoff_transcript::text;
+use handoff_core::sys::disk::{self, Writing};
+use handoff_core::sys::{Environment, IoContext, Result};
+use handoff_core::text;
 use similar::TextDiff;
 
-use super::data_dir;
 use super::receipt::Receipts;
+use super::wiring;
 use crate::ui::{BAD, BOLD, GOOD, paint};
 
 #[derive(Default)]
@@ -17,14 +17,14 @@ pub struct Plan {
     /// Things to move out of the way first, and where to.
     pub(super) moves: Vec<(PathBuf, PathBuf)>,
     pub(super) dirs: Vec<PathBuf>,
-    edits: Vec<Edit>,
+    pub(super) edits: Vec<Edit>,
     pub(super) is_removal: bool,
     pub(super) receipts: Receipts,
     pub remarks: Vec<String>,
 }
 
 /// `None` is no file.
-struct Edit {
+pub(super) struct Edit {
     path: PathBuf,
     before: Option<String>,
     after: Option<String>,
@@ -65,12 +65,9 @@ impl Edit {
     fn make(&self, env: &Environment) -> Result<()> {
         let path = real(&self.path);
         let Some(text) = &self.after else { return disk::remove(&path) };
-        if path.starts_with(data_dir(env)) { Writing::private() } else { Writing::like(&path) }
+        if path.starts_with(env.data_dir()) { Writing::private() } else { Writing::like(&path) }
             .write(&path, text)?;
-        disk::mode(0o755)
-            .filter(|_| text.starts_with("#!"))
-            .map_or(Ok(()), |mode| fs::set_permissions(&path, mode))
-            .doing("write", &path)
+        if text.starts_with("#!") { disk::set_mode(&path, 0o755) } else { Ok(()) }
     }
 }
 
@@ -95,7 +92,7 @@ impl Plan {
                 BOLD,
                 format!("Would {} {}", edit.verbs().0, env.abbreviate(edit.subject())),
             ));
-            if edit.subject() == edit.path && !edit.path.starts_with(data_dir(env)) {
+            if edit.subject() == edit.path && !edit.path.starts_with(env.data_dir()) {
                 lines.extend(edit.diff());
             }
         }
@@ -105,8 +102,7 @@ impl Plan {
     /// Makes the changes, and says what they were.
     pub fn apply(&self, env: &Environment) -> Result<Vec<String>> {
         for (from, to) in &self.moves {
-            to.parent().map_or(Ok(()), disk::private_dir)?;
-            fs::rename(from, to).doing("move", from)?;
+            disk::rename(from, to)?;
         }
         if !self.is_removal {
             self.prepare(env)?;
@@ -132,22 +128,23 @@ impl Plan {
         let mut receipts = self.receipts.clone();
         let parents =
             self.edits.iter().filter_map(|edit| Some(real(&edit.path).parent()?.to_owned()));
-        for dir in parents.chain([data_dir(env)]).chain(self.dirs.clone()) {
+        for dir in parents.chain([env.data_dir()]).chain(self.dirs.clone()) {
             receipts
                 .made_dirs
                 .extend(dir.ancestors().take_while(|dir| !dir.exists()).map(Path::to_owned));
             if self.dirs.contains(&dir) {
                 disk::private_dir(&dir)
             } else {
-                fs::create_dir_all(&dir).doing("create", &dir)
+                fs::create_dir_all(&dir).context("create", &dir)
             }?;
         }
         Writing::private().json(&Receipts::path(env), &receipts)?;
-        let program = disk::canonical(&std::env::current_exe().doing("find", "handoff".as_ref())?);
-        // Without links, as on Windows, the hooks find the binaries on PATH.
-        let _ =
-            program.parent().map(|binaries| disk::symlink(binaries, &data_dir(env).join("bin")));
-        Ok(())
+        // On Windows the hooks name the binaries in full.
+        if cfg!(windows) {
+            Ok(())
+        } else {
+            disk::symlink(&wiring::binaries_dir()?, &env.data_dir().join("bin"))
+        }
     }
 
     /// Removes the directories that we made and that are now empty, and with the last install, the receipts and the link.
@@ -155,13 +152,16 @@ impl Plan {
         let mut receipts = self.receipts.clone();
         if receipts.installs.is_empty() {
             disk::remove(&Receipts::path(env))?;
-            let _ = disk::remove_link(&data_dir(env).join("bin"));
+            disk::remove(&env.data_dir().join("bin"))?;
         }
         let skill_dirs = self.edits.iter().flat_map(|edit| {
             edit.path.ancestors().skip(1).take_while(|dir| dir.starts_with(edit.subject()))
         });
         receipts.made_dirs.extend(skill_dirs.map(Path::to_owned));
-        let is_needed = |dir: &PathBuf| env.root.starts_with(dir) && receipts.codex_root.is_some();
+        let is_needed = |dir: &PathBuf| {
+            !receipts.installs.is_empty() && (*dir == env.root || *dir == env.drafts_dir())
+        };
+        // A directory that has anything in it stays.
         receipts
             .made_dirs
             .iter()

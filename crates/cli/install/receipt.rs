@@ -4,19 +4,18 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use handoff_core::client::Client;
-use handoff_core::{Environment, disk};
+use handoff_core::sys::{Environment, Result, disk};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use super::json::{Document, Empties};
-use super::{data_dir, wiring};
+use super::{claude, wiring};
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Receipts {
     /// By the path of the settings file.
     pub installs: BTreeMap<String, Receipt>,
-    /// The hash of each skill file as it was written, which tells an older version of ours from the user's edit.
+    /// The hash of each file of ours as it was written, which tells an older version from an edit.
     pub skill_files: BTreeMap<PathBuf, String>,
     /// The text that was put into Codex's `config.toml`, and whether that made the file.
     pub codex_root: Option<(String, bool)>,
@@ -29,9 +28,18 @@ pub struct Receipt {
     pub client: Client,
     pub blank: Option<Blank>,
     pub empty: Empties,
-    /// Those of our permission rules that the user already had.
-    pub rules: Vec<Value>,
+    /// The commands of the hooks that were written.
+    pub commands: Vec<String>,
+    /// The rules and paths that an install has wanted there. With no list, all of ours are ours.
+    #[serde(default = "known_to_version_1")]
+    pub known: Option<Vec<String>>,
+    /// Those of them that the user already had.
+    pub rules: Vec<String>,
     pub skill: Option<PathBuf>,
+}
+
+fn known_to_version_1() -> Option<Vec<String>> {
+    Some(claude::released_rules())
 }
 
 /// A settings file that held no JSON at all.
@@ -58,23 +66,17 @@ impl Receipt {
                 .is_empty()
                 .then(|| Blank::Text(text.to_owned())),
         };
-        // Where all of it is there already, it came from a teammate's install or from the example.
-        let (ours, is_wired) = (wiring::rules(), wiring::is_wired(document));
-        let is_users = |rule: &Value| ours.contains(rule) && !is_wired;
-        Self {
-            blank,
-            rules: wiring::allowed(document).into_iter().filter(is_users).collect(),
-            ..Self::default()
-        }
+        // Where the hooks are there already, all of it came from a teammate or from the example.
+        Self { blank, known: (!wiring::is_wired(document)).then(Vec::new), ..Self::default() }
     }
 }
 
 impl Receipts {
     pub fn path(env: &Environment) -> PathBuf {
-        data_dir(env).join("installs.json")
+        env.data_dir().join("installs.json")
     }
 
-    pub fn read(env: &Environment) -> Self {
-        disk::read_json(&Self::path(env)).unwrap_or_default()
+    pub fn read(env: &Environment) -> Result<Self> {
+        Ok(disk::read_json(&Self::path(env))?.unwrap_or_default())
     }
 }

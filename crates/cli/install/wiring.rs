@@ -1,18 +1,25 @@
-//! The hooks and permission rules in `hooks/`, and how to find them in a client's settings.
+//! The hooks in `hooks/`, and how to find them in a client's settings.
 //!
-//! The command is the same text for every user and scope. So a client runs it once however many files have it, and a
-//! committed file names nobody's home and does nothing for a teammate without the binaries.
+//! On Linux and macOS a command is the same text for every user and scope. So a client runs it once
+//! however many files have it, and a committed file names nobody's home and does nothing for a
+//! teammate without the binaries.
 
-use std::path::Path;
+use std::path::PathBuf;
 
-use handoff_core::client::Client;
-use handoff_core::watch::client::claude_files;
-use handoff_core::{Environment, Result};
-use serde_json::Value;
+use handoff_core::sys::{IoContext, Result, paths};
+use serde_json::{Value, json};
 
+use super::Target;
+use super::clients::{Shell, Wiring};
 use super::json::{Document, Empties};
+use super::receipt::Receipt;
 
 pub const BINARIES: [&str; 4] = ["load-handoff", "save-handoff", "pre-compact", "watch-context"];
+
+/// How the command of every release starts.
+const SHIPPED: &str = "PATH=\"$HOME/.local/share/handoff/bin:";
+/// Stands in a file of ours for the directory of the binaries, which only Windows needs.
+const BINARIES_DIR: &str = "BINARIES_ON_WINDOWS";
 
 /// One hook in a settings file.
 pub struct Hook {
@@ -24,26 +31,25 @@ pub struct Hook {
 }
 
 impl Hook {
-    /// Which of our binaries it runs, however it was wired.
-    pub fn binary(&self) -> Option<&'static str> {
-        let words: Vec<&str> = self
-            .command
-            .split_whitespace()
-            .map(|word| word.trim_matches(['"', '\'']).trim_end_matches(".exe"))
-            .collect();
-        let program = |(index, word): (usize, &&str)| {
+    /// Whether it runs one of our binaries, however it was wired.
+    pub fn is_ours(&self) -> bool {
+        let bare = |word| str::trim_matches(word, ['"', '\'']).trim_end_matches(".exe");
+        let words: Vec<&str> = self.command.split_whitespace().map(bare).collect();
+        words.iter().enumerate().any(|(index, word)| {
             let mut parts = word.rsplit(['/', '\\']);
-            let binary = parts
-                .next()
-                .and_then(|name| BINARIES.into_iter().find(|binary| *binary == name))?;
+            let Some(binary) = parts.next().filter(|name| BINARIES.contains(name)) else {
+                return false;
+            };
             // Other tools have a subcommand or a script called `pre-compact`.
-            let is_ours = match parts.next() {
+            match parts.next() {
                 Some(dir) => binary != "pre-compact" || matches!(dir, "bin" | "release" | "debug"),
                 None => index == 0 || words[index - 1] == "exec",
-            };
-            is_ours.then_some(binary)
-        };
-        words.iter().enumerate().find_map(program)
+            }
+        })
+    }
+
+    fn was_installed(&self, receipt: &Receipt) -> bool {
+        self.command.starts_with(SHIPPED) || receipt.commands.contains(&self.command)
     }
 
     pub fn remove_from(&self, document: &mut Document, empties: &Empties) -> Result<()> {
@@ -53,24 +59,63 @@ impl Hook {
     }
 }
 
-fn source(client: Client) -> Value {
-    let text = match client {
-        Client::Claude => include_str!("../../../hooks/hooks.json"),
-        Client::Codex => include_str!("../../../hooks/codex.json"),
-        Client::Gemini => include_str!("../../../hooks/gemini.json"),
-    };
-    serde_json::from_str::<Value>(text).unwrap_or_default()["hooks"].take()
+pub fn binaries_dir() -> Result<PathBuf> {
+    let program = paths::canonical(&std::env::current_exe().context("find", "handoff".as_ref())?);
+    Ok(program.parent().unwrap_or(&program).to_owned())
 }
 
-pub fn rules() -> Vec<Value> {
-    let mut source: Value =
-        serde_json::from_str(include_str!("../../../hooks/permissions.json")).unwrap_or_default();
-    serde_json::from_value(source["permissions"]["allow"].take()).unwrap_or_default()
+/// What goes before a binary's name on Windows. A project's settings name nobody's directory.
+fn windows_prefix(target: &Target) -> Result<String> {
+    Ok(if cfg!(windows) && target.project.is_none() {
+        format!("{}\\", binaries_dir()?.display())
+    } else {
+        String::new()
+    })
 }
 
-/// The hooks that `client` should have.
-pub fn wanted(client: Client) -> Vec<Hook> {
-    listed(&source(client))
+pub fn for_this_system(text: &str, target: &Target) -> Result<String> {
+    let mut prefix = windows_prefix(target)?;
+    if target.installer.windows_shell == Shell::PowerShell {
+        prefix = prefix.replace('\'', "''");
+    }
+    Ok(text.replace(BINARIES_DIR, json!(prefix).to_string().trim_matches('"')))
+}
+
+/// The groups of hooks that the client should have, by event.
+fn source(target: &Target) -> Result<Value> {
+    let Wiring::InSettings(text) = target.installer.wiring else { return Ok(Value::Null) };
+    let mut events = serde_json::from_str::<Value>(text).unwrap_or_default()["hooks"].take();
+    let prefix = windows_prefix(target)?;
+    for groups in events
+        .as_object_mut()
+        .filter(|_| cfg!(windows))
+        .into_iter()
+        .flat_map(|events| events.values_mut())
+    {
+        for_windows(&mut groups[0]["hooks"][0], &prefix, target.installer.windows_shell);
+    }
+    Ok(events)
+}
+
+fn for_windows(hook: &mut Value, prefix: &str, shell: Shell) {
+    let call = hook["command"]
+        .as_str()
+        .and_then(|command| command.rsplit("exec ").next())
+        .unwrap_or_default();
+    let (binary, arguments) = call.split_at(call.find(' ').unwrap_or(call.len()));
+    let program = format!("{prefix}{binary}.exe");
+    hook["command"] = json!(match shell {
+        Shell::None => program,
+        Shell::Cmd => format!("\"{program}\"{arguments}"),
+        Shell::PowerShell => format!("& '{}'{arguments}", program.replace('\'', "''")),
+    });
+    if shell == Shell::None {
+        hook["args"] = json!([]);
+    }
+}
+
+pub fn wanted(target: &Target) -> Result<Vec<Hook>> {
+    Ok(listed(&source(target)?))
 }
 
 pub fn hooks(document: &Document) -> Vec<Hook> {
@@ -82,93 +127,84 @@ fn listed(events: &Value) -> Vec<Hook> {
     for (event, groups) in events.as_object().into_iter().flatten() {
         for (group, entry) in groups.as_array().into_iter().flatten().enumerate() {
             let hooks = entry["hooks"].as_array().map_or(&[][..], Vec::as_slice);
-            let hook = |(index, hook): (usize, &Value)| {
-                Some(Hook {
+            for (index, hook) in hooks.iter().enumerate() {
+                let Some(command) = hook["command"].as_str().map(str::to_owned) else { continue };
+                found.push(Hook {
                     event: event.clone(),
-                    command: hook["command"].as_str()?.to_owned(),
+                    command,
                     group,
                     index,
                     is_alone: hooks.len() == 1,
-                })
-            };
-            found.extend(hooks.iter().enumerate().filter_map(hook));
+                });
+            }
         }
     }
     found
 }
 
 pub fn is_wired(document: &Document) -> bool {
-    hooks(document).iter().any(|hook| hook.binary().is_some())
+    hooks(document).iter().any(Hook::is_ours)
 }
 
-/// Adds ours to each event that has none, at the end: Codex forgets its trust in a hook that moves.
-pub fn add_hooks(document: &mut Document, client: Client, empties: &mut Empties) -> Result<()> {
-    let (present, source) = (hooks(document), source(client));
-    let mut missing = wanted(client).into_iter().filter(|wanted| {
-        !present.iter().any(|hook| hook.event == wanted.event && hook.binary().is_some())
-    });
-    missing.try_for_each(|wanted| {
-        document.push(&["hooks", &wanted.event], &source[&wanted.event][0], empties)
-    })
-}
-
-pub fn allowed(document: &Document) -> Vec<Value> {
-    serde_json::from_value(document.get(&["permissions", "allow"])).unwrap_or_default()
-}
-
-pub fn has_rules(document: &Document) -> bool {
-    let present = allowed(document);
-    rules().iter().all(|rule| present.contains(rule))
-}
-
-pub fn add_rules(document: &mut Document, empties: &mut Empties) -> Result<()> {
-    let present = allowed(document);
-    rules()
-        .iter()
-        .filter(|rule| !present.contains(rule))
-        .try_for_each(|rule| document.push(&["permissions", "allow"], rule, empties))
-}
-
-/// Removes our hooks, and those of our rules that are not among the user's `own`.
-pub fn remove(
+/// Takes out what an earlier release wrote and this one does not, and adds ours to each event that
+/// has none. Hooks that are right stay where they are: Codex forgets its trust in one that moves.
+pub fn bring_up_to_date(
     document: &mut Document,
-    client: Client,
-    own: &[Value],
-    empties: &Empties,
+    target: &Target,
+    receipt: &mut Receipt,
 ) -> Result<()> {
-    let ours: Vec<Value> = rules()
-        .into_iter()
-        .filter(|rule| client == Client::Claude && !own.contains(rule))
-        .collect();
-    for (index, _) in
-        allowed(document).iter().enumerate().rev().filter(|(_, rule)| ours.contains(rule))
-    {
-        document.remove(&["permissions", "allow", &index.to_string()], empties)?;
+    let source = source(target)?;
+    let wanted = listed(&source);
+    let is_wanted = |hook: &Hook| {
+        wanted.iter().any(|wanted| wanted.event == hook.event && wanted.command == hook.command)
+    };
+    remove_where(document, &receipt.empty, |hook| hook.was_installed(receipt) && !is_wanted(hook))?;
+    let present = hooks(document);
+    for hook in &wanted {
+        if !present.iter().any(|present| present.event == hook.event && present.is_ours()) {
+            document.push(&["hooks", &hook.event], &source[&hook.event][0], &mut receipt.empty)?;
+        }
     }
-    let wanted = wanted(client);
-    while let Some(hook) = hooks(document)
-        .into_iter()
-        .rfind(|hook| wanted.iter().any(|wanted| wanted.command == hook.command))
-    {
+    receipt.commands = wanted.into_iter().map(|hook| hook.command).collect();
+    Ok(())
+}
+
+pub fn remove(document: &mut Document, target: &Target, receipt: &Receipt) -> Result<()> {
+    let wanted = wanted(target)?;
+    let is_wanted = |hook: &Hook| wanted.iter().any(|wanted| wanted.command == hook.command);
+    remove_where(document, &receipt.empty, |hook| hook.was_installed(receipt) || is_wanted(hook))
+}
+
+pub fn remove_where(
+    document: &mut Document,
+    empties: &Empties,
+    goes: impl Fn(&Hook) -> bool,
+) -> Result<()> {
+    while let Some(hook) = hooks(document).into_iter().rfind(&goes) {
         hook.remove_from(document, empties)?;
     }
     Ok(())
 }
 
-/// For the user, or in `project`.
-pub fn plugin_is_enabled(env: &Environment, project: Option<&Path>) -> bool {
-    let [user, shared, local, managed] = claude_files(env, project.unwrap_or(&env.cwd));
-    let files = [managed]
-        .into_iter()
-        .chain([local, shared].into_iter().filter(|_| project.is_some()))
-        .chain([user]);
-    files
-        .filter_map(|path| {
-            Document::open(&path, Client::Claude)
-                .ok()?
-                .get(&["enabledPlugins", "handoff@handoff"])
-                .as_bool()
-        })
-        .next()
-        .unwrap_or(false)
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_windows_command_needs_no_posix_shell() {
+        let command = |shell| {
+            let mut hook = json!({ "command": "PATH=x; exec load-handoff --client c" });
+            for_windows(&mut hook, r"C:\O'B\", shell);
+            hook
+        };
+        assert_eq!(
+            command(Shell::None),
+            json!({ "command": r"C:\O'B\load-handoff.exe", "args": [] })
+        );
+        assert_eq!(command(Shell::Cmd)["command"], r#""C:\O'B\load-handoff.exe" --client c"#);
+        assert_eq!(
+            command(Shell::PowerShell)["command"],
+            r"& 'C:\O''B\load-handoff.exe' --client c"
+        );
+    }
 }

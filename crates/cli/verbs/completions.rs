@@ -1,7 +1,6 @@
-use clap::CommandFactory;
-use handoff_core::Result;
+use handoff_core::sys::Result;
 
-use crate::{Cli, ui};
+use crate::ui;
 
 /// Print a shell's completion script
 #[derive(clap::Args)]
@@ -13,9 +12,9 @@ pub struct Completions {
 }
 
 impl Completions {
-    pub fn run(self) -> Result<()> {
+    pub fn run(self, mut command: clap::Command) -> Result<()> {
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut Cli::command(), "handoff", &mut script);
+        clap_complete::generate(self.shell, &mut command, "handoff", &mut script);
         ui::say(String::from_utf8_lossy(&script).trim_end());
         Ok(())
     }

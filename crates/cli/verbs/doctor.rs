@@ -1,8 +1,8 @@
 use std::process::ExitCode;
 
-use handoff_core::Environment;
 use handoff_core::project::Project;
-use handoff_core::wording::count;
+use handoff_core::sys::Environment;
+use handoff_core::text::wording::count;
 use handoff_transcript::text;
 
 use crate::doctor::{self, Level};
@@ -22,7 +22,7 @@ pub struct Doctor {
 }
 
 impl Doctor {
-    pub fn run(self, env: &Environment, project: &Project) -> ExitCode {
+    pub fn run(self, env: &mut Environment, project: &Project) -> ExitCode {
         let report = doctor::examine(env, project);
         let faults = report.findings.iter().filter(|finding| finding.level == Level::Fault).count();
         if self.json {

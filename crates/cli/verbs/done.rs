@@ -1,30 +1,66 @@
-use handoff_core::project::Project;
-use handoff_core::{Environment, Result, filing};
+use handoff_core::actions::{self, Audience, Survey};
+use handoff_core::session::Caller;
+use handoff_core::sys::{Environment, Result};
+use handoff_core::text::wording::count;
+use handoff_core::thread::{Thread, name};
 
-use crate::{selection, ui};
+use crate::ui;
 
-/// Mark the work finished, so that new sessions start clean
+/// Close a thread, so that it no longer loads
 ///
-/// Nothing is deleted. No handoff is current until one is next filed, changed or resumed by name.
+/// Nothing is deleted, and `handoff resume NAME` opens it again.
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  handoff done")]
-pub struct Done {}
+#[command(after_help = "Examples:
+  handoff done
+  handoff done login
+  handoff done --all")]
+pub struct Done {
+    /// An id, a ticket, or words from a title [default: this session's thread, or the one that would load]
+    name: Vec<String>,
+    /// Every thread of this repository
+    #[arg(long, conflicts_with = "name")]
+    all: bool,
+}
 
 impl Done {
-    pub fn run(self, env: &Environment, project: &Project) -> Result<()> {
-        let situation = selection::survey(env, project);
-        let dates = situation.handoffs.iter().map(|handoff| handoff.changed);
-        filing::done(env, project, dates.max().max(situation.done.and_then(|done| done.newest)))?;
-        ui::say(match situation.current() {
-            Some(handoff) => {
-                format!(
-                    "Retired \"{}\". `handoff resume {}` brings it back.",
-                    handoff.title(),
-                    handoff.id
-                )
-            }
-            None => "No handoff was current. New sessions here start clean.".to_owned(),
+    pub fn run(self, env: &Environment, caller: &mut Caller) -> Result<()> {
+        let Caller { project, session, .. } = caller;
+        if let Some(session) = session {
+            actions::catch_up_own(env, project, session);
+        }
+        let survey = Survey::new(env, project, session.as_ref());
+        let is_in_hand = !self.all && self.name.is_empty();
+        let threads = survey.all_threads(if is_in_hand {
+            Audience::of(session.as_ref())
+        } else {
+            Audience::Everyone
         });
+        let closing: Vec<&Thread> = match super::joined(&self.name) {
+            Some(name) => vec![name::find(env, &threads, &name)?.thread],
+            None if self.all => threads.iter().filter(|thread| !thread.is_done).collect(),
+            None => Vec::from_iter(actions::to_close(&survey, &threads, session.as_ref())),
+        };
+        if !closing.is_empty() {
+            actions::done(env, project, &closing, session.as_mut())?;
+        }
+        let still_open =
+            threads.iter().filter(|thread| thread.is_open() && !closing.contains(thread)).count();
+        let mut report = match closing[..] {
+            [] if still_open > 0 => "This session is on no thread, so none was closed.".to_owned(),
+            [] => "No thread is open.".to_owned(),
+            [only] => {
+                format!("Closed \"{}\". `handoff resume {}` brings it back.", only.title, only.id)
+            }
+            _ => format!(
+                "Closed {}.",
+                count(closing.iter().filter(|thread| thread.is_open()).count(), "thread")
+            ),
+        };
+        if still_open > 0 {
+            report +=
+                &format!(" `handoff status` shows {} still open.", count(still_open, "thread"));
+        }
+        ui::say(report);
         Ok(())
     }
 }

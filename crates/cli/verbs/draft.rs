@@ -1,15 +1,21 @@
-use handoff_core::capture::{Capturer, Moment};
+use std::path::PathBuf;
+
+use handoff_core::actions::{self, Audience, Survey, cycle};
+use handoff_core::briefing::{self, Contents};
+use handoff_core::capture::Capturer;
+use handoff_core::client::Drafts;
 use handoff_core::project::Project;
-use handoff_core::session::Session;
-use handoff_core::wording::{count, date};
-use handoff_core::{Environment, Result, watch};
-use handoff_transcript::{Digest, Outcome, text};
+use handoff_core::records::Snapshot;
+use handoff_core::session::{Caller, Session};
+use handoff_core::sys::{Environment, Result, disk};
+use handoff_core::text::{self, wording};
 
 use crate::install::skill;
 use crate::project_map::{self, OVERVIEW};
 use crate::ui;
 
 const MOST_FILES: usize = 15;
+const MOST_ITEMS: usize = 8;
 
 /// Print the template for a handoff, with the facts filled in
 #[derive(clap::Args)]
@@ -22,108 +28,170 @@ pub struct Draft {
     quick: bool,
 }
 
+/// A placeholder's name, and a line for each of its facts.
+type Facts = Vec<(&'static str, Vec<String>)>;
+
 impl Draft {
-    pub fn run(self, env: &Environment, project: &Project) -> Result<()> {
+    pub fn run(self, env: &Environment, caller: &mut Caller) -> Result<()> {
+        let Caller { project, session, .. } = caller;
+        let (title, contents) =
+            session.as_mut().map(|session| work_in_hand(env, project, session)).unwrap_or_default();
         let capturer = Capturer::new(env, project);
-        let session = Session::calling_in(env, project);
-        let snapshot = session.as_ref().and_then(|session| {
-            // A handoff is on its way, so there is no need to ask for one.
-            let _ = watch::note_filing(env, session);
-            capturer.take(session, &session.find_transcript(env)?, Moment::Live).ok()
-        });
-        let digest = snapshot.map(|snapshot| snapshot.digest).unwrap_or_default();
-        let dirty: Vec<String> = capturer
-            .dirty()
-            .into_iter()
-            .flatten()
-            .filter_map(|path| project.relative(path))
-            .collect();
-        let map = project_map::state(env, project);
-        let overview = project.root.join(OVERVIEW).is_file().then(|| {
-            format!("- The code's structure is in `{OVERVIEW}` and `.projectmap/modules/`")
-        });
-        let failing = digest.checks.iter().filter(|check| check.outcome == Outcome::Failing);
-        let commands: Vec<String> =
-            digest.checks.iter().rev().take(4).map(|check| check.command.clone()).collect();
-        let facts = [
-            ("state", vec![state(env, project, dirty.len())]),
-            ("map_link", Vec::from_iter(overview)),
-            (
-                "map_step",
-                Vec::from_iter(
-                    map.and_then(project_map::State::next_step).map(|step| format!("3. {step}")),
-                ),
-            ),
-            ("tasks", digest.tasks.iter().map(|task| format!("- [ ] {}", task.subject)).collect()),
-            (
-                "failing",
-                failing
-                    .map(|check| {
-                        format!(
-                            "- [ ] `{}` fails: {}",
-                            check.command,
-                            check.lines.first().map_or("", String::as_str)
-                        )
-                    })
-                    .collect(),
-            ),
-            ("files", files(&digest, &dirty)),
-            (
-                "commands",
-                if commands.is_empty() {
-                    vec!["<how to build, test and run it>".to_owned()]
-                } else {
-                    commands
-                },
-            ),
-            ("references", references(project, &digest)),
-        ];
-        // Line by line, so that braces in a fact are never taken for another placeholder.
-        let fill = |line: &str| match facts
-            .iter()
-            .find(|(name, _)| line.ends_with(&format!("{{{{{name}}}}}")))
-        {
-            Some((name, lines)) => lines
-                .iter()
-                .map(|fact| format!("{}{fact}", &line[..line.len() - name.len() - 4]))
-                .collect(),
-            None => vec![line.to_owned()],
-        };
-        let template = if self.quick { skill::QUICK_TEMPLATE } else { skill::FULL_TEMPLATE };
-        ui::say(template.lines().flat_map(fill).collect::<Vec<_>>().join("\n"));
+        let dirty = Vec::from_iter(
+            capturer.dirty().into_iter().flatten().filter_map(|path| project.relative(path)),
+        );
+        let mut facts = of_work(&contents, &dirty);
+        facts.extend(of_project(env, project, dirty.len()));
+        facts.push(("title", or_else(Vec::from_iter(title.clone()), "<the goal in one line>")));
+        ui::say(fill(
+            if self.quick { skill::QUICK_TEMPLATE } else { skill::FULL_TEMPLATE },
+            &facts,
+        ));
+
+        if title.is_some() {
+            ui::aside("\nKeep the title if this is the same work, and change it if not.");
+        }
+        if let Some(file) = session.as_ref().and_then(|session| draft_file(env, session)) {
+            ui::aside(format!("\nDraft file: {}", file.display()));
+        }
         Ok(())
     }
 }
 
-fn state(env: &Environment, project: &Project, dirty: usize) -> String {
-    let branch = project.branch().map(|branch| format!("branch `{branch}`"));
-    let head = project.repo().and_then(|repo| repo.head()).map(|head| format!("commit {head:.7}"));
-    let operation = project
-        .repo()
-        .and_then(|repo| repo.operation())
-        .map(|operation| format!("a {operation} under way"));
-    let dirty = (dirty > 0).then(|| format!("{} uncommitted", count(dirty, "file")));
-    [Some(date(env.now)), branch, head, operation, dirty]
+/// The title of the thread that the session is on or was given, and the records of its own thread.
+fn work_in_hand(
+    env: &Environment,
+    project: &Project,
+    session: &mut Session,
+) -> (Option<String>, Contents) {
+    let own = actions::catch_up_own(env, project, session);
+    // A handoff is on its way, so there is no need to ask for one.
+    env.or_report(cycle::note_filing(env, session));
+    let threads =
+        Survey::new(env, project, Some(session)).recent_threads(Audience::of(Some(session)));
+    let find = |id: &str| threads.iter().find(|thread| thread.id == id);
+    let tied =
+        session.joined.as_ref().or(session.offered.as_ref()).and_then(|tie| find(&tie.thread));
+    let mut contents = find(&session.thread())
+        .map(|thread| Contents::of_thread(env, project, thread, None))
+        .unwrap_or_default();
+    // With snapshots off, the session's own is not stored.
+    contents.snapshots.retain(|snapshot| snapshot.summary.key() != session.snapshot_key());
+    contents.snapshots.extend(own);
+    (tied.map(|thread| thread.title.clone()), contents)
+}
+
+fn draft_file(env: &Environment, session: &Session) -> Option<PathBuf> {
+    let dir = match session.client.drafts {
+        Drafts::Heredoc => return None,
+        Drafts::OwnDirectory => {
+            env.or_report(disk::private_dir(&env.drafts_dir())).map(|()| env.drafts_dir())?
+        }
+        Drafts::TempFile => std::env::temp_dir(),
+    };
+    Some(dir.join(format!(
+        "handoff-{}.md",
+        text::fingerprint(format!("{} {}", session.id, env.now), 7)
+    )))
+}
+
+fn of_work(contents: &Contents, dirty: &[String]) -> Facts {
+    let work = contents.work();
+    let checks = work.checks();
+    let digests = || contents.snapshots.iter().map(|snapshot| &snapshot.digest);
+    let failing = checks.iter().filter(|check| check.is_failure()).map(|check| {
+        let line = check.lines.first().map_or("", |line| line);
+        format!("- [ ] {} last failed: {line}", briefing::command(&check.command, &check.dir))
+    });
+    let commands = checks.iter().take(4).map(|check| match &*check.dir {
+        "" => check.command.to_string(),
+        dir => format!("{}  # in {dir}", check.command),
+    });
+    let mut rules = Vec::new();
+    for rule in digests()
+        .flat_map(|digest| &digest.words)
+        .flat_map(|words| words.rules())
+        .map(|rule| format!("- {rule}"))
+    {
+        if !rules.contains(&rule) && rules.len() < MOST_ITEMS {
+            rules.push(rule);
+        }
+    }
+    let plan = digests()
+        .rev()
+        .find_map(|digest| Some(format!("- Plan: `{}`", digest.plan.as_ref()?.file.as_ref()?)));
+    let commits = digests().flat_map(|digest| &digest.commits).rev().take(MOST_ITEMS);
+    let commits = commits.map(|commit| format!("- Commit {} {}", commit.id, commit.subject));
+    let links = work
+        .latest(|snapshot| &snapshot.digest.links)
         .into_iter()
-        .flatten()
-        .collect::<Vec<_>>()
-        .join(", ")
+        .take(3)
+        .map(|link| format!("- {link}"));
+    let references = plan.into_iter().chain(commits).chain(links).collect();
+    vec![
+        ("tasks", work.tasks().iter().map(|task| format!("- [ ] {}", task.subject)).collect()),
+        ("failing", failing.collect()),
+        ("rules", or_else(rules, "- <what the user said to do always or never, in their words>")),
+        ("files", or_else(files(&contents.snapshots, dirty), "| <path> | <why> |")),
+        ("commands", or_else(commands.collect(), "<how to build, test and run it>")),
+        ("references", or_else(references, "- <docs, issues and plans, by path or URL>")),
+    ]
 }
 
-/// The session's own edits, the latest first, and then whatever else is uncommitted.
-fn files(digest: &Digest, dirty: &[String]) -> Vec<String> {
-    let others = dirty.iter().filter(|file| !digest.files.contains(file));
+/// The thread's own edits, the latest first. Only without any is it whatever is uncommitted.
+fn files(snapshots: &[Snapshot], dirty: &[String]) -> Vec<String> {
+    let mut files = briefing::Work(snapshots).latest(|snapshot| &snapshot.digest.files);
+    if files.is_empty() {
+        files.extend(dirty.iter().map(String::as_str));
+    }
     let row =
-        |file: &String| format!("| `{}` | <why> |", text::safe_line(file, 200).replace('|', "\\|"));
-    let rows: Vec<String> =
-        digest.files.iter().rev().chain(others).take(MOST_FILES).map(row).collect();
-    if rows.is_empty() { vec!["| <path> | <why> |".to_owned()] } else { rows }
+        |file: &str| format!("| `{}` | <why> |", text::safe_line(file, 200).replace('|', "\\|"));
+    files.into_iter().take(MOST_FILES).map(row).collect()
 }
 
-fn references(project: &Project, digest: &Digest) -> Vec<String> {
-    let plan =
-        digest.plan.iter().filter_map(|plan| Some(format!("- Plan: `{}`", plan.file.as_ref()?)));
-    let commits = project.repo().map(|repo| repo.recent_commits(5)).unwrap_or_default();
-    let commits = commits.iter().map(|commit| format!("- Commit {} {}", commit.id, commit.subject));
-    plan.chain(commits).chain(["- <docs, issues and plans, by path or URL>".to_owned()]).collect()
+fn of_project(env: &Environment, project: &Project, dirty: usize) -> Facts {
+    let position = project.position();
+    let state = [
+        Some(wording::date(env.now)),
+        position.branch.map(|branch| format!("branch `{branch}`")),
+        position.head.map(|head| format!("commit {head:.7}")),
+        project
+            .repo()
+            .and_then(|repo| repo.operation())
+            .map(|operation| format!("a {operation} under way")),
+        (dirty > 0).then(|| format!("{} uncommitted", wording::count(dirty, "file"))),
+    ];
+    let has_map = project.root.join(OVERVIEW).is_file();
+    let link = has_map
+        .then(|| format!("- The code's structure is in `{OVERVIEW}` and `.projectmap/modules/`"));
+    let step = project_map::state(env, project).and_then(project_map::State::next_step);
+    if step.is_some() {
+        ui::aside("Keep the step about the project map. Don't build or update the map now.\n");
+    }
+    vec![
+        ("state", vec![Vec::from_iter(state.into_iter().flatten()).join(", ")]),
+        ("map_link", Vec::from_iter(link)),
+        ("map_step", Vec::from_iter(step.map(|step| format!("3. {step}")))),
+    ]
+}
+
+fn or_else(lines: Vec<String>, placeholder: &str) -> Vec<String> {
+    if lines.is_empty() { vec![placeholder.to_owned()] } else { lines }
+}
+
+/// Line by line, so that braces in a fact are never taken for another placeholder.
+fn fill(template: &str, facts: &Facts) -> String {
+    let mut filled = Vec::new();
+    for line in template.lines() {
+        let placeholder = line.strip_suffix("}}").and_then(|line| line.split_once("{{"));
+        match placeholder
+            .and_then(|(lead, name)| Some((lead, facts.iter().find(|fact| fact.0 == name)?)))
+        {
+            Some((lead, (_, lines))) => {
+                filled.extend(lines.iter().map(|fact| format!("{lead}{fact}")))
+            }
+            None => filled.push(line.to_owned()),
+        }
+    }
+    filled.join("\n")
 }

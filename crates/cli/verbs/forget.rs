@@ -1,8 +1,9 @@
-use handoff_core::lookup::{self, Matching};
-use handoff_core::project::Project;
-use handoff_core::{Environment, Result, catalog, filing};
+use handoff_core::actions::{self, Audience, Survey};
+use handoff_core::session::Caller;
+use handoff_core::sys::{Environment, Result};
+use handoff_core::thread::name;
 
-use crate::{selection, ui};
+use crate::ui;
 
 /// Delete every copy of a handoff or a snapshot
 #[derive(clap::Args)]
@@ -14,18 +15,15 @@ pub struct Forget {
 }
 
 impl Forget {
-    pub fn run(self, env: &Environment, project: &Project) -> Result<()> {
-        let entries = lookup::in_project(env, project);
-        let entry = lookup::find(env, &entries, &self.name.join(" "), Matching::Exact)?;
-        for path in filing::forget(project, entry)? {
-            ui::say(format!("Deleted {}", catalog::place(env, project, &path)));
+    pub fn run(self, env: &Environment, caller: &Caller) -> Result<()> {
+        let project = &caller.project;
+        let survey = Survey::new(env, project, None);
+        let threads = survey.all_threads(Audience::Everyone);
+        let record = name::find_exactly(env, &threads, &self.name.join(" "))?;
+        for path in actions::forget(env, &survey, record)? {
+            ui::say(format!("Deleted {}", project.spell(env, &path)));
         }
-        if let Some(current) =
-            selection::survey(env, project).current().filter(|_| entry.is_handoff())
-        {
-            ui::say(format!("The current handoff is \"{}\".", current.title()));
-        }
-        if project.repo().is_some_and(|repo| repo.committed(&entry.path).is_some()) {
+        if project.repo().is_some_and(|repo| repo.committed(&record.path).is_some()) {
             ui::aside("It was committed, so git's history still has it.");
         }
         Ok(())

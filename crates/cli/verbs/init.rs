@@ -1,5 +1,5 @@
-use handoff_core::Result;
 use handoff_core::project::Project;
+use handoff_core::sys::{Environment, Result};
 
 use crate::ui;
 
@@ -17,13 +17,15 @@ pub struct Init {
 }
 
 impl Init {
-    pub fn run(self, project: &Project) -> Result<()> {
-        let sharing = match project.thoughts().init(self.shared)? {
+    pub fn run(self, env: &Environment, project: &Project) -> Result<()> {
+        let thoughts = project.thoughts();
+        thoughts.init()?;
+        if self.shared {
+            thoughts.start_sharing()?;
+        }
+        let sharing = match thoughts.settle_with_git(env)? {
             true => "New handoffs can be committed; any filed as sensitive stay out of git.",
-            false if project.git_root().is_some() => {
-                "Handoffs stay out of git; `handoff init --shared` changes that."
-            }
-            false => "This is not a git repository, so nothing is excluded yet.",
+            false => "Handoffs stay out of git; `handoff init --shared` changes that.",
         };
         ui::say(format!("thoughts/ is ready. {sharing}"));
         Ok(())

@@ -1,10 +1,9 @@
 use std::path::PathBuf;
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::builder::PossibleValuesParser;
 use handoff_core::client::Client;
-use handoff_core::project::Project;
-use handoff_core::store::reach;
-use handoff_core::{Environment, Error, Result};
+use handoff_core::project::{Project, follow_links};
+use handoff_core::sys::{Environment, Error, Result};
 
 use super::init::Init;
 use crate::install::{self, Plan, Target};
@@ -15,22 +14,27 @@ struct Where {
     /// In a project's settings, in place of yours [default DIR: this project]
     #[arg(long, value_name = "DIR")]
     project: Option<Option<PathBuf>>,
-    /// The agent
-    #[arg(long, default_value = "claude", value_parser = PossibleValuesParser::new(Client::ALL.map(Client::key)).map(|key| Client::from_key(&key).unwrap_or_default()))]
-    client: Client,
+    /// The agent, or all that are on this machine
+    #[arg(long, default_value = Client::default().key, value_parser = client_names())]
+    client: String,
     /// Show the changes, and make none
     #[arg(long)]
     dry_run: bool,
 }
 
+fn client_names() -> PossibleValuesParser {
+    PossibleValuesParser::new(Client::all().map(|client| client.key).chain(["all"]))
+}
+
 /// Wire the hooks, the skill and narrow permission rules into an agent
 ///
-/// Every byte of your settings that is not ours stays as it is. With --project, also runs `init`.
+/// Every byte of your settings that is not ours stays as it is. Run it again after an upgrade.
+/// With --project, also runs `init`.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   handoff install
   handoff install --project --dry-run
-  handoff install --client codex")]
+  handoff install --client all")]
 pub struct Install {
     #[command(flatten)]
     place: Where,
@@ -50,68 +54,102 @@ pub struct Uninstall {
 }
 
 impl Where {
-    fn project(&self, env: &Environment) -> Result<Option<Project>> {
-        let project = self.project.as_ref().map(|dir| {
-            dir.as_ref()
-                .map_or_else(|| Project::of_caller(env), |dir| Project::at(env, &env.resolve(dir)))
-        });
-        match project {
-            Some(project) if !project.root.is_dir() => Err(Error::refused(
-                format!("{} is not a directory", project.root.display()),
-                "give --project a directory that exists",
-            )),
-            project => Ok(project),
+    fn project(&self, env: &Environment, here: &Project) -> Result<Option<Project>> {
+        let Some(dir) = &self.project else { return Ok(None) };
+        let project = Project::at(
+            env,
+            &dir.as_ref().map_or_else(|| here.root.clone(), |dir| env.resolve(dir)),
+        );
+        if !project.root.is_dir() {
+            let problem = format!("{} is not a directory", project.root.display());
+            return Err(Error::refused(problem, "give --project a directory that exists"));
         }
+        Ok(Some(project))
     }
 
-    fn target(&self, env: &Environment, project: Option<&Project>) -> Result<Target> {
-        let target = Target::new(env, self.client, project.map(|project| project.root.as_path()));
-        if let Some(project) = project {
-            [&target.settings, &target.skill.join("templates")]
-                .into_iter()
-                .try_for_each(|path| reach(project, path, None).map(drop))?;
+    fn targets(&self, env: &Environment, project: Option<&Project>) -> Result<Vec<Target>> {
+        let is_meant = |client: &Client| {
+            client.key == self.client || (self.client == "all" && install::is_found(env, *client))
+        };
+        let root = project.map(|project| project.root.as_path());
+        let targets = Vec::from_iter(
+            Client::all().filter(is_meant).map(|client| Target::new(env, client, root)),
+        );
+        if targets.is_empty() {
+            return Err(Error::refused("found no agent on this machine", "name one with --client"));
         }
-        Ok(target)
+        // A cloned repository must not be able to send the edits elsewhere.
+        for (target, project) in
+            targets.iter().zip(std::iter::repeat(project).map_while(|project| project))
+        {
+            for path in target.paths() {
+                follow_links(project, &path, None)?;
+            }
+        }
+        Ok(targets)
     }
 
-    fn carry_out(&self, env: &Environment, plan: Plan, unchanged: &str) -> Result<()> {
-        let lines = if self.dry_run { plan.diff(env) } else { plan.apply(env)? };
-        ui::say(if lines.is_empty() { unchanged.to_owned() } else { lines.join("\n") });
-        plan.remarks.iter().for_each(ui::say);
+    /// Settings that cannot be parsed stop everything before anything is written.
+    fn carry_out(
+        &self,
+        env: &Environment,
+        targets: &[Target],
+        plan: impl Fn(&Target) -> Result<Plan>,
+        unchanged: impl Fn(&Target) -> String,
+    ) -> Result<()> {
+        targets.iter().try_for_each(|target| plan(target).map(drop))?;
+        for target in targets {
+            let plan = plan(target)?;
+            let lines = if self.dry_run { plan.diff(env) } else { plan.apply(env)? };
+            ui::say(if lines.is_empty() { unchanged(target) } else { lines.join("\n") });
+            plan.remarks.iter().for_each(ui::say);
+        }
         Ok(())
     }
 }
 
 impl Install {
-    pub fn run(self, env: &Environment) -> Result<()> {
-        let project = self.place.project(env)?;
-        let target = self.place.target(env, project.as_ref())?;
-        let plan = install::install(env, &target, self.switch)?;
-        self.place.carry_out(
-            env,
-            plan,
-            &format!("Already installed for {}.", target.client.name()),
-        )?;
-        if !self.place.dry_run {
-            project.iter().try_for_each(|project| Init { shared: false }.run(project))?;
-            if project.is_some() {
-                ui::say(
-                    "What was added names no user, and does nothing without the binaries, so it is safe to commit.",
-                );
-            }
-            ui::say(install::next_step(target.client));
+    pub fn run(self, env: &Environment, here: &Project) -> Result<()> {
+        let project = self.place.project(env, here)?;
+        let targets = self.place.targets(env, project.as_ref())?;
+        let plan = |target: &Target| install::install(env, target, self.switch);
+        self.place.carry_out(env, &targets, plan, |target| {
+            format!("Already installed for {}.", target.client.name)
+        })?;
+        if self.place.dry_run {
+            return Ok(());
         }
+        if let Some(project) = &project {
+            Init { shared: false }.run(env, project)?;
+            ui::say(
+                "What was added names no user, and does nothing without the binaries, so it is safe to commit.",
+            );
+        }
+        targets.iter().for_each(|target| ui::say(target.installer.next_step));
         Ok(())
     }
 }
 
 impl Uninstall {
-    pub fn run(self, env: &Environment) -> Result<()> {
-        let project = self.place.project(env)?;
-        let target = self.place.target(env, project.as_ref())?;
+    pub fn run(self, env: &Environment, here: &Project) -> Result<()> {
+        let project = self.place.project(env, here)?;
+        let targets = self.place.targets(env, project.as_ref())?;
         let hint = if project.is_none() { " For a project's settings, add --project." } else { "" };
-        let unchanged =
-            format!("Nothing of ours is in {}.{hint}", env.abbreviate(&target.settings));
-        self.place.carry_out(env, install::uninstall(env, &target)?, &unchanged)
+        let unchanged = |target: &Target| {
+            format!("Nothing of ours is in {}.{hint}", env.abbreviate(&target.settings))
+        };
+        self.place.carry_out(env, &targets, |target| install::uninstall(env, target), unchanged)?;
+
+        let everywhere = Client::all().flat_map(|client| {
+            [None, Some(&*here.root)].map(|root| Target::new(env, client, root))
+        });
+        for target in everywhere.filter(|target| !self.place.dry_run && target.is_wired()) {
+            ui::say(format!(
+                "{} is still wired: `{}` takes that out.",
+                target.client.name,
+                target.command("uninstall")
+            ));
+        }
+        Ok(())
     }
 }

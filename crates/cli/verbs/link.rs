@@ -1,6 +1,6 @@
 use handoff_core::project::Project;
-use handoff_core::store::link::{self, Status};
-use handoff_core::{Environment, Result};
+use handoff_core::project::link::{self, Status};
+use handoff_core::sys::{Environment, Result};
 
 use crate::ui;
 
@@ -25,13 +25,13 @@ impl Link {
         if self.remove {
             link::remove(project)?;
         } else if !self.status {
-            link::make(project)?;
+            link::make(env, project)?;
         }
         ui::say(match link::status(project) {
             Status::Unlinked => "not linked".to_owned(),
             Status::Linked => format!(
                 "linked: .claude/handoff -> {}",
-                handoff_transcript::text::safe(&env.abbreviate(&project.store.dir))
+                handoff_core::text::safe(&env.abbreviate(&project.store.dir))
             ),
             Status::Broken => {
                 "broken: .claude/handoff is missing or points elsewhere; `handoff link` repairs it"

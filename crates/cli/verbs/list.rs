@@ -1,16 +1,16 @@
 use anstyle::Style;
-use handoff_core::handoff::Handoff;
-use handoff_core::lookup::{self, Entry, Kind};
-use handoff_core::project::Project;
-use handoff_core::wording::ago;
-use handoff_core::{Environment, Result, Time};
-use handoff_transcript::text;
+use handoff_core::Time;
+use handoff_core::actions::{self, Audience, Survey};
+use handoff_core::records::{Kind, Record};
+use handoff_core::session::Caller;
+use handoff_core::sys::{Environment, Result};
+use handoff_core::text::{self, wording};
+use handoff_core::thread::Thread;
 use serde::Serialize;
 
-use crate::selection;
 use crate::ui::{self, BOLD, DIM, GOOD, NOTE, PLAIN};
 
-/// List handoffs and snapshots, the newest first
+/// List handoffs and snapshots with their threads, the newest first
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   handoff list
@@ -18,7 +18,7 @@ use crate::ui::{self, BOLD, DIM, GOOD, NOTE, PLAIN};
   handoff list --json | jq -r '.[0].path'")]
 pub struct List {
     #[command(flatten)]
-    scope: Scope,
+    pub scope: Scope,
 }
 
 #[derive(clap::Args)]
@@ -34,105 +34,110 @@ pub struct Scope {
     pub json: bool,
 }
 
-impl Scope {
-    /// The records, and the current handoff.
-    pub fn entries(&self, env: &Environment, project: &Project) -> (Vec<Entry>, Option<Handoff>) {
-        let current = selection::survey(env, project).current().cloned();
-        (
-            if self.all {
-                lookup::everywhere(env, project)
-            } else {
-                lookup::in_project(env, project)
-            },
-            current,
-        )
-    }
+/// The threads in scope, and the id of the handoff that is in hand.
+pub struct Listing {
+    threads: Vec<Thread>,
+    current: Option<String>,
 }
 
 #[derive(Serialize)]
-pub struct Row {
-    id: String,
+pub struct Row<'t> {
+    id: &'t str,
     kind: &'static str,
-    title: String,
+    title: &'t str,
     time: Time,
-    branch: Option<String>,
+    branch: Option<&'t str>,
     path: String,
     project: String,
+    thread: &'t str,
+    thread_title: &'t str,
+    done: bool,
     current: bool,
-    #[serde(skip)]
-    fresh_from: Option<Time>,
     archived: bool,
     checkpoint: bool,
+    #[serde(skip)]
+    pub record: &'t Record,
+    #[serde(skip)]
+    is_fresh: bool,
 }
 
-impl Row {
-    pub fn new(
-        entry: &Entry,
-        (title, branch): (String, Option<String>),
-        current: Option<&Handoff>,
-    ) -> Self {
-        let current = current.filter(|current| current.path == entry.path);
-        Self {
-            id: entry.id.clone(),
-            kind: if entry.is_handoff() { "handoff" } else { "snapshot" },
-            title,
-            time: entry.time,
-            branch,
-            path: entry.path.display().to_string(),
-            project: entry.project.as_ref().unwrap_or(&entry.store.dir).display().to_string(),
-            current: current.is_some(),
-            fresh_from: current.map(Handoff::dated),
-            archived: entry.kind == Kind::Archived,
-            checkpoint: entry.is_checkpoint(),
+impl Listing {
+    pub fn new(env: &Environment, caller: &Caller, scope: &Scope) -> Self {
+        let survey = Survey::new(env, &caller.project, caller.session.as_ref());
+        let mut threads = survey.all_threads(Audience::Everyone);
+        let current = actions::in_hand(&survey, &threads).and_then(|thread| thread.handoff.clone());
+        if scope.all {
+            threads.extend(survey.other_projects_threads());
         }
+        Self { threads, current }
     }
 
+    /// The newest first.
+    pub fn rows(&self, env: &Environment) -> Vec<Row<'_>> {
+        let mut rows = Vec::new();
+        for thread in &self.threads {
+            rows.extend(thread.records.iter().map(|record| Row {
+                id: &record.id,
+                kind: if record.kind == Kind::Snapshot { "snapshot" } else { "handoff" },
+                title: if record.title.is_empty() { &thread.title } else { &record.title },
+                time: record.time,
+                branch: record.branch.as_deref(),
+                path: record.path.display().to_string(),
+                project: record.place.root.display().to_string(),
+                thread: &thread.id,
+                thread_title: &thread.title,
+                done: thread.is_done,
+                current: self.current.as_ref() == Some(&record.id),
+                archived: record.is_archived() || record.kind == Kind::Checkpoint,
+                checkpoint: matches!(record.kind, Kind::Checkpoint | Kind::Summary),
+                record,
+                is_fresh: thread.is_fresh(env.now, env.settings.max_age),
+            }));
+        }
+        rows.sort_by_key(|row| std::cmp::Reverse(row.time));
+        rows
+    }
+}
+
+impl Row<'_> {
     pub fn cells(&self, env: &Environment, with_project: bool) -> Vec<(Style, String)> {
-        let kind = match (self.current, self.archived) {
-            _ if self.fresh_from.is_some_and(|time| env.now - time >= env.settings.max_age) => {
-                (NOTE, "stale")
-            }
-            (true, _) => (GOOD, "current"),
+        let (style, kind) = match self.record.kind {
+            _ if self.current && !self.is_fresh => (NOTE, "stale"),
+            _ if self.current => (GOOD, "current"),
             _ if self.checkpoint => (PLAIN, "checkpoint"),
-            (_, true) => (DIM, "archived"),
+            _ if self.archived => (DIM, "archived"),
+            Kind::Notes => (PLAIN, "notes"),
             _ => (PLAIN, self.kind),
         };
-        let project = if with_project {
-            text::safe_line(&env.abbreviate(self.project.as_ref()), 40)
-        } else {
-            String::new()
-        };
-        let branch = text::clip(self.branch.as_deref().unwrap_or_default(), 24).into_owned();
-        let title = (if self.current { BOLD } else { PLAIN }, self.title.clone());
+        let project =
+            with_project.then(|| text::safe_line(&env.abbreviate(self.project.as_ref()), 40));
         vec![
-            (NOTE, self.id.clone()),
-            (kind.0, kind.1.to_owned()),
-            (PLAIN, ago(self.time, env.now)),
-            (PLAIN, project),
-            (DIM, branch),
-            title,
+            (NOTE, self.id.to_owned()),
+            (style, kind.to_owned()),
+            (PLAIN, wording::ago(self.time, env.now)),
+            (PLAIN, project.unwrap_or_default()),
+            (DIM, text::clip(self.branch.unwrap_or_default(), 24).into_owned()),
+            (DIM, format!("thread {}{}", self.thread, if self.done { " (done)" } else { "" })),
+            (if self.current { BOLD } else { PLAIN }, self.title.to_owned()),
         ]
     }
 }
 
 impl List {
-    pub fn run(self, env: &Environment, project: &Project) -> Result<()> {
-        let (entries, current) = self.scope.entries(env, project);
-        let shown = entries.iter().take(self.scope.limit.unwrap_or(usize::MAX));
-        let rows: Vec<Row> =
-            shown.map(|entry| Row::new(entry, entry.describe(), current.as_ref())).collect();
+    pub fn run(self, env: &Environment, caller: &Caller) -> Result<()> {
+        let listing = Listing::new(env, caller, &self.scope);
+        let mut rows = listing.rows(env);
+        rows.truncate(self.scope.limit.unwrap_or(usize::MAX));
         if self.scope.json {
             ui::json(&rows);
-        } else if entries.is_empty() {
+        } else if listing.threads.is_empty() {
             ui::aside(
                 "No handoffs or snapshots yet. /handoff writes one, and each session leaves a snapshot when it ends.",
             );
         } else {
             ui::say(
-                ui::table(
-                    &rows.iter().map(|row| row.cells(env, self.scope.all)).collect::<Vec<_>>(),
-                )
-                .join("\n"),
+                ui::table(&Vec::from_iter(rows.iter().map(|row| row.cells(env, self.scope.all))))
+                    .join("\n"),
             );
         }
         Ok(())

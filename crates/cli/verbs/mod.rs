@@ -11,41 +11,90 @@ mod link;
 mod list;
 mod note;
 mod path;
+mod reset;
 mod resume;
 mod save;
 mod scan;
 mod search;
 mod show;
+mod status;
 
 use std::process::ExitCode;
 
-use handoff_core::project::Project;
-use handoff_core::{Environment, Error, Result};
+use handoff_core::session::Caller;
+use handoff_core::sys::{Environment, Error, Result};
 
 #[derive(clap::Subcommand)]
 pub enum Verb {
+    Status(status::Status),
+    Resume(resume::Resume),
+    Note(note::Note),
+    Done(done::Done),
+    Draft(draft::Draft),
+    Save(save::Save),
+    List(list::List),
+    Show(show::Show),
+    Search(search::Search),
+    Forget(forget::Forget),
     Install(install::Install),
     Uninstall(install::Uninstall),
     Init(init::Init),
     Doctor(doctor::Doctor),
-    Draft(draft::Draft),
-    Save(save::Save),
-    Resume(resume::Resume),
-    Note(note::Note),
-    Done(done::Done),
-    Forget(forget::Forget),
-    List(list::List),
-    Show(show::Show),
-    Search(search::Search),
-    Scan(scan::Scan),
-    Path(path::Path),
-    Link(link::Link),
     Completions(completions::Completions),
+    #[command(hide = true)]
+    Scan(scan::Scan),
+    #[command(hide = true)]
+    Path(path::Path),
+    #[command(hide = true)]
+    Link(link::Link),
+    #[command(hide = true)]
+    Reset(reset::Reset),
+}
+
+impl Default for Verb {
+    fn default() -> Self {
+        Self::Status(status::Status::default())
+    }
 }
 
 impl Verb {
-    pub fn run(self, env: &Environment) -> Result<ExitCode> {
-        let project = Project::of_caller(env);
+    /// `command` describes the whole command line.
+    pub fn run(self, env: &mut Environment, command: fn() -> clap::Command) -> Result<ExitCode> {
+        if let Self::Scan(verb) = self {
+            // It needs no project.
+            return Ok(verb.run());
+        }
+        let mut caller = Caller::find(env);
+        self.check_reach(&caller)?;
+        let project = &caller.project;
+        match self {
+            Self::Doctor(verb) => return Ok(verb.run(env, project)),
+            Self::Search(verb) => return Ok(verb.run(env, &caller)),
+            Self::Scan(verb) => return Ok(verb.run()),
+            Self::Status(verb) => verb.run(env, &caller),
+            Self::Resume(verb) => verb.run(env, &mut caller),
+            Self::Note(verb) => verb.run(env, &mut caller),
+            Self::Done(verb) => verb.run(env, &mut caller),
+            Self::Draft(verb) => verb.run(env, &mut caller),
+            Self::Save(verb) => verb.run(env, &mut caller),
+            Self::List(verb) => verb.run(env, &caller),
+            Self::Show(verb) => verb.run(env, &caller),
+            Self::Forget(verb) => verb.run(env, &caller),
+            Self::Install(verb) => verb.run(env, project),
+            Self::Uninstall(verb) => verb.run(env, project),
+            Self::Init(verb) => verb.run(env, project),
+            Self::Completions(verb) => verb.run(command()),
+            Self::Path(verb) => verb.run(env, project),
+            Self::Link(verb) => verb.run(env, project),
+            Self::Reset(verb) => verb.run(env, &mut caller),
+        }
+        .map(|()| ExitCode::SUCCESS)
+    }
+
+    /// Permission rules go by how a command starts. So a call that starts with a pre-approved verb
+    /// stays within the agent's project, and one that starts with an option has been approved.
+    fn check_reach(&self, caller: &Caller) -> Result<()> {
+        let project = &caller.project;
         // The records of a project that is gone can still be read.
         let only_reads = matches!(
             self,
@@ -57,25 +106,31 @@ impl Verb {
                 "name the project with --dir",
             ));
         }
-        match self {
-            Self::Install(verb) => verb.run(env),
-            Self::Uninstall(verb) => verb.run(env),
-            Self::Init(verb) => verb.run(&project),
-            Self::Doctor(verb) => return Ok(verb.run(env, &project)),
-            Self::Draft(verb) => verb.run(env, &project),
-            Self::Save(verb) => verb.run(env, &project),
-            Self::Resume(verb) => verb.run(env, &project),
-            Self::Note(verb) => verb.run(env, &project),
-            Self::Done(verb) => verb.run(env, &project),
-            Self::Forget(verb) => verb.run(env, &project),
-            Self::List(verb) => verb.run(env, &project),
-            Self::Show(verb) => verb.run(env, &project),
-            Self::Search(verb) => return Ok(verb.run(env, &project)),
-            Self::Scan(verb) => return Ok(verb.run()),
-            Self::Path(verb) => verb.run(env, &project),
-            Self::Link(verb) => verb.run(env, &project),
-            Self::Completions(verb) => verb.run(),
+        let is_elsewhere = caller.session.is_none();
+        let reads_outside = match self {
+            Self::List(list::List { scope }) | Self::Search(search::Search { scope, .. }) => {
+                is_elsewhere || scope.all
+            }
+            Self::Show(verb) => is_elsewhere || verb.all || verb.transcript.is_some(),
+            Self::Status(_) | Self::Resume(_) | Self::Note(_) | Self::Done(_) | Self::Draft(_) => {
+                is_elsewhere
+            }
+            _ => false,
+        };
+        let verb = std::env::args_os().nth(1).unwrap_or_default().to_string_lossy().into_owned();
+        if caller.is_agent && reads_outside && !verb.starts_with('-') {
+            let hint =
+                format!("run it as `handoff --outside {verb} …`, which the user can approve");
+            return Err(Error::refused(
+                "inside an agent, this command stays within the session's project",
+                hint,
+            ));
         }
-        .map(|()| ExitCode::SUCCESS)
+        Ok(())
     }
+}
+
+/// A NAME may be given as several words.
+fn joined(words: &[String]) -> Option<String> {
+    (!words.is_empty()).then(|| words.join(" "))
 }

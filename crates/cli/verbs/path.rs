@@ -1,6 +1,5 @@
-use handoff_core::project::Project;
-use handoff_core::store::{Store, link};
-use handoff_core::{Environment, Error, Result};
+use handoff_core::project::{Project, link};
+use handoff_core::sys::{Environment, Error, Result, disk};
 
 use crate::ui;
 
@@ -21,21 +20,26 @@ pub struct Path {
 impl Path {
     pub fn run(self, env: &Environment, project: &Project) -> Result<()> {
         let path = if self.latest {
-            let newest = project
-                .stores(env)
-                .iter()
-                .filter_map(Store::newest_handoff)
-                .max_by_key(|(_, time)| *time);
-            let (path, _) = newest.ok_or_else(|| {
+            let mut handoffs = project.store.handoffs()?;
+            handoffs.extend(
+                project
+                    .launch_store(env)
+                    .map(|store| store.handoffs())
+                    .transpose()?
+                    .into_iter()
+                    .flatten(),
+            );
+            let newest = handoffs.iter().rev().max_by_key(|file| disk::modified(&file.metadata));
+            let none = || {
                 Error::refused(
                     "the private store has no handoff",
                     "`handoff list` also shows those in thoughts/",
                 )
-            })?;
-            link::in_tree(project, &path)
+            };
+            link::in_tree(project, &newest.ok_or_else(none)?.path)
         } else {
-            let store = project.make_store()?;
-            if self.new { store.new_path(env.now) } else { store.dir.clone() }
+            let store = project.make_store(env)?;
+            if self.new { store.new_path(env, env.now) } else { store.dir.clone() }
         };
         ui::say(path.display());
         Ok(())

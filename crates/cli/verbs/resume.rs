@@ -1,63 +1,80 @@
-use handoff_core::client::Cap;
-use handoff_core::project::Project;
-use handoff_core::session::Session;
-use handoff_core::{Environment, Error, Result, catalog, filing, survey};
+use handoff_core::actions::{self, Audience, Survey};
+use handoff_core::briefing::{Contents, Detail, Occasion};
+use handoff_core::client::{Cap, Client};
+use handoff_core::records::Kind;
+use handoff_core::session::Caller;
+use handoff_core::sys::{Environment, Error, Result};
+use handoff_core::thread::{Thread, name};
 
-use crate::selection::Selection;
 use crate::{project_map, ui};
 
-/// Print the briefing for the current or a named record, however old
+/// Take up a thread, however old, and print its briefing
 ///
-/// A handoff that is named, or is all there is to resume, becomes current and fresh again.
+/// The thread becomes fresh and open again, and belongs to this branch and worktree.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   handoff resume
   handoff resume 3f9c2ab
   handoff resume ENG-1234")]
 pub struct Resume {
-    /// An id from `handoff list`, a ticket, or words from a title
+    /// An id, a ticket, or words from a title [default: this terminal's thread, or the one that would load]
     name: Vec<String>,
 }
 
 impl Resume {
-    pub fn run(self, env: &Environment, project: &Project) -> Result<()> {
-        let Selection { mut handoff, snapshot } = Selection::new(env, project, &self.name, false)?;
-        if let Some(handoff) = &handoff {
-            let is_shelved =
-                env.now - handoff.dated() >= env.settings.max_age || handoff.committer.is_some();
-            if !self.name.is_empty() || (is_shelved && snapshot.is_none()) {
-                filing::pin(env, project, &handoff.path).unwrap_or_else(|fault| ui::warn(&fault));
-            }
+    pub fn run(self, env: &Environment, caller: &mut Caller) -> Result<()> {
+        let Caller { project, session, .. } = caller;
+        if let Some(session) = session {
+            actions::catch_up_own(env, project, session);
         }
-        let its_own = |id: &str| catalog::reread(env, project, &Session::read(env, id)?.filed?);
-        handoff = handoff.or_else(|| its_own(&snapshot.as_ref()?.1.session));
-
-        let contents = survey::gather(
+        let survey = Survey::new(env, project, session.as_ref());
+        let thread = match super::joined(&self.name) {
+            Some(name) => named(env, &survey, &name)?,
+            None => actions::to_read(env, &survey, session.as_ref())?,
+        };
+        let contents = Contents::of_thread(env, project, &thread, None);
+        if contents.is_empty() {
+            let hint = "`handoff show --transcript FILE` reads a session's transcript afresh";
+            return Err(Error::refused(
+                format!("none of the records of \"{}\" could be read", thread.title),
+                hint,
+            ));
+        }
+        // Only a long handoff is worth more than a start's room.
+        let has_handoff = thread.handoff.is_some();
+        let cap = if has_handoff { Cap::ROOMY } else { Client::default().cap.less(1) };
+        ui::say(contents.briefing(&Occasion {
+            cap,
+            detail: Detail::Usual,
+            is_own: false,
+            card: None,
+            now: env.now,
+        }));
+        if let Some(advice) =
+            project_map::state(env, project).and_then(project_map::State::on_resume)
+        {
+            ui::say(format!("\n{advice}"));
+        }
+        let tie = contents.tie(project, &thread);
+        env.or_report(actions::resume(
             env,
             project,
-            handoff.as_ref(),
-            snapshot.as_ref().map(|(store, summary)| (store, summary)),
-            None,
-        );
-        let damaged = || {
-            Error::refused(
-                "the snapshot is damaged",
-                "`handoff show --transcript FILE` reads its session's transcript afresh",
-            )
-        };
-        ui::say(contents.compose(Cap::COMMAND, env.now).ok_or_else(damaged)?);
-        project_map::state(env, project)
-            .into_iter()
-            .for_each(|state| ui::say(format!("\n{}", state.on_resume())));
-
-        if let Some(mut session) = Session::calling_in(env, project) {
-            session.resume(
-                handoff.map(|handoff| handoff.path),
-                snapshot.map(|(_, summary)| summary.session),
-                env.now,
-            );
-            session.mark_open(env, project).unwrap_or_else(|fault| ui::warn(&fault));
-        }
+            &thread,
+            session.as_mut().map(|session| (session, tie)),
+        ));
         Ok(())
     }
+}
+
+/// Naming an older handoff makes it the one that counts.
+fn named(env: &Environment, survey: &Survey, name: &str) -> Result<Thread> {
+    let threads = survey.all_threads(Audience::Everyone);
+    let found = name::find(env, &threads, name)?;
+    let asked_for = found.record.filter(|record| record.kind == Kind::Handoff);
+    let mut thread = found.thread.clone();
+    if let Some(handoff) = asked_for {
+        thread.handoff = Some(handoff.id.clone());
+        thread.title.clone_from(&handoff.title);
+    }
+    Ok(thread)
 }

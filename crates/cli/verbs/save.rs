@@ -2,29 +2,31 @@ use std::io::{self, IsTerminal};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use handoff_core::client::Client;
-use handoff_core::filing::{self, Destination};
-use handoff_core::handoff::{self, MAX_DRAFT};
-use handoff_core::project::Project;
-use handoff_core::store::link;
-use handoff_core::{Doing, Environment, Error, Result, disk};
+use handoff_core::actions::{self, Destination};
+use handoff_core::project::link;
+use handoff_core::records::handoff::MAX_DRAFT;
+use handoff_core::session::Caller;
+use handoff_core::sys::disk::{self, Writing};
+use handoff_core::sys::git::Checkout;
+use handoff_core::sys::{Environment, Error, IoContext, Result, paths};
+use handoff_core::text;
 
 use crate::install::skill;
 use crate::ui;
 
 /// What a briefing needs around a handoff.
-const WRAPPER: usize = 400;
+const WRAPPER: usize = 500;
 
 /// File a handoff, and print its path
 ///
-/// A draft that holds a credential is refused with exit status 3, and nothing is written.
+/// A draft that holds a credential is refused with exit status 3, and nothing is filed.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   handoff save < draft.md
   handoff save /tmp/draft.md --private")]
 pub struct Save {
-    /// A draft in a temp directory or thoughts/scratch/, which is then removed, or a .md file in the project
-    /// [default: stdin]
+    /// A draft in a temp directory or thoughts/scratch/, which is then removed, or a .md file in
+    /// the project [default: stdin]
     file: Option<PathBuf>,
     /// File it in the private store even if the project has thoughts/
     #[arg(long)]
@@ -32,107 +34,124 @@ pub struct Save {
     /// How many to keep in the private store before the oldest moves to its archive [default: 5]
     #[arg(long, value_name = "N")]
     keep: Option<NonZeroUsize>,
-    /// Keep it with this session's snapshot, without making it current
+    /// Keep it for after a compaction, without replacing the thread's handoff
     #[arg(long)]
     checkpoint: bool,
 }
 
+#[derive(PartialEq)]
+enum Source {
+    /// In the directory that `handoff draft` names.
+    OwnDraft,
+    Scratch,
+    Kept,
+}
+
 impl Save {
-    pub fn run(self, env: &Environment, project: &Project) -> Result<()> {
-        let mut env = env.clone();
-        env.settings.keep = self.keep.map_or(env.settings.keep, NonZeroUsize::get);
+    pub fn run(self, env: &mut Environment, caller: &mut Caller) -> Result<()> {
+        env.settings.keep = self.keep.map_or(env.settings.keep, usize::from);
         let file = self
             .file
-            .filter(|file| file != Path::new("-"))
-            .map(|file| Source::of(&env, project, &file))
-            .transpose()?;
-        let draft = match &file {
-            Some(source) => disk::read(&source.path, MAX_DRAFT)?,
-            None if io::stdin().is_terminal() => {
-                return Err(Error::refused(
-                    "no draft was given",
-                    "pipe one in or name its file; `handoff draft` prints a template",
-                ));
-            }
-            None => disk::read_from(io::stdin(), MAX_DRAFT).doing("read", "the draft".as_ref())?,
-        };
+            .as_deref()
+            .filter(|file| *file != Path::new("-"))
+            .map(|file| env.resolve(file));
+        let source = file.as_ref().map(|file| source_of(env, caller, file)).transpose()?;
+        let draft = read(file.as_deref())?;
         let destination = match (self.checkpoint, self.private) {
             (true, _) => Destination::Checkpoint,
             (_, true) => Destination::Private,
             _ => Destination::Usual,
         };
-        let filed = filing::save(&env, project, &draft, destination)?;
-        filed.faults.iter().for_each(ui::warn);
-        if let Some(source) = file.filter(|source| source.is_scratch) {
-            disk::remove(&source.path)
-                .map_or_else(|fault| ui::warn(&fault), |()| ui::aside("Removed the draft."));
+        let filed =
+            actions::save(env, &caller.project, caller.session.as_mut(), &draft, destination);
+        match (&file, source, &filed) {
+            (Some(file), Some(Source::OwnDraft | Source::Scratch), Ok(_)) => {
+                drop(env.or_report(disk::remove(file)))
+            }
+            // No credential may stay behind in a directory of ours.
+            (Some(file), Some(Source::OwnDraft), Err(Error::Secrets(_))) => {
+                Writing::private().write(file, text::safe(&draft))?
+            }
+            _ => {}
         }
-        ui::say(link::in_tree(project, &filed.path).display());
+        let filed = filed?;
+        ui::say(link::in_tree(&caller.project, &filed.path).display());
+        if filed.is_checkpoint {
+            ui::aside("Filed as this session's checkpoint.");
+        }
 
-        let cap = if env.codex_session.is_some() { Client::Codex } else { Client::Claude }
-            .cap()
-            .less(WRAPPER);
-        let draft = String::from_utf8_lossy(&draft);
         if let Some(left) = skill::placeholders().find(|placeholder| draft.contains(placeholder)) {
-            ui::warn(&Error::refused(
+            env.report(Error::refused(
                 format!("it still has the template's {left}"),
                 "fill that in or delete it, and file it again",
             ));
         }
-        let size = cap.size(&draft);
-        if size > cap.limit {
+        let cap = caller
+            .session
+            .as_ref()
+            .map(|session| session.client)
+            .unwrap_or_default()
+            .cap
+            .less(WRAPPER);
+        if !cap.fits(&draft) {
             let problem = format!(
-                "it is too long to load whole: {size} characters, of which about {} fit",
+                "it is too long to load whole: {} characters, of which about {} fit",
+                cap.size(&draft),
                 cap.limit
             );
-            ui::warn(&Error::refused(
-                problem,
-                "its title, next steps and gotchas will load; shorten it and file it again to keep the rest",
-            ));
-        }
-        if filed.is_checkpoint {
-            ui::aside("Filed as this session's checkpoint.");
-        } else if filed.added_header {
-            ui::aside("Filed, with the sensitivity header added.");
+            env.report(Error::refused(problem, "its title, next steps and gotchas will load; shorten it and file it again to keep the rest"));
         }
         Ok(())
     }
 }
 
-struct Source {
-    path: PathBuf,
-    is_scratch: bool,
+fn read(file: Option<&Path>) -> Result<String> {
+    let name = Path::new("the draft");
+    match file {
+        Some(file) => disk::read_text(file, MAX_DRAFT),
+        None if io::stdin().is_terminal() => Err(Error::refused(
+            "no draft was given",
+            "pipe one in or name its file; `handoff draft` prints a template",
+        )),
+        None => disk::decode(&disk::read_from(io::stdin(), MAX_DRAFT).context("read", name)?, name),
+    }
 }
 
-impl Source {
-    /// An agent runs `save` without a prompt, so it must not be a way to read or delete just any file.
-    fn of(env: &Environment, project: &Project, file: &Path) -> Result<Self> {
-        let named = env.resolve(file);
-        named.metadata().doing("read", file)?;
-        let path = disk::canonical(&named);
-        let own = env
-            .calling_session()
-            .map(|_| Project::of_caller(&Environment { dir_flag: None, ..env.clone() }));
-        let root = &own.as_ref().unwrap_or(project).root;
-        let home = disk::canonical(&env.home);
-        let temps =
-            [env.temp.clone(), "/tmp".into(), "/var/tmp".into()].map(|dir| disk::canonical(&dir));
-        // A project or a home may itself lie in a temp directory, and the other way round: the closest one counts.
-        let is_closest = |temp: &PathBuf| {
-            [root, &home]
-                .iter()
-                .all(|dir| !path.starts_with(dir) || (temp.starts_with(dir) && temp != *dir))
-        };
-        let is_temporary = temps.iter().any(|temp| path.starts_with(temp) && is_closest(temp));
-        let is_scratch = is_temporary || path.starts_with(root.join("thoughts/scratch"));
-        if is_scratch || (path.starts_with(root) && handoff::is_markdown(&path)) {
-            // Removing a draft through a link would remove what it points to.
-            return Ok(Self { is_scratch: is_scratch && !named.is_symlink(), path });
-        }
+/// An agent runs `save` without a prompt, so it must not be a way to read or delete just any file.
+fn source_of(env: &Environment, caller: &Caller, named: &Path) -> Result<Source> {
+    named.metadata().context("read", named)?;
+    let (path, root) = (paths::canonical(named), &caller.own_root);
+    let is_tracked = || caller.project.repo().is_some_and(|repo| repo.committed(&path).is_some());
+    let source = if path.starts_with(paths::canonical(&env.drafts_dir())) {
+        Source::OwnDraft
+    } else if is_temporary_draft(env, root, &path)
+        || (path.starts_with(root.join("thoughts/scratch")) && !is_tracked())
+    {
+        Source::Scratch
+    } else if path.starts_with(root) && paths::is_markdown(&path) {
+        Source::Kept
+    } else {
         let problem = format!(
-            "{} is not in a temp directory or thoughts/scratch/, nor a .md file in the project",
-            file.display()
+            "{} is not a draft in a temp directory or thoughts/scratch/, nor a .md file in the project",
+            named.display()
         );
-        Err(Error::refused(problem, "give it on stdin: handoff save < FILE"))
-    }
+        return Err(Error::refused(problem, "give it on stdin: handoff save < FILE"));
+    };
+    // A link is somebody's way to a file that they mean to keep.
+    Ok(if named.is_symlink() { Source::Kept } else { source })
+}
+
+/// A project, a repository or a home may itself lie in a temp directory, and its files are no drafts.
+fn is_temporary_draft(env: &Environment, root: &Path, path: &Path) -> bool {
+    let temps =
+        [std::env::temp_dir(), "/tmp".into(), "/var/tmp".into()].map(|dir| paths::canonical(&dir));
+    let home = paths::canonical(&env.home);
+    let is_temp = |dir: &Path| temps.iter().any(|temp| temp == dir);
+    let is_somebodys = |dir: &Path| dir == root || dir == home || Checkout::at(dir).is_some();
+    let closest = path.ancestors().skip(1).find(|dir| is_temp(dir) || is_somebodys(dir));
+    let is_prose = path.extension().is_none_or(|end| end == "txt" || end == "markdown")
+        || paths::is_markdown(path);
+    // `mktemp` gives a name such as `tmp.x7Gq`.
+    closest.is_some_and(|dir| !is_somebodys(dir))
+        && (is_prose || paths::file_name(path).starts_with("tmp."))
 }

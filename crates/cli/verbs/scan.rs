@@ -2,7 +2,7 @@ use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use handoff_core::{Doing, disk};
+use handoff_core::sys::{IoContext, disk};
 use handoff_transcript::text;
 use serde_json::json;
 
@@ -29,7 +29,7 @@ impl Scan {
     pub fn run(self) -> ExitCode {
         let is_stdin = self.file == Path::new("-");
         let bytes = if is_stdin {
-            disk::read_from(std::io::stdin(), LIMIT).doing("read", "stdin".as_ref())
+            disk::read_from(std::io::stdin(), LIMIT).context("read", "stdin".as_ref())
         } else {
             disk::read(&self.file, LIMIT)
         };

@@ -1,15 +1,12 @@
 use std::process::ExitCode;
-use std::thread;
 
-use handoff_core::handoff::{self, Handoff};
-use handoff_core::lookup::Entry;
-use handoff_core::project::Project;
-use handoff_core::snapshot::Snapshot;
-use handoff_core::{Environment, briefing, disk};
+use handoff_core::records::{Handoff, Kind, Record, Snapshot};
+use handoff_core::session::Caller;
+use handoff_core::sys::{Environment, Result};
 use regex::bytes::{Regex, RegexBuilder};
 use serde::Serialize;
 
-use super::list::{Row, Scope};
+use super::list::{Listing, Row, Scope};
 use crate::ui::{self, BAD, paint};
 
 const MOST_LINES: usize = 3;
@@ -26,99 +23,69 @@ pub struct Search {
     #[arg(required = true)]
     words: Vec<String>,
     #[command(flatten)]
-    scope: Scope,
+    pub scope: Scope,
 }
 
 #[derive(Serialize)]
-struct Found {
+struct Found<'t> {
     #[serde(flatten)]
-    row: Row,
+    row: Row<'t>,
     lines: Vec<String>,
 }
 
 impl Search {
-    pub fn run(self, env: &Environment, project: &Project) -> ExitCode {
-        let literal = |word: &String| {
-            RegexBuilder::new(&regex::escape(word))
-                .case_insensitive(true)
-                .unicode(!word.is_ascii())
-                .build()
-                .ok()
-        };
-        let patterns: Vec<Regex> = self.words.iter().filter_map(literal).collect();
-        let (entries, current) = self.scope.entries(env, project);
-        let search = |entry: &Entry| {
-            let (text, described) = text_of(entry, &patterns, env)?;
-            // Matched again after masking, or a search could confirm a guess at a secret.
-            let lines =
-                has_all(&patterns, text.as_bytes()).then(|| matching_lines(&text, &patterns))?;
-            Some(Found { row: Row::new(entry, described, current.as_ref()), lines })
-        };
-        // Masking every match takes longer than finding them, so two threads share the work.
-        let most = self.scope.limit.unwrap_or(usize::MAX);
-        let among = |entries: &[Entry]| {
-            entries.iter().filter_map(search).take(most).collect::<Vec<Found>>()
-        };
-        let (newer, older) = entries.split_at(entries.len() / 2);
-        let found: Vec<Found> = thread::scope(|scope| {
-            let older = scope.spawn(|| among(older));
-            among(newer).into_iter().chain(older.join().unwrap_or_default()).take(most).collect()
-        });
-        if self.scope.json {
-            ui::json(&found);
-        } else if found.is_empty() {
-            ui::aside(if self.scope.all {
-                "Nothing matches."
-            } else {
-                "Nothing in this project matches. --all searches the others too."
-            });
-        } else {
-            let rows = ui::table(
-                &found.iter().map(|found| found.row.cells(env, self.scope.all)).collect::<Vec<_>>(),
-            );
-            let lines = |found: &Found| {
-                found
-                    .lines
-                    .iter()
-                    .map(|line| format!("\n    {}", highlighted(line, &patterns)))
-                    .collect::<String>()
-            };
-            ui::say(
-                rows.into_iter()
-                    .zip(&found)
-                    .map(|(row, found)| row + &lines(found))
-                    .collect::<Vec<_>>()
-                    .join("\n"),
-            );
+    pub fn run(self, env: &Environment, caller: &Caller) -> ExitCode {
+        let patterns: Vec<Regex> = self.words.iter().filter_map(|word| literal(word)).collect();
+        let listing = Listing::new(env, caller, &self.scope);
+        let mut found = Vec::new();
+        for row in listing.rows(env) {
+            if Some(found.len()) == self.scope.limit {
+                break;
+            }
+            let text = env.or_report(text_of(row.record)).unwrap_or_default();
+            if patterns.len() == self.words.len()
+                && patterns.iter().all(|pattern| pattern.is_match(text.as_bytes()))
+            {
+                found.push(Found { row, lines: matching_lines(&text, &patterns) });
+            }
+        }
+        match (&found[..], self.scope.all) {
+            _ if self.scope.json => ui::json(&found),
+            ([], true) => ui::aside("Nothing matches."),
+            ([], false) => {
+                ui::aside("Nothing in this project matches. --all searches the others too.")
+            }
+            (_, all) => {
+                let rows =
+                    ui::table(&Vec::from_iter(found.iter().map(|found| found.row.cells(env, all))));
+                for (row, found) in rows.into_iter().zip(&found) {
+                    let lines = found
+                        .lines
+                        .iter()
+                        .map(|line| format!("\n    {}", highlighted(line, &patterns)));
+                    ui::say(row + &String::from_iter(lines));
+                }
+            }
         }
         ExitCode::from(u8::from(found.is_empty()))
     }
 }
 
-fn has_all(patterns: &[Regex], text: &[u8]) -> bool {
-    patterns.iter().all(|pattern| pattern.is_match(text))
+/// `None` for a word that is longer than any record.
+fn literal(word: &str) -> Option<Regex> {
+    RegexBuilder::new(&regex::escape(word))
+        .case_insensitive(true)
+        .unicode(!word.is_ascii())
+        .build()
+        .ok()
 }
 
-/// The record's masked text, title and branch, unless its file shows that it cannot match.
-fn text_of(
-    entry: &Entry,
-    patterns: &[Regex],
-    env: &Environment,
-) -> Option<(String, (String, Option<String>))> {
-    if !entry.is_handoff() {
-        let text = briefing::full_snapshot(&Snapshot::read(&entry.store, &entry.name)?, env.now);
-        // Its opening and its headings are the same in every snapshot.
-        let own: Vec<&str> = text
-            .lines()
-            .skip_while(|line| !line.is_empty())
-            .filter(|line| !line.starts_with("## "))
-            .collect();
-        return Some((own.join("\n"), entry.describe()));
+/// It is masked, or a search could confirm a guess at a secret.
+fn text_of(record: &Record) -> Result<String> {
+    match record.kind {
+        Kind::Snapshot => Ok(Snapshot::read(&record.path)?.all_text()),
+        _ => Ok(Handoff::read(&record.path)?.text()),
     }
-    let bytes =
-        disk::read(&entry.path, handoff::MAX_FILE).ok().filter(|bytes| has_all(patterns, bytes))?;
-    let handoff = Handoff::parse(&bytes);
-    Some((handoff.text(), (handoff.title(), handoff.meta.branch)))
 }
 
 fn matching_lines(text: &str, patterns: &[Regex]) -> Vec<String> {

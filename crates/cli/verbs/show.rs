@@ -1,94 +1,143 @@
 use std::path::{Path, PathBuf};
 
+use handoff_core::actions::{self, Audience, Survey};
+use handoff_core::briefing::{Contents, Detail, Document};
 use handoff_core::capture::{Capturer, Moment};
 use handoff_core::client::Client;
 use handoff_core::project::Project;
-use handoff_core::session::Session;
-use handoff_core::snapshot::Snapshot;
-use handoff_core::{Environment, Error, Result, briefing};
-use serde_json::json;
+use handoff_core::records::{Kind, Snapshot};
+use handoff_core::session::{Caller, Session};
+use handoff_core::sys::{Environment, Error, IoContext, Result};
+use handoff_core::text;
+use handoff_core::thread::name::{self, Named};
+use serde_json::{Value, json};
 
-use crate::selection::Selection;
 use crate::ui;
 
-/// Print the current or a named record, without resuming it
+/// Print a thread or one record, without resuming it
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   handoff show
   handoff show 3f9c2ab --full
   handoff show --transcript ~/.claude/projects/-home-me-app/0b6e….jsonl")]
 pub struct Show {
-    /// An id from `handoff list`, a ticket, or words from a title
+    /// An id, a ticket, or words from a title [default: the thread that `resume` would take]
     name: Vec<String>,
-    /// All of a snapshot, not only what fits a briefing
+    /// All of each snapshot, not only what fits a briefing
     #[arg(long)]
     full: bool,
-    /// Digest this Claude Code or Codex transcript instead
+    /// Digest this transcript instead, from any of the five agents
     #[arg(long, value_name = "FILE", conflicts_with = "name")]
-    transcript: Option<PathBuf>,
+    pub transcript: Option<PathBuf>,
     /// Look for NAME in every project
     #[arg(long)]
-    all: bool,
+    pub all: bool,
     /// Print JSON
     #[arg(long)]
     json: bool,
 }
 
 impl Show {
-    pub fn run(self, env: &Environment, project: &Project) -> Result<()> {
-        let (handoff, snapshot) = match &self.transcript {
-            Some(file) => (None, Some(digest(env, project, &env.resolve(file))?)),
-            None => {
-                let Selection { handoff, snapshot } =
-                    Selection::new(env, project, &self.name, self.all)?;
-                (handoff, snapshot.and_then(|(store, summary)| summary.load(&store)))
-            }
+    pub fn run(self, env: &Environment, caller: &Caller) -> Result<()> {
+        let contents = match &self.transcript {
+            Some(file) => digest(env, &caller.project, &env.resolve(file))?,
+            None => self.find(env, caller)?,
         };
-        let render = |snapshot: &Snapshot| {
-            if self.full {
-                briefing::full_snapshot(snapshot, env.now)
-            } else {
-                briefing::usual_snapshot(snapshot, env.now)
-            }
+        if contents.is_empty() {
+            return Err(Error::refused(
+                "none of its records could be read",
+                "`handoff doctor` says what is damaged",
+            ));
+        }
+        let snapshots =
+            contents.snapshot_text(if self.full { Detail::Full } else { Detail::Usual }, env.now);
+        let is_wanted = |document: &&Document| {
+            self.full || document.record.kind != Kind::Summary || snapshots.is_empty()
         };
+        let documents = Vec::from_iter(contents.documents.iter().filter(is_wanted));
         if self.json {
-            let handoff = handoff.map(|handoff| {
-                json!({ "id": handoff.id, "title": handoff.title(), "time": handoff.changed, "branch": handoff.meta.branch, "path": handoff.path.to_string_lossy(), "text": handoff.text() })
-            });
-            let snapshot = snapshot.map(|snapshot| {
-                let summary = &snapshot.summary;
-                json!({ "id": summary.id(), "title": summary.title, "time": summary.active, "branch": summary.branch, "loose_ends": summary.loose_ends, "text": render(&snapshot), "digest": snapshot.digest })
-            });
-            ui::json(&json!({ "handoff": handoff, "snapshot": snapshot }));
-        } else {
-            ui::say(
-                handoff
-                    .map(|handoff| handoff.text())
-                    .into_iter()
-                    .chain(snapshot.as_ref().map(render))
-                    .collect::<Vec<_>>()
-                    .join("\n\n---\n\n"),
+            let snapshot =
+                contents.snapshots.last().map(|snapshot| snapshot_json(snapshot, &snapshots));
+            ui::json(
+                &json!({ "handoff": documents.first().copied().map(document_json), "snapshot": snapshot }),
             );
+        } else {
+            let texts =
+                documents.iter().map(|document| document.text.trim_end()).chain([&*snapshots]);
+            ui::say(Vec::from_iter(texts.filter(|text| !text.is_empty())).join("\n\n---\n\n"));
         }
         Ok(())
     }
+
+    fn find(&self, env: &Environment, caller: &Caller) -> Result<Contents> {
+        let (project, session) = (&caller.project, caller.session.as_ref());
+        let survey = Survey::new(env, project, session);
+        let Some(name) = super::joined(&self.name) else {
+            return Ok(Contents::of_thread(
+                env,
+                project,
+                &actions::to_read(env, &survey, session)?,
+                None,
+            ));
+        };
+        let mut threads = survey.all_threads(Audience::Everyone);
+        if self.all {
+            threads.extend(survey.other_projects_threads());
+        }
+        match name::find(env, &threads, &name)? {
+            Named { record: Some(record), .. } => Contents::of_record(env, project, record),
+            Named { thread, .. } => Ok(Contents::of_thread(env, project, thread, None)),
+        }
+    }
 }
 
-fn digest(env: &Environment, project: &Project, file: &Path) -> Result<Snapshot> {
-    let name = file.file_stem().unwrap_or_default().to_string_lossy();
-    let mut session = Session::new(&name, project, env.now);
-    session.client = if name.starts_with("rollout-") { Client::Codex } else { Client::Claude };
-    let snapshot = Capturer::new(env, project).take(&session, file, Moment::Elsewhere)?;
-    if snapshot.digest.words.is_empty() && snapshot.digest.plan.is_none() {
-        let problem = if snapshot.digest.unrecognised {
+fn document_json(Document { record, text, .. }: &Document) -> Value {
+    json!({
+        "id": record.id,
+        "title": record.title,
+        "time": record.time,
+        "branch": record.branch,
+        "path": record.path.to_string_lossy(),
+        "text": text.trim_end(),
+    })
+}
+
+fn snapshot_json(Snapshot { summary, digest, .. }: &Snapshot, text: &str) -> Value {
+    let mut facts = json!(digest);
+    facts["reply"] = json!(digest.last_reply().map(|reply| &reply.text));
+    json!({
+        "id": text::fingerprint(summary.key(), 7),
+        "title": summary.title,
+        "time": summary.active,
+        "branch": summary.branch,
+        "loose_ends": summary.work.loose_ends,
+        "text": text,
+        "digest": facts,
+    })
+}
+
+fn digest(env: &Environment, project: &Project, file: &Path) -> Result<Contents> {
+    let client = Client::of_transcript(file).context("read", file)?;
+    let session =
+        Session::new(&file.file_stem().unwrap_or_default().to_string_lossy(), client, env.now);
+    let snapshot = Capturer::new(env, project).view(&session, file, Moment::Elsewhere)?;
+    let digest = &snapshot.digest;
+    if digest.words.is_empty()
+        && digest.replies.is_empty()
+        && digest.plan.is_none()
+        && digest.calls == 0
+    {
+        let cause = if digest.unrecognised {
             "nothing in it was understood"
         } else {
-            "the user says nothing in it"
+            "nothing is said in it"
         };
-        return Err(Error::refused(
-            format!("could not digest {}: {problem}", file.display()),
-            "give a Claude Code or Codex transcript (.jsonl)",
-        ));
+        let problem = format!("could not digest {}: {cause}", file.display());
+        return Err(Error::refused(problem, "give a session's transcript, as its agent wrote it"));
     }
-    Ok(snapshot)
+    Ok(Contents {
+        loose_ends: snapshot.summary.work.loose_ends.clone(),
+        snapshots: vec![snapshot],
+        ..Contents::default()
+    })
 }

@@ -1,45 +1,31 @@
 //! Everything that the hooks and the `handoff` command share.
 //!
-//! Data flows one way: payload → [`project`] → records → [`choice`] → [`briefing`] → the client's output. The
-//! environment and the clock are read once, into an [`Environment`]; choosing and briefing are pure functions.
+//! Each module may use only those below it:
+//!
+//! | Module | Has |
+//! |---|---|
+//! | [`hooks`] | What each of a client's events does |
+//! | [`actions`] | What can be done to threads: look, save, note, resume, finish, forget |
+//! | [`briefing`] | What the model and the user are told |
+//! | [`capture`] | Snapshots from transcripts, also after a crash |
+//! | [`thread`] | Records grouped into pieces of work, the 24-hour check, and what loads |
+//! | [`records`] | Handoffs and snapshots on disk |
+//! | [`session`] | What is remembered of a session |
+//! | [`project`] | The root, the private store, `thoughts/` and `CURRENT.md` |
+//! | [`client`] | A profile of each agent |
+//! | [`sys`] | The disk, git, processes, the environment and faults |
+//! | [`text`] | Markdown, and small phrases |
 
-mod archive;
+pub mod actions;
 pub mod briefing;
 pub mod capture;
-pub mod catalog;
-pub mod choice;
 pub mod client;
-pub mod disk;
-mod drift;
-pub mod ending;
-mod environment;
-mod error;
-pub mod filing;
-pub mod git;
-pub mod handoff;
-pub mod hook;
-pub mod lookup;
-pub mod markdown;
-mod process;
+pub mod hooks;
 pub mod project;
-mod recovery;
+pub mod records;
 pub mod session;
-pub mod settings;
-pub mod snapshot;
-pub mod starting;
-pub mod store;
-pub mod subprocess;
-pub mod survey;
-pub mod watch;
-pub mod wording;
+pub mod sys;
+pub mod text;
+pub mod thread;
 
-pub use environment::Environment;
-pub use error::{Doing, Error, Result};
 pub use handoff_transcript::Time;
-
-/// The first `digits` hex digits of the MD5 of `data`. It names and compares things; it protects nothing.
-pub fn fingerprint(data: impl AsRef<[u8]>, digits: usize) -> String {
-    let mut hex = format!("{:x}", md5::compute(data));
-    hex.truncate(digits);
-    hex
-}

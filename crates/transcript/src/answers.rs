@@ -1,40 +1,42 @@
 //! Finds what a short answer answers: "A", "yes" and "2" mean nothing alone.
 
+use crate::masked::Masked;
 use crate::text;
 
+#[rustfmt::skip]
 const OPENERS: &[&str] = &[
     "yes", "yeah", "yep", "y", "no", "nope", "n", "sure", "ok", "okay", "both", "neither", "all",
     "go", "do", "please",
 ];
 
 /// Closing questions that are only polite.
+#[rustfmt::skip]
 const PLEASANTRIES: &[&str] = &[
-    "anything else",
-    "can i help",
-    "what would you like",
-    "what do you want",
-    "what's next",
+    "anything else", "can i help", "what would you like", "what do you want", "what's next",
     "what can i",
 ];
 
+/// An answer with one of these may name an option in order to turn it down.
+const DOUBTS: &[&str] =
+    &["not", "no", "t", "dont", "never", "without", "except", "skip", "instead", "than"];
+
 /// The option or question in `reply` that `answer` picks or answers.
-pub fn context(reply: &str, answer: &str) -> Option<String> {
-    let words: Vec<&str> = answer
-        .split(|c: char| !c.is_alphanumeric())
-        .filter(|word| !word.is_empty())
-        .take(6)
-        .collect();
+pub fn context(reply: &Masked, answer: &str) -> Option<String> {
+    let words = answer.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    let words: Vec<&str> = words.take(12).collect();
     let is_short = words.len() <= 3 && answer.len() <= 40;
-    let opens = words
-        .first()
-        .is_some_and(|first| OPENERS.iter().any(|opener| first.eq_ignore_ascii_case(opener)));
+    let opens = words.first().is_some_and(|first| is_among(first, OPENERS));
     let line = match label(answer, &words).and_then(|label| option(reply, label)) {
         Some(option) => option,
         None if is_short || opens => closing_question(reply)?,
         None => return None,
     };
-    let line = text::one_line(&text::safe(line)).replace("**", "");
+    let line = text::one_line(line).replace("**", "");
     Some(text::shorten(last_sentence(line.trim_start_matches(['#', '-', ' '])), 160).into_owned())
+}
+
+fn is_among(word: &str, list: &[&str]) -> bool {
+    list.iter().any(|listed| word.eq_ignore_ascii_case(listed))
 }
 
 /// The line with the question that `reply` ends on, though its options or a short remark may follow it.
@@ -68,26 +70,30 @@ fn last_sentence(line: &str) -> &str {
     if question - start < 25 { line } else { &line[start..=question] }
 }
 
-/// The "2" of "2", "2, but…" or "go with option 2".
+/// The "2" of "2", "2, but…" or "go with option 2", if that is the only option named.
 fn label<'a>(answer: &str, words: &[&'a str]) -> Option<&'a str> {
-    let is_label = |word: &&str| word.len() == 1;
-    let named =
-        words.windows(2).find(|pair| pair[0].eq_ignore_ascii_case("option")).map(|pair| pair[1]);
-    let leads = answer
-        .get(1..)
-        .is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', ',', ')', ':', '!']));
+    let is_label = |word: &&str| word.len() == 1 && !matches!(*word, "a" | "i" | "I" | "s");
+    let named = words.windows(2).find(|pair| pair[0].eq_ignore_ascii_case("option"));
+    let stops = ['.', ',', ')', ':', '!'];
+    let leads = answer.get(1..).is_some_and(|rest| rest.is_empty() || rest.starts_with(stops));
+    let label = match named {
+        Some(pair) => pair[1],
+        None if leads => words.first()?,
+        None if words.len() <= 4 => words.iter().copied().find(is_label)?,
+        None => return None,
+    };
+    let names_another = words.iter().copied().filter(is_label).any(|other| other != label);
     let is_own_list = answer.lines().skip(1).any(|line| line_label(line).is_some());
-    let brief = words.iter().copied().find(|word| {
-        words.len() <= 4 && is_label(word) && !matches!(*word, "a" | "i" | "I" | "s" | "t")
-    });
-    named.or(words.first().copied().filter(|_| leads && !is_own_list)).or(brief).filter(is_label)
+    let is_doubted = words.iter().any(|word| is_among(word, DOUBTS));
+    (label.len() == 1 && !names_another && !is_own_list && !is_doubted).then_some(label)
 }
 
+/// The option with this label, unless the reply has several lists that it could be from.
 fn option<'a>(reply: &'a str, label: &str) -> Option<&'a str> {
-    reply
-        .lines()
-        .rev()
-        .find(|line| line_label(line).is_some_and(|own| own.eq_ignore_ascii_case(label)))
+    let has_label =
+        |line: &&str| line_label(line).is_some_and(|own| own.eq_ignore_ascii_case(label));
+    let mut options = reply.lines().filter(has_label);
+    options.next().filter(|_| options.next().is_none())
 }
 
 /// The "2" of "2. …", "**(2)** …" or "### Option 2: …".
@@ -114,6 +120,9 @@ mod tests {
                 Some("1. Redis is fast"),
             ),
             (options, "the latter", Some("Which store?")),
+            (options, "not 1", Some("Which store?")),
+            (options, "I don't want option 1, take the other", None),
+            ("1. Redis\n2. SQLite\n\nThen:\n1. Migrate\n2. Test\n\nWhich?", "2", Some("Which?")),
             (
                 "Done. Shall I also delete the old importer?",
                 "yes, and its tests",
@@ -124,7 +133,7 @@ mod tests {
             ("Done.", "thanks", None),
         ];
         for (reply, answer, expected) in cases {
-            assert_eq!(context(reply, answer).as_deref(), expected, "{answer}");
+            assert_eq!(context(&Masked::text(reply, 999), answer).as_deref(), expected, "{answer}");
         }
     }
 }

@@ -25,6 +25,10 @@ impl<'a> Field<'a> {
         self.0.map_or("", RawValue::get)
     }
 
+    pub fn is_given(self) -> bool {
+        self.0.is_some()
+    }
+
     pub fn is_true(self) -> bool {
         self.raw() == "true"
     }

@@ -3,6 +3,10 @@
 
 use std::borrow::Cow;
 
+/// The first and last lines of a briefing.
+pub const OPENING: &str = "=== RESUMING FROM HANDOFF ===";
+pub const CLOSING: &str = "=== END HANDOFF ===";
+
 /// Of a longer text only the two ends are looked at.
 const HUGE: usize = 256 * 1024;
 
@@ -49,6 +53,31 @@ pub fn clean(text: &str) -> Cow<'_, str> {
         }
     }
     Cow::Owned(cleaned)
+}
+
+/// Takes any briefing out of a message that quotes one, so that briefings never nest.
+pub(crate) fn without_briefings(text: &str) -> Cow<'_, str> {
+    let mut kept = String::new();
+    let mut rest = text;
+    while let Some((before, quoted)) = rest.split_once(OPENING)
+        && let Some((_, after)) = quoted.split_once(CLOSING)
+    {
+        kept.extend([before, "[an earlier briefing]"]);
+        rest = after;
+    }
+    if kept.is_empty() { Cow::Borrowed(text) } else { Cow::Owned(kept + rest) }
+}
+
+/// The first address of a pull request or an issue in `text`.
+pub(crate) fn ticket_address(text: &str) -> Option<&str> {
+    text.match_indices("https://").take(20).find_map(|(start, _)| {
+        let url =
+            text[start..].split(|c: char| c.is_whitespace() || "\"')>\\".contains(c)).next()?;
+        let marks = ["/pull/", "/issues/", "/merge_requests/"];
+        let number = marks.iter().find_map(|mark| Some(url.find(mark)? + mark.len()))?;
+        let digits = url[number..].bytes().take_while(u8::is_ascii_digit).count();
+        (digits > 0).then(|| &url[..number + digits])
+    })
 }
 
 pub fn one_line(text: &str) -> String {

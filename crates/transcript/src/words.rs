@@ -1,18 +1,23 @@
 //! One message from the user, and how much it matters.
 
-use std::borrow::Cow;
-
 use serde::{Deserialize, Serialize};
 
-use crate::{Time, text};
+use crate::Time;
+use crate::masked::Masked;
+
+/// Stands for a prompt that has a picture and no text.
+pub const IMAGE: &str = "[an image]";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Words {
-    pub text: String,
+    pub text: Masked,
     pub voice: Voice,
     /// The question, option or refused call that these words answer.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub about: Option<String>,
+    pub about: Option<Masked>,
+    /// Its place among the session's words and replies.
+    #[serde(default)]
+    pub order: usize,
     pub at: Option<Time>,
 }
 
@@ -30,76 +35,63 @@ pub enum Voice {
     Command,
 }
 
+#[rustfmt::skip]
 const FILLER: &[&str] = &[
-    "ok",
-    "okay",
-    "k",
-    "yes",
-    "yep",
-    "yeah",
-    "y",
-    "sure",
-    "thanks",
-    "thank",
-    "you",
-    "thx",
-    "ty",
-    "great",
-    "good",
-    "nice",
-    "cool",
-    "perfect",
-    "awesome",
-    "lgtm",
-    "looks",
-    "sounds",
-    "continue",
-    "proceed",
-    "go",
-    "on",
-    "ahead",
-    "carry",
-    "keep",
-    "going",
-    "please",
-    "bye",
-    "exit",
-    "quit",
-    "hi",
-    "hello",
-    "excellent",
-    "work",
-    "job",
-    "very",
-    "much",
+    "ok", "okay", "k", "yes", "yep", "yeah", "y", "sure", "thanks", "thank", "you", "thx", "ty",
+    "great", "good", "nice", "cool", "perfect", "awesome", "lgtm", "looks", "sounds", "please",
+    "bye", "exit", "quit", "hi", "hello", "excellent", "work", "job", "very", "much", "on",
+    "ahead", "keep", "let's", "lets", "up", "where", "we", "left", "off", "from", "with", "the",
+    "it", "that", "bitte", "por", "favor", "handoff", "working",
 ];
 
-const RULE_WORDS: &[&str] = &[
-    "never", "don't", "don’t", "dont", "not", "no", "stop", "instead", "always", "must", "wrong",
-    "avoid", "only",
+/// Each says "go on" when the rest of its message is filler.
+#[rustfmt::skip]
+const GO_ON: &[&str] = &[
+    "continue", "proceed", "go", "carry", "going", "resume", "pick", "weiter", "weitermachen",
+    "continuar", "continua", "continúa", "continuez", "sigue", "продолжай", "продолжить", "继续",
+    "继续吧", "请继续", "繼續", "続けて", "続けてください", "続き", "계속", "계속해", "lanjutkan",
 ];
 
-const ORDERS: &[&str] = &["never", "always", "don't", "don’t", "dont", "must"];
+const OBJECTIONS: &[&str] = &["not", "no", "stop", "instead", "wrong", "avoid", "only"];
+
+/// Words with which a standing order opens.
+#[rustfmt::skip]
+const ORDERS: &[&str] = &[
+    "never", "always", "don't", "don’t", "dont", "must", "nie", "niemals", "immer", "nunca",
+    "siempre", "sempre", "jamais", "toujours", "никогда", "всегда", "нельзя", "jangan", "selalu",
+];
+
+/// The same, in scripts that put them anywhere in a sentence.
+#[rustfmt::skip]
+const ORDERS_ANYWHERE: &[&str] = &[
+    "不要", "永远", "必须", "禁止", "绝不", "始终", "絶対", "必ず", "ないで", "절대", "항상", "반드시",
+    "कभी", "हमेशा", "أبدا", "دائما",
+];
 
 impl Words {
-    /// Whether nothing would be lost without them. Every word must be filler: "ok, but…" goes on to say more.
+    /// Whether nothing would be lost without them. "ok, but…" goes on to say more.
     pub fn is_acknowledgement(&self) -> bool {
-        let is_filler = |word: &str| FILLER.iter().any(|filler| word.eq_ignore_ascii_case(filler));
-        let is_routine = matches!(
-            self.text.as_str(),
-            "/handoff" | "/handoff quick" | "/handoff resume" | "$handoff"
-        );
-        is_routine
-            || (self.about.is_none() && self.text.len() < 60 && self.each_word().all(is_filler))
+        let is_routine =
+            matches!(&*self.text, "/handoff quick" | "/handoff status" | "/handoff done")
+                || self.text.starts_with("/handoff resume");
+        is_routine || (self.about.is_none() && self.is_only_filler())
+    }
+
+    /// Whether they are a bare "continue".
+    pub fn says_continue(&self) -> bool {
+        self.is_only_filler() && self.each_word().any(|word| is_among(word, GO_ON))
+    }
+
+    fn is_only_filler(&self) -> bool {
+        self.text.len() < 60
+            && self.each_word().all(|word| is_among(word, FILLER) || is_among(word, GO_ON))
     }
 
     /// Whether they set a rule or set the model right.
     pub fn is_correction(&self) -> bool {
+        let objects = |word| is_among(word, OBJECTIONS) || is_among(word, ORDERS);
         matches!(self.voice, Voice::Interruption | Voice::Refusal | Voice::Answer)
-            || self
-                .each_word()
-                .take(120)
-                .any(|word| RULE_WORDS.iter().any(|rule| word.eq_ignore_ascii_case(rule)))
+            || self.each_word().take(120).any(objects)
     }
 
     /// Whether they say what must always or never be done.
@@ -107,55 +99,42 @@ impl Words {
         self.voice == Voice::Refusal || self.rules().next().is_some()
     }
 
-    /// At most `limit` characters: the start, and then the rules from the rest or else its end.
-    pub fn abridged(&self, limit: usize) -> Cow<'_, str> {
-        if self.text.len() <= limit || self.text.chars().nth(limit).is_none() {
-            return Cow::Borrowed(&self.text);
-        }
-        // At a size like this, the indentation of a paste would be most of it.
-        let start = &self.text[..self.text.floor_char_boundary(limit.saturating_mul(8))];
-        let short = if limit < 160 {
-            text::clip(&text::one_line(start), limit).into_owned().into()
-        } else {
-            text::shorten(&self.text, limit)
-        };
-        let mut rules = String::new();
-        for rule in self.rules().filter(|rule| !short.contains(rule)).take(8) {
-            if rules.len() + rule.len() + 5 <= limit.saturating_sub(60).min(limit * 2 / 3) {
-                rules.extend([" […] ", rule]);
-            }
-        }
-        if rules.is_empty() {
-            short
-        } else {
-            Cow::Owned(
-                text::shorten(&self.text, limit - rules.chars().count()).into_owned() + &rules,
-            )
-        }
-    }
-
-    /// The sentences that open as a standing order does.
-    fn rules(&self) -> impl Iterator<Item = &str> {
+    /// The sentences that read as standing orders.
+    pub fn rules(&self) -> impl Iterator<Item = &str> {
         let typed = &self.text[..self.text.floor_char_boundary(8000)];
-        let sentences = typed
-            .lines()
-            .flat_map(|line| line.split(". "))
-            .map(|sentence| sentence.trim_start_matches(['-', '*', ' ']).trim_end());
-        let is_order = |word: &str| ORDERS.iter().any(|order| word.eq_ignore_ascii_case(order));
-        sentences.filter(move |sentence| {
-            sentence.len() <= 200
-                && (sentence.split(' ').take(3).any(is_order) || sentence.starts_with("Do not "))
-        })
+        let sentences = typed.split(['\n', '。']).flat_map(|line| line.split(". "));
+        sentences.map(|sentence| sentence.trim_start_matches(['-', '*', ' ']).trim_end()).filter(
+            |sentence| {
+                let opens_as_order = sentence.split(' ').take(3).any(|word| is_among(word, ORDERS));
+                let has_order = !sentence.is_ascii()
+                    && ORDERS_ANYWHERE.iter().any(|word| sentence.contains(word));
+                let forbids = sentence.starts_with("Do not ") || sentence.starts_with("do not ");
+                sentence.len() <= 200 && (opens_as_order || has_order || forbids)
+            },
+        )
     }
 
     /// Whether they could stand as the session's task.
     pub fn is_request(&self) -> bool {
-        matches!(self.voice, Voice::Prompt | Voice::Interruption) && !self.is_acknowledgement()
+        matches!(self.voice, Voice::Prompt | Voice::Interruption)
+            && !self.is_acknowledgement()
+            && !self.says_continue()
+    }
+
+    /// A bare `/init`, or a picture, says little about what followed.
+    pub(crate) fn names_the_work(&self) -> bool {
+        *self.text != *IMAGE && (!self.text.starts_with('/') || self.text.contains(' '))
     }
 
     fn each_word(&self) -> impl Iterator<Item = &str> {
-        self.text
-            .split(|c: char| !c.is_alphanumeric() && c != '\'' && c != '’')
-            .filter(|word| !word.is_empty())
+        let is_gap = |c: char| !c.is_alphanumeric() && c != '\'' && c != '’';
+        self.text.split(is_gap).filter(|word| !word.is_empty())
     }
+}
+
+fn is_among(word: &str, list: &[&str]) -> bool {
+    if word.is_ascii() {
+        return list.iter().any(|listed| word.eq_ignore_ascii_case(listed));
+    }
+    list.contains(&word.to_lowercase().as_str())
 }

@@ -1,33 +1,49 @@
 //! Which tests, builds and linters are failing now.
 //!
-//! Most failed commands are not failing checks, and most failures are fixed later by a command that is spelled
-//! differently. So only known runners count, their output is read as well as their status, and a later pass of the
-//! same kind clears a failure.
+//! Most failed commands are not failing checks, and most failures are fixed later by a command that
+//! is spelled differently. So a command counts if it is a known runner or if its output says that
+//! tests ran, the output is read as well as the status, and a later pass that covers a failure
+//! clears it.
 
 mod output;
 mod runners;
+mod scope;
 
 use serde::{Deserialize, Serialize};
 
-use self::output::Reading;
+use self::output::Report;
 use self::runners::{Kind, Runner};
-use crate::event::Execution;
-use crate::shell::{Script, Then};
+use self::scope::Overlap;
+use crate::masked::Masked;
+use crate::shell::{Execution, Script, Then};
 use crate::{Time, text};
 
 const MAX_CHECKS: usize = 24;
+/// The statuses of a command that could not start, or was stopped from outside.
+const CUT_SHORT: [i64; 6] = [124, 126, 127, 130, 137, 143];
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Check {
-    pub command: String,
+    /// As it was typed. Of a chain that failed, each runner that could be the cause.
+    pub command: Masked,
+    #[serde(default)]
+    pub dir: Masked,
     pub outcome: Outcome,
     /// The lines of output that name the failure.
-    pub lines: Vec<String>,
+    pub lines: Vec<Masked>,
     pub edited_since: bool,
     pub at: Option<Time>,
-    /// What was run. A failed chain lists each runner that could be the cause.
+    /// Worked out again from `command` once it has been stored.
     #[serde(skip)]
     runners: Vec<Runner>,
+}
+
+impl PartialEq for Check {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.command, &self.dir, &self.lines) == (&other.command, &other.dir, &other.lines)
+            && (self.outcome, self.edited_since, self.at)
+                == (other.outcome, other.edited_since, other.at)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -40,115 +56,165 @@ pub enum Outcome {
 }
 
 impl Check {
-    pub(crate) fn make_safe(&mut self) {
-        self.command = text::safe_line(&self.command, 160);
-        self.lines = text::safe(&self.lines.join("\n"))
-            .lines()
-            .map(|line| text::clip(line, 200).into())
-            .collect();
+    pub fn is_failure(&self) -> bool {
+        self.outcome == Outcome::Failing
+    }
+
+    fn restore_runners(&mut self) {
+        if self.runners.is_empty() {
+            let script = Script::parse(&self.command);
+            let known = known_runners(&script, &self.dir);
+            let found = if known.is_empty() { unknown_runner(&script, &self.dir) } else { known };
+            self.runners = found.into_iter().map(|(_, runner)| runner).collect();
+        }
     }
 }
 
-/// Whether [`judge`] has any use for the output of `script`.
-pub fn runs_any(script: &Script) -> bool {
-    script.commands.iter().any(|command| Runner::of(command).is_some())
+#[derive(Default)]
+pub struct Verdict {
+    pub checks: Vec<Check>,
+    /// Which of the script's commands are checks.
+    pub runners: Vec<usize>,
+}
+
+/// A runner, with its place in the script.
+type Placed = (usize, Runner);
+
+fn known_runners(script: &Script, cwd: &str) -> Vec<Placed> {
+    let placed = script.commands.iter().enumerate().filter(|(_, command)| !command.is_plumbing());
+    placed
+        .filter_map(|(index, command)| Some((index, Runner::of(command, script.dir(index, cwd))?)))
+        .collect()
+}
+
+/// The last command that could have run tests.
+fn unknown_runner(script: &Script, cwd: &str) -> Vec<Placed> {
+    let index = script.commands.iter().rposition(|command| !command.is_plumbing());
+    let runner = |index| Runner::unknown(&script.commands[index], script.dir(index, cwd));
+    index.and_then(|index| Some((index, runner(index)?))).into_iter().collect()
 }
 
 /// The checks that a command ran, where their outcome can be told.
-pub fn judge(execution: &Execution, at: Option<Time>) -> Vec<Check> {
-    let commands =
-        if execution.command.has_telling_output { &execution.command.commands[..] } else { &[] };
-    let mut runs: Vec<(usize, Runner)> = commands
-        .iter()
-        .enumerate()
-        .filter_map(|(index, command)| {
-            Some((index, Runner::of(command)?.relative_to(execution.cwd)))
-        })
-        .collect();
+pub fn judge(execution: &Execution, at: Option<Time>) -> Verdict {
+    let script = execution.script;
     // A run on stashed work is a comparison with the past, not the state of the project.
-    let stashes =
-        commands.iter().any(|command| command.words.starts_with(&["git".into(), "stash".into()]));
-    if runs.is_empty() || (stashes && execution.command.source.contains("stash pop")) {
-        return Vec::new();
+    let stashes = script.commands.iter().filter(|command| command.is_git(&["stash"])).count();
+    if stashes >= 2 || execution.code.is_some_and(|code| CUT_SHORT.contains(&code)) {
+        return Verdict::default();
     }
-    let decides_status = |index: usize| {
-        commands[index..].iter().all(|command| matches!(command.then, Then::And | Then::End))
-    };
-    let is_trusted =
-        execution.succeeded == Some(true) && runs.iter().all(|(index, _)| decides_status(*index));
-    let cleaned = if is_trusted { "".into() } else { text::clean(execution.output) };
-    let reading = Reading::of(&cleaned);
-    let check = |runs: Vec<(usize, Runner)>, outcome, lines| {
-        let spelled: Vec<String> =
-            runs.iter().map(|(index, _)| spell(&commands[*index].words, execution.cwd)).collect();
-        let runners = runs.into_iter().map(|(_, runner)| runner).collect();
-        Check { command: spelled.join(" && "), outcome, lines, edited_since: false, at, runners }
-    };
+    let mut runs = known_runners(script, execution.cwd);
+    let is_known = !runs.is_empty();
+    if !is_known && output::may_tell_of_tests(execution.output) {
+        runs = unknown_runner(script, execution.cwd);
+    }
+    if runs.is_empty() {
+        return Verdict::default();
+    }
+    let is_trusted = is_known && runs.iter().all(|(index, _)| status_vouches(execution, *index));
+    let output = if is_trusted { "".into() } else { text::clean(execution.output) };
+    let is_rerun = runs.iter().rev().skip(1).any(|(_, runner)| *runner == runs[runs.len() - 1].1);
+    let report = Report::of(&output, is_rerun);
+    if !is_known && !report.has_test_summary {
+        return Verdict::default();
+    }
+    let runners = runs.iter().map(|(index, _)| *index).collect();
+    Verdict { checks: outcomes(execution, runs, &report, at), runners }
+}
 
-    let last = runs.last().map_or(0, |(index, _)| *index);
-    let status_is_its_own = execution.succeeded == Some(false) && commands[last].then == Then::End;
-    if reading.never_ran && !reading.tests_failed {
+fn outcomes(
+    run: &Execution,
+    mut runs: Vec<Placed>,
+    report: &Report,
+    at: Option<Time>,
+) -> Vec<Check> {
+    let commands = &run.script.commands;
+    let check = |runs: Vec<Placed>, outcome, lines| {
+        let first = runs[0].0;
+        let mut typed: Vec<String> = runs.iter().map(|(i, _)| commands[*i].typed.clone()).collect();
+        typed[0] = run.script.typed(first);
+        typed.dedup();
+        Check {
+            command: Masked::line(&typed.join(" && "), 2000),
+            dir: Masked::path(&run.script.dir(first, run.cwd)),
+            outcome,
+            lines,
+            edited_since: false,
+            at,
+            runners: runs.into_iter().map(|(_, runner)| runner).collect(),
+        }
+    };
+    if report.never_ran && !report.tests_failed {
         return Vec::new();
     }
-    if reading.failed || (status_is_its_own && !reading.passed) {
-        if runs.iter().any(|(_, runner)| runner.kind == Kind::Test) && reading.tests_failed {
-            runs.retain(|(_, runner)| runner.kind == Kind::Test);
+    let ends_the_script = runs.last().is_some_and(|(index, _)| commands[*index].then == Then::End);
+    let has_failed = run.succeeded() == Some(false) && ends_the_script;
+    let is_only_tests = runs.iter().all(|(_, runner)| runner.kind == Kind::Test);
+    let others_failed = has_failed && !is_only_tests;
+    if report.failed || (has_failed && !report.passed) || others_failed {
+        let is_suspect = |runner: &Runner| match runner.kind {
+            Kind::Test => report.tests_failed || !report.tests_passed,
+            _ => !report.tests_failed,
+        };
+        if runs.iter().any(|(_, runner)| is_suspect(runner)) {
+            runs.retain(|(_, runner)| is_suspect(runner));
         }
-        return vec![check(runs, Outcome::Failing, reading.excerpt(&cleaned))];
+        return vec![check(runs, Outcome::Failing, report.excerpt())];
     }
     // Behind a pipe, silence is how a build or a linter passes. Tests have to say so.
     runs.retain(|(index, runner)| {
-        let is_filtered =
-            commands.get(index + 1).is_some_and(|next| matches!(next.program(), "grep" | "rg"));
+        let next = commands.get(index + 1).map(|next| next.program());
         let is_quiet = runner.kind != Kind::Test && !commands[*index].is_redirected();
-        let is_fine = execution.succeeded != Some(false) || is_filtered;
-        (execution.succeeded == Some(true) && decides_status(*index))
-            || reading.passed
-            || (is_quiet && is_fine)
+        let is_fine = run.succeeded() != Some(false) || matches!(next, Some("grep" | "rg"));
+        status_vouches(run, *index) || report.passed || (is_quiet && is_fine)
     });
     runs.into_iter().map(|run| check(vec![run], Outcome::Passed, Vec::new())).collect()
 }
 
-/// The model spells the same file now from the root and now from `cwd`.
-fn relative<'w>(word: &'w str, cwd: &str) -> &'w str {
-    word.strip_prefix(cwd)
-        .and_then(|rest| rest.strip_prefix('/'))
-        .filter(|_| !cwd.is_empty())
-        .unwrap_or(word)
-}
-
-fn spell(words: &[String], cwd: &str) -> String {
-    let quote = |word: &str| {
-        if word.contains([' ', '|', '(', '*']) { format!("'{word}'") } else { word.to_owned() }
-    };
-    words.iter().map(|word| quote(relative(word, cwd))).collect::<Vec<_>>().join(" ")
+/// Whether the script succeeded, and could not have if the command at `index` had failed.
+fn status_vouches(execution: &Execution, index: usize) -> bool {
+    let rest = &execution.script.commands[index..];
+    execution.succeeded() == Some(true)
+        && rest.iter().all(|command| matches!(command.then, Then::And | Then::End))
 }
 
 /// Adds the latest check, and settles what it says about earlier ones.
-pub fn record(checks: &mut Vec<Check>, latest: Check) {
-    let passed = latest.outcome == Outcome::Passed;
+pub fn record(checks: &mut Vec<Check>, mut latest: Check) {
+    latest.restore_runners();
     checks.retain_mut(|earlier| {
-        let failed = earlier.outcome != Outcome::Passed;
-        let pairs = || {
-            latest.runners.iter().flat_map(|new| earlier.runners.iter().map(move |old| (new, old)))
-        };
-        let same_kind = || {
-            pairs().filter(|(new, old)| new.is_like(old) || (passed && failed && new.implies(old)))
-        };
-        if same_kind().any(|(new, old)| new.covers(old) || new.kind != old.kind) {
-            return false;
+        earlier.restore_runners();
+        let clears = latest.outcome == Outcome::Passed && earlier.outcome != Outcome::Passed;
+        let mut overlap = Overlap::None;
+        for new in &latest.runners {
+            for old in &earlier.runners {
+                if new.is_like(old) || (clears && new.implies(old)) {
+                    overlap = overlap.max(new.overlap(old));
+                }
+            }
         }
-        match (same_kind().next().is_some(), passed, failed) {
-            (true, true, true) => earlier.outcome = Outcome::NotRerunInFull,
+        match overlap {
+            Overlap::None => true,
+            Overlap::Whole => false,
+            Overlap::Part if clears => {
+                earlier.outcome = Outcome::NotRerunInFull;
+                true
+            }
             // An earlier pass no longer describes the project once part of it fails.
-            (true, false, false) => return false,
-            _ => {}
+            Overlap::Part => earlier.outcome != Outcome::Passed || !latest.is_failure(),
         }
-        true
     });
     if checks.len() >= MAX_CHECKS {
-        checks
-            .remove(checks.iter().position(|check| check.outcome != Outcome::Failing).unwrap_or(0));
+        checks.remove(checks.iter().position(|check| !check.is_failure()).unwrap_or(0));
     }
     checks.push(latest);
+}
+
+/// What several sessions' checks say together.
+pub fn merge_checks(checks: impl IntoIterator<Item = Check>) -> Vec<Check> {
+    let mut checks = Vec::from_iter(checks);
+    checks.sort_by_key(|check| check.at);
+    let mut merged = Vec::new();
+    for check in checks {
+        record(&mut merged, check);
+    }
+    merged
 }

@@ -1,12 +1,19 @@
 //! Reads a runner's output, since a pipe hides its exit status.
 
+use memchr::memmem;
+
+use crate::masked::Masked;
+
 /// How many lines of a failure are kept.
 const EXCERPT: usize = 8;
 
 /// What a line of output says, from the least to the most worth keeping.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Line {
+    /// A build or a linter passed.
     Passed,
+    /// A summary of tests, none of which failed.
+    TestsPassed,
     NeverRan,
     /// Explains a failure, but does not prove one.
     Detail,
@@ -29,12 +36,18 @@ const STARTS: &[(&str, Line)] = &[
     ("ERROR: test", Line::Failure),
     ("ERROR test", Line::Failure),
     ("not ok ", Line::Failure),
+    ("(fail) ", Line::Failure),
+    ("✔ Test run with", Line::TestsPassed),
+    ("✘ Test run with", Line::Tally),
+    ("** TEST FAILED", Line::Tally),
+    ("** TEST SUCCEEDED", Line::TestsPassed),
+    ("** BUILD FAILED", Line::Error),
     ("● Console", Line::Detail),
     ("● ", Line::Failure),
     ("rspec ./", Line::Failure),
     ("Failed! ", Line::Tally),
     ("test result: FAILED", Line::Tally),
-    ("test result: ok", Line::Passed),
+    ("test result: ok", Line::TestsPassed),
     ("error: no such command", Line::NeverRan),
     ("error: unexpected argument", Line::NeverRan),
     ("error: could not find `Cargo.toml`", Line::NeverRan),
@@ -77,91 +90,124 @@ const STARTS: &[(&str, Line)] = &[
     ("assertion ", Line::Detail),
     ("Failure/Error", Line::Detail),
     ("** (", Line::Detail),
-    ("ok  \t", Line::Passed),
-    ("OK (", Line::Passed),
-    ("Passed! ", Line::Passed),
+    ("ok  \t", Line::TestsPassed),
+    ("OK (", Line::TestsPassed),
+    ("Passed! ", Line::TestsPassed),
     ("BUILD SUCCESS", Line::Passed),
     ("[INFO] BUILD SUCCESS", Line::Passed),
     ("All checks passed", Line::Passed),
-    ("100% tests passed", Line::Passed),
+    ("100% tests passed", Line::TestsPassed),
 ];
 
 /// Phrases from the shell, or from a runner that was asked for something it does not have.
+#[rustfmt::skip]
 const NEVER_RAN: &[&str] = &[
-    "command not found",
-    ": not found",
-    "Missing script",
-    "No module named pytest",
-    "cd: ",
-    ":cd:",
-    "no tests ran",
-    "ENOENT: no such file or directory, open",
-    "unrecognized arguments",
+    "command not found", ": not found", "Missing script", "No module named pytest", "cd: ", ":cd:",
+    "no tests ran", "ENOENT: no such file or directory, open", "unrecognized arguments",
+    "Cannot connect to the Docker daemon", "is not running", "No projects matched", "no task ",
 ];
 
 /// How compilers and linters follow `file:line`.
 const DIAGNOSTICS: &[&str] =
     &[": error", " - error", ": fatal error", "undefined reference", "[build failed]"];
 
-#[derive(Default)]
-pub struct Reading {
+/// A quick look, which spares most output the full reading.
+pub fn may_tell_of_tests(output: &str) -> bool {
+    let words = [" pass", " fail", "FAIL", "ok  \t", "Failures:", "\nOK"];
+    words.iter().any(|word| memmem::find(output.as_bytes(), word.as_bytes()).is_some())
+}
+
+pub struct Report<'o> {
+    output: &'o str,
     pub failed: bool,
     pub tests_failed: bool,
     pub passed: bool,
+    pub tests_passed: bool,
+    /// Whatever the program was, it counted tests as a runner does.
+    pub has_test_summary: bool,
     pub never_ran: bool,
-    /// The telling lines, by number.
-    marked: Vec<(usize, Line)>,
+    /// The telling lines, in order.
+    marked: Vec<(&'o str, Line)>,
 }
 
-impl Reading {
-    pub fn of(output: &str) -> Self {
-        let marked: Vec<(usize, Line)> = output
-            .lines()
-            .enumerate()
-            .filter_map(|(number, line)| Some((number, classify(line.trim())?)))
-            .collect();
+impl<'o> Report<'o> {
+    /// Where the same check `is_rerun` within the output, only its last run counts.
+    pub fn of(output: &'o str, is_rerun: bool) -> Self {
+        let lines = output.lines().map(|line| without_prefix(line.trim()));
+        let marked: Vec<(&str, Line)> =
+            lines.filter_map(|line| Some((line, classify(line)?))).collect();
         let last = |wanted: &[Line]| marked.iter().rposition(|(_, line)| wanted.contains(line));
-        let tests_failed = last(&[Line::Failure, Line::Tally]).is_some();
-        let passed = last(&[Line::Passed]);
-        // Passing tests may log errors, and then their own summary has the last word.
-        let failed = tests_failed || last(&[Line::Error]) > passed;
+        let last_failure = last(&[Line::Failure, Line::Tally]);
+        let last_test_pass = last(&[Line::TestsPassed]);
+        let last_pass = last(&[Line::Passed, Line::TestsPassed]);
+        let last_error = last(&[Line::Error]);
+        // Linters use the same crosses as test runners do.
+        let is_named =
+            |(text, line): &(&str, Line)| *line == Line::Failure && !text.starts_with(CROSSES);
+        let has_tally = last(&[Line::Tally]).is_some();
+        let is_sure = has_tally || marked.iter().any(is_named) || last_test_pass.is_none();
+        let is_outdated = is_rerun && last_test_pass > last_failure;
+        let tests_failed = last_failure.is_some() && is_sure && !is_outdated;
         Self {
-            failed,
+            output,
+            // Passing tests may log errors, and then their own summary has the last word.
+            failed: tests_failed || last_error > last_pass,
             tests_failed,
-            passed: passed.is_some(),
+            passed: last_pass.is_some(),
+            tests_passed: last_test_pass.is_some(),
+            has_test_summary: has_tally || last_test_pass.is_some() || marked.iter().any(is_named),
             never_ran: last(&[Line::NeverRan]).is_some(),
             marked,
         }
     }
 
     /// The lines that name the failure, in order; where none does, the last few.
-    pub fn excerpt(&self, output: &str) -> Vec<String> {
-        let lines: Vec<&str> = output.lines().map(str::trim).collect();
-        let mut chosen: Vec<usize> = Vec::new();
+    pub fn excerpt(&self) -> Vec<Masked> {
         let errors = if self.tests_failed { 0 } else { 5 };
+        let mut chosen: Vec<usize> = Vec::new();
         for (wanted, most) in
             [(Line::Failure, 5), (Line::Error, errors), (Line::Tally, 1), (Line::Detail, 3)]
         {
-            let mut numbers =
-                self.marked.iter().filter(|(_, line)| *line == wanted).map(|(number, _)| *number);
-            for _ in 0..most.min(EXCERPT - chosen.len()) {
-                let is_new =
-                    |&number: &usize| chosen.iter().all(|&kept| lines[kept] != lines[number]);
-                let next = numbers.by_ref().take(200).find(is_new);
-                chosen.extend(next);
+            let limit = EXCERPT.min(chosen.len() + most);
+            for (index, (text, line)) in self.marked.iter().enumerate() {
+                if chosen.len() < limit
+                    && *line == wanted
+                    && chosen.iter().all(|&kept| self.marked[kept].0 != *text)
+                {
+                    chosen.push(index);
+                }
             }
         }
-        if !self.failed {
-            let is_telling = |&number: &usize| {
-                lines[number].contains(char::is_alphabetic)
-                    && !["Exit code", "> "].iter().any(|start| lines[number].starts_with(start))
-            };
-            chosen.extend((0..lines.len()).rev().filter(is_telling).take(3));
-        }
         chosen.sort_unstable();
-        chosen.dedup();
-        chosen.into_iter().map(|number| lines[number].trim_matches(['=', ' ']).to_owned()).collect()
+        let mut lines: Vec<&str> = chosen.into_iter().map(|index| self.marked[index].0).collect();
+        if lines.is_empty() {
+            lines = self
+                .output
+                .lines()
+                .rev()
+                .map(str::trim)
+                .filter(|line| is_telling(line))
+                .take(3)
+                .collect();
+            lines.reverse();
+        }
+        lines.iter().map(|line| Masked::line(line.trim_matches(['=', ' ']), 200)).collect()
     }
+}
+
+const CROSSES: [char; 5] = ['✖', '×', '✗', '✕', '✘'];
+
+fn is_telling(line: &str) -> bool {
+    line.contains(char::is_alphabetic) && !line.starts_with("Exit code") && !line.starts_with("> ")
+}
+
+/// Task runners put the task's name before each line, as `[test] ` or `api:test: `.
+fn without_prefix(line: &str) -> &str {
+    let Some((first, rest)) = line.split_once(' ') else { return line };
+    let is_bracketed = first.starts_with('[') && first.ends_with(']');
+    let is_task = first.contains(|c: char| c.is_ascii_lowercase())
+        && (is_bracketed || [":test:", ":lint:", ":build:"].iter().any(|end| first.ends_with(end)));
+    if is_task { rest.trim_start() } else { line }
 }
 
 fn classify(line: &str) -> Option<Line> {
@@ -185,7 +231,7 @@ fn classify(line: &str) -> Option<Line> {
         .split_once(") ")
         .filter(|(number, _)| number.len() < 4 && number.parse::<u16>().is_ok());
     Some(match line {
-        "OK" | "PASS" => Line::Passed,
+        "OK" | "PASS" => Line::TestsPassed,
         _ if line.ends_with(" FAILED")
             || line.contains(" FAILED  ")
             || line.ends_with("(Failed)") =>
@@ -198,9 +244,14 @@ fn classify(line: &str) -> Option<Line> {
         {
             Line::Failure
         }
-        _ if line.starts_with(['✖', '×', '✗', '✕']) => Line::Failure,
+        _ if line.starts_with(CROSSES) => Line::Failure,
+        _ if line.starts_with("Test Case '") && line.contains("' failed") => Line::Failure,
         _ if numbered.is_some() || (line.contains("#test_") && line.ends_with(':')) => Line::Detail,
-        _ if !line.contains(':') && !line.contains("no tests") && !line.contains("failed]") => {
+        _ if !line.contains(':')
+            && !line.contains("no tests")
+            && !line.starts_with("Cannot")
+            && !line.contains("failed]") =>
+        {
             return None;
         }
         _ if NEVER_RAN.iter().any(|phrase| line.contains(phrase)) => Line::NeverRan,
@@ -242,7 +293,7 @@ fn tally(line: &str) -> Option<Line> {
             // "attempt 2 failed" is not a summary, so the count opens its part or follows a label.
             let opens = index == 0
                 || !words[index - 1].ends_with(char::is_alphabetic)
-                || matches!(words[index - 1], "Tests" | "Found");
+                || matches!(words[index - 1], "Tests" | "Found" | "with");
             let (number, noun) = match (count(pair[0]), count(pair[1])) {
                 (Some(number), _) if opens => (number, pair[1].trim_end_matches(['.', ')'])),
                 (_, Some(number)) if matches!(pair[0], "Failures:" | "Failed:" | "Errors:") => {
@@ -258,7 +309,8 @@ fn tally(line: &str) -> Option<Line> {
                 {
                     Line::Error
                 }
-                "passed" | "passing" | "pass" | "failed" | "failures" | "errors" => Line::Passed,
+                "passed" | "passing" | "pass" | "failed" | "failures" => Line::TestsPassed,
+                "errors" => Line::Passed,
                 _ => continue,
             };
             said = if said > Some(this) { said } else { Some(this) };

@@ -1,7 +1,8 @@
 //! The programs that count as checks, and what each run of one covers.
 
 use self::Kind::{Build, Format, Lint, Test, Types};
-use crate::shell::Command;
+use super::scope::{Overlap, Scope};
+use crate::shell::{self, Command};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -40,8 +41,8 @@ const TOOLS: &[(&str, Kind, &[&str])] = &[
 /// Programs whose subcommand, target or script name says what kind of check they are.
 const DRIVERS: &[(&str, &[&str])] = &[
     ("rust", &["cargo", "cross"]),
-    ("go", &["go"]),
-    ("python", &["ruff", "manage.py", "hatch", "poe"]),
+    ("go", &["go", "gofmt"]),
+    ("python", &["ruff", "manage.py", "hatch", "poe", "black", "isort"]),
     (
         "js",
         &[
@@ -57,6 +58,7 @@ const DRIVERS: &[(&str, &[&str])] = &[
             "vite",
             "playwright",
             "biome",
+            "prettier",
             "node",
         ],
     ),
@@ -68,7 +70,7 @@ const DRIVERS: &[(&str, &[&str])] = &[
     ("swift", &["swift", "xcodebuild"]),
     ("dart", &["dart", "flutter"]),
     ("zig", &["zig"]),
-    (ANY, &["make", "gmake", "just", "task", "bazel"]),
+    (ANY, &["make", "gmake", "just", "task", "bazel", "mise", "moon", "composer", "mage"]),
 ];
 
 /// The first word of a subcommand, target or script name.
@@ -76,155 +78,99 @@ const TARGETS: &[(Kind, &[&str])] = &[
     (Test, &["test", "tests", "t", "nextest", "spec", "e2e", "verify", "ci", "eunit", "precommit"]),
     (Types, &["typecheck", "type", "types", "tsc", "mypy", "pyright", "dialyzer"]),
     (Lint, &["lint", "clippy", "vet", "credo", "eslint", "analyze", "checkstyle"]),
+    (Format, &["fmt", "format", "prettier"]),
     (Build, &["build", "compile", "package", "assemble", "all"]),
 ];
 
 /// Options that narrow a run to what they name.
+#[rustfmt::skip]
 const SELECTORS: &[&str] = &[
-    "-k",
-    "-m",
-    "-p",
-    "-t",
-    "-g",
-    "-R",
-    "-run",
-    "--run",
-    "--test",
-    "--tests",
-    "--package",
-    "--filter",
-    "--grep",
-    "--only",
-    "--bin",
-    "--testNamePattern",
-    "--testPathPattern",
-    "-Dtest",
-    "-pl",
-    "--workspace",
+    "-k", "-m", "-t", "-g", "-R", "-run", "--run", "--test", "--tests", "--filter", "--grep",
+    "--only", "--bin", "--testNamePattern", "--testPathPattern", "-Dtest",
 ];
+const PACKAGE_OPTIONS: &[&str] = &["-p", "--package", "-pl", "--workspace", "-w", "-F"];
+const DIR_OPTIONS: &[&str] = &["-C", "--prefix", "--dir", "--cwd"];
 const NARROWING_FLAGS: &[&str] =
     &["--lib", "--doc", "--lf", "--last-failed", "--failed", "--only-failures"];
 /// Other options that take a value.
+#[rustfmt::skip]
 const VALUED: &[&str] = &[
-    "-C",
-    "-c",
-    "-f",
-    "-o",
-    "-j",
-    "--prefix",
-    "--dir",
-    "--cwd",
-    "--config",
-    "--manifest-path",
-    "--features",
-    "--target",
-    "--tb",
-    "--reporter",
-    "--format",
-    "--color",
-    "--project",
-    "-D",
-    "-W",
-    "-A",
-    "-n",
-    "--configuration",
+    "-c", "-f", "-o", "-j", "--config", "--manifest-path", "--features", "--target", "--tb",
+    "--reporter", "--format", "--color", "--project", "-D", "-W", "-A", "-n", "--configuration",
     "-s",
 ];
 /// Operands that limit nothing.
 const EVERYTHING: &[&str] = &["", ".", "...", "run", "check", "discover", "test", "tests", "spec"];
 /// With one of these a runner checks nothing.
+#[rustfmt::skip]
 const IDLE_FLAGS: &[&str] = &[
-    "--help",
-    "-h",
-    "--version",
-    "--collect-only",
-    "--co",
-    "--list",
-    "--dry-run",
-    "--watch",
+    "--help", "-h", "--version", "--collect-only", "--co", "--list", "--dry-run", "--watch",
     "--init",
 ];
+
+/// Programs that print other programs' logs, or run a script that was typed inline.
+const NOT_RUNNERS: &[&str] = &["docker", "kubectl", "tmux", "python", "node", "perl", "unzip"];
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Runner {
     language: &'static str,
     pub kind: Kind,
-    /// The files, packages and names that it was limited to. None means everything.
-    scope: Vec<String>,
+    scope: Scope,
 }
 
 impl Runner {
-    pub fn of(command: &Command) -> Option<Self> {
+    /// The check that `command` is by its name, when it runs in `dir`.
+    pub fn of(command: &Command, dir: String) -> Option<Self> {
         let program = command.program();
-        // The commonest by far, which need not be looked for in the tables.
-        if matches!(program, "cd" | "git" | "ls" | "grep" | "head" | "tail" | "echo" | "cat") {
-            return None;
-        }
-        let is_check_flag =
-            |word: &str| matches!(word, "--check" | "--check-formatted" | "--verify-no-changes");
-        let (language, kind) =
-            match TOOLS.iter().find(|(_, _, programs)| programs.contains(&program)) {
-                Some(&(language, kind, _)) => (language, Some(kind)),
-                None if matches!(program, "black" | "isort") => ("python", None),
-                None if program == "prettier" => ("js", None),
-                None => (DRIVERS.iter().find(|(_, programs)| programs.contains(&program))?.0, None),
-            };
         if command.arguments().any(|word| IDLE_FLAGS.contains(&word)) {
             return None;
         }
-        let (mut operands, mut scope) = read_arguments(command);
-        let kind = match kind {
-            Some(kind) => kind,
-            None if command.arguments().any(is_check_flag) => {
-                operands.retain(|word| !matches!(*word, "fmt" | "format"));
-                Format
-            }
-            None => driven_kind(command, &mut operands, &mut scope)?,
+        let tool = TOOLS.iter().find(|(.., programs)| programs.contains(&program));
+        let driver = DRIVERS.iter().find(|(_, programs)| programs.contains(&program));
+        let own_script = program.strip_suffix(".sh").and_then(kind_of_script);
+        if tool.is_none() && driver.is_none() && own_script.is_none() {
+            return None;
+        }
+        let mut arguments = Arguments::read(command, dir);
+        let (language, kind) = match (tool, driver) {
+            (Some(&(language, kind, _)), _) => (language, kind),
+            (_, Some(&(language, _))) => (language, arguments.take_target(command)?),
+            _ => (ANY, own_script?),
         };
-
-        let paths = operands.into_iter().map(|word| {
-            word.trim_start_matches("./").trim_end_matches("/...").trim_end_matches('/')
-        });
-        scope.extend(paths.map(str::to_owned));
-        Some(Self { language, kind, scope })
+        Some(Self { language, kind, scope: arguments.into_scope() })
     }
 
-    pub fn relative_to(mut self, cwd: &str) -> Self {
-        self.scope.iter_mut().for_each(|path| *path = super::relative(path, cwd).to_owned());
-        self.scope.retain(|path| path != cwd && !EVERYTHING.contains(&path.as_str()));
-        self
+    /// A command that is known to run tests only by its output.
+    pub fn unknown(command: &Command, dir: String) -> Option<Self> {
+        let is_inline = command.arguments().any(|word| matches!(word, "-c" | "-e" | "-" | "logs"));
+        if is_inline && NOT_RUNNERS.contains(&command.program()) {
+            return None;
+        }
+        let mut scope = Arguments::read(command, dir).into_scope();
+        // Its words are its own verbs, as likely as not.
+        scope.filters.retain(|filter| filter.starts_with('-'));
+        Some(Self { language: ANY, kind: Test, scope })
     }
 
     pub fn is_like(&self, other: &Self) -> bool {
         self.kind == other.kind && self.shares_language(other)
     }
 
-    /// Whether passing this means that `other` would pass: tests and linters need code that builds.
+    /// Whether passing this means that `other` would pass: tests need code that builds.
     pub fn implies(&self, other: &Self) -> bool {
-        let builds =
+        let compiles =
             self.kind == Test || (self.kind == Lint && matches!(self.language, "rust" | "go"));
+        let builds = compiles && other.kind == Build && other.language != "js";
         let type_checks = self.kind == Build && other.kind == Types && self.language == "js";
-        self.shares_language(other)
-            && ((builds && other.kind == Build && other.language != "js") || type_checks)
+        self.shares_language(other) && (builds || type_checks)
     }
 
-    /// Whether this ran at least what `other` did.
-    pub fn covers(&self, other: &Self) -> bool {
-        let within = |narrow: &String, wide: &String| {
-            narrow
-                .strip_prefix(wide)
-                .is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', ':', '.']))
-        };
-        let is_covered = |narrow| self.scope.iter().any(|wide| within(narrow, wide));
-        let adds_no_limit =
-            self.scope.iter().all(|wide| other.scope.iter().any(|narrow| within(narrow, wide)));
-        let is_filter = |word: &String| word.starts_with('-');
-        let lists_more = !other.scope.is_empty()
-            && other.scope.iter().all(is_covered)
-            && !self.scope.iter().any(is_filter);
-        let drops_files =
-            other.scope.iter().any(|narrow| narrow.contains('/') && !is_covered(narrow));
-        self.scope.is_empty() || (adds_no_limit && !drops_files) || lists_more
+    pub fn overlap(&self, earlier: &Self) -> Overlap {
+        match self.scope.overlap(&earlier.scope) {
+            // Any test that ran had to be built first.
+            Overlap::Part if self.kind != earlier.kind => Overlap::Whole,
+            overlap => overlap,
+        }
     }
 
     fn shares_language(&self, other: &Self) -> bool {
@@ -232,75 +178,112 @@ impl Runner {
     }
 }
 
-/// The operands, and the options that narrow the run.
-fn read_arguments(command: &Command) -> (Vec<&str>, Vec<String>) {
-    let (mut operands, mut selected) = (Vec::new(), Vec::new());
-    let mut words = command.arguments().peekable();
-    while let Some(word) = words.next() {
-        let (option, attached) =
-            word.split_once('=').map_or((word, None), |(option, value)| (option, Some(value)));
-        let is_switch = matches!(
-            (command.program(), word),
-            ("node", "--test") | ("cargo", "--workspace") | ("pytest" | "make", "-s")
-        );
-        let mut value = || attached.or_else(|| words.next_if(|next| !next.starts_with('-')));
-        match word {
-            _ if is_switch => {}
-            _ if SELECTORS.contains(&option) => {
-                selected.extend(value().map(|value| format!("{option} {value}")))
-            }
-            _ if NARROWING_FLAGS.contains(&word) => selected.push(word.to_owned()),
-            _ if VALUED.contains(&option) => drop(value()),
-            _ if attached.is_some()
-                || word.starts_with(['-', '+'])
-                || word.bytes().all(|b| b.is_ascii_digit()) => {}
-            _ => operands.push(word),
-        }
-    }
-    (operands, selected)
+/// What a project's own `run-tests.sh` or `lint.sh` is for.
+fn kind_of_script(name: &str) -> Option<Kind> {
+    name.split(['-', '_']).find_map(kind_named)
 }
 
-/// Takes the target from `operands`, leaving what it applies to.
-fn driven_kind(
-    command: &Command,
-    operands: &mut Vec<&str>,
-    scope: &mut Vec<String>,
-) -> Option<Kind> {
-    let program = command.program();
-    let has = |flag: &str| command.arguments().any(|word| word == flag);
-    let runs_scripts =
-        matches!(program, "npm" | "pnpm" | "yarn" | "bun" | "turbo" | "hatch" | "deno" | "nx");
-    let prelude = |word: &&&str| {
-        **word == "clean" || (runs_scripts && matches!(**word, "run" | "run-script" | "task"))
-    };
-    operands.drain(..operands.iter().take_while(prelude).count());
-    match (program, operands.first().copied()) {
-        ("node", _) => return has("--test").then_some(Test),
-        ("cmake", _) => {
-            operands.clear();
-            return has("--build").then_some(Build);
+fn kind_named(word: &str) -> Option<Kind> {
+    TARGETS.iter().find(|(_, names)| names.contains(&word)).map(|(kind, _)| *kind)
+}
+
+struct Arguments<'c> {
+    operands: Vec<&'c str>,
+    scope: Scope,
+}
+
+impl<'c> Arguments<'c> {
+    fn read(command: &'c Command, dir: String) -> Self {
+        let mut operands = Vec::new();
+        let mut scope = Scope { dir, ..Scope::default() };
+        let program = command.program();
+        let mut words = command.arguments().peekable();
+        while let Some(word) = words.next() {
+            let (option, attached) = match word.split_once('=') {
+                Some((option, value)) => (option, Some(value)),
+                None => (word, None),
+            };
+            let mut value = || attached.or_else(|| words.next_if(|next| !next.starts_with('-')));
+            match (program, option) {
+                ("node", "--test" | "--run")
+                | ("cargo", "--workspace")
+                | ("pytest" | "make", "-s") => {}
+                ("pnpm" | "turbo" | "bun", "--filter") | ("yarn", "workspace") => {
+                    scope.packages.extend(value().map(str::to_owned));
+                }
+                _ if PACKAGE_OPTIONS.contains(&option) => {
+                    scope.packages.extend(value().map(str::to_owned));
+                }
+                _ if DIR_OPTIONS.contains(&option) => {
+                    scope.dir = shell::join(&scope.dir, value().unwrap_or_default());
+                }
+                _ if SELECTORS.contains(&option) => {
+                    scope.filters.extend(value().map(|value| format!("{option} {value}")));
+                }
+                _ if NARROWING_FLAGS.contains(&word) => scope.filters.push(word.to_owned()),
+                _ if VALUED.contains(&option) => drop(value()),
+                _ if attached.is_some() || word.starts_with(['-', '+']) => {}
+                _ if word.bytes().all(|byte| byte.is_ascii_digit()) => {}
+                _ => operands.push(word),
+            }
         }
-        ("make" | "gmake" | "ninja", None) => return Some(Build),
-        ("npm", Some("ci")) | (_, None) => return None,
-        _ => {}
+        Self { operands, scope }
     }
-    let target = operands.remove(0);
-    // Gradle writes `:module:test`; scripts write `test:unit`.
-    let name = if target.starts_with(':') { target.rsplit(':').next()? } else { target };
-    let first = name.split(|c: char| !c.is_ascii_lowercase() && !c.is_ascii_digit()).next()?;
-    let kind = match (program, first) {
-        ("cargo", "check") | ("mvn" | "mvnw", "install") => Build,
-        ("make" | "gmake" | "gradle" | "gradlew", "check") => Test,
-        (_, "check") if name.contains("type") => Types,
-        (_, "check") => Lint,
-        (_, "vitest" | "jest" | "pytest") => Test,
-        _ => TARGETS.iter().find(|(_, names)| names.contains(&first))?.0,
-    };
-    if name.contains("watch") {
-        return None;
+
+    /// Takes the subcommand or script name from the operands, leaving what it applies to.
+    fn take_target(&mut self, command: &Command) -> Option<Kind> {
+        let program = command.program();
+        let has = |flag: &str| command.arguments().any(|word| word == flag);
+        let runs_programs = matches!(program, "cargo" | "go" | "dotnet" | "swift" | "dart" | "zig");
+        let is_prelude = |word: &&&str| match **word {
+            "clean" => true,
+            "run" | "run-script" | "task" | "exec" | "r" => !runs_programs,
+            _ => false,
+        };
+        self.operands.drain(..self.operands.iter().take_while(is_prelude).count());
+        match (program, self.operands.first().copied()) {
+            ("node", _) if !has("--run") => return has("--test").then_some(Test),
+            ("black" | "isort" | "prettier" | "gofmt", _) => return Some(Format),
+            ("cmake", _) => {
+                self.operands.clear();
+                return has("--build").then_some(Build);
+            }
+            ("make" | "gmake" | "ninja", None) => return Some(Build),
+            ("npm", Some("ci")) | (_, None) => return None,
+            _ => {}
+        }
+        let target = self.operands.remove(0);
+        // Gradle writes `:module:test`; scripts write `test:unit`.
+        let name = if target.starts_with(':') { target.rsplit(':').next()? } else { target };
+        let first = name.split(|c: char| !c.is_ascii_lowercase() && !c.is_ascii_digit()).next()?;
+        let kind = match (program, first) {
+            _ if name.contains("watch") => return None,
+            ("cargo", "check") | ("mvn" | "mvnw", "install") => Build,
+            ("make" | "gmake" | "gradle" | "gradlew", "check") => Test,
+            (_, "check") if name.contains("type") => Types,
+            (_, "check") => Lint,
+            (_, "vitest" | "jest" | "pytest") => Test,
+            _ => kind_named(first)?,
+        };
+        let is_whole_suite = name.ends_with(":ci") || name.ends_with(":all");
+        if kind == Test && (name != first || name != target) && !is_whole_suite {
+            self.scope.filters.push(target.to_owned());
+        }
+        Some(if kind == Test && has("-DskipTests") { Build } else { kind })
     }
-    if kind == Test && (name != first || name != target) {
-        scope.push(target.to_owned());
+
+    fn into_scope(mut self) -> Scope {
+        for operand in self.operands {
+            let operand = operand.trim_end_matches("/...").trim_end_matches('/');
+            if EVERYTHING.contains(&operand.trim_start_matches("./")) {
+                continue;
+            }
+            if operand.contains(['/', '.']) {
+                self.scope.paths.push(shell::join(&self.scope.dir, operand));
+            } else {
+                self.scope.filters.push(operand.to_owned());
+            }
+        }
+        self.scope
     }
-    Some(if kind == Test && has("-DskipTests") { Build } else { kind })
 }

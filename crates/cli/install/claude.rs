@@ -1,0 +1,201 @@
+//! Claude Code's permission rules, its sandbox, its plugin and its policies.
+
+use std::path::{Path, PathBuf};
+
+use handoff_core::client::Client;
+use handoff_core::sys::{Environment, Result, disk, paths};
+use serde_json::Value;
+
+use super::Job;
+use super::clients::Obstacle;
+use super::json::Document;
+
+const ALLOW: &[&str] = &["permissions", "allow"];
+const WRITABLE: &[&str] = &["sandbox", "filesystem", "allowWrite"];
+const PLUGIN_SKILL: &str = "Skill(handoff:handoff)";
+/// How many of the rules, from the first, version 1 wrote.
+const RELEASED: usize = 6;
+
+/// Each setting that can turn something of ours off, and what.
+const POLICIES: [(&str, &str); 4] = [
+    ("disableAllHooks", "disables all hooks"),
+    ("allowManagedHooksOnly", "lets only managed hooks run, so ours do not"),
+    ("allowManagedModsOnly", "lets only managed mods run, so HANDOFF_RESET_AT does nothing"),
+    (
+        "allowManagedPermissionRulesOnly",
+        "counts only managed permission rules, so `handoff` will prompt",
+    ),
+];
+
+fn shipped_rules() -> Vec<String> {
+    let mut source: Value =
+        serde_json::from_str(include_str!("../../../hooks/permissions.json")).unwrap_or_default();
+    serde_json::from_value(source["permissions"]["allow"].take()).unwrap_or_default()
+}
+
+pub fn released_rules() -> Vec<String> {
+    shipped_rules().into_iter().take(RELEASED).collect()
+}
+
+pub fn has_released_rules(document: &Document) -> bool {
+    let present = document.strings(ALLOW);
+    released_rules().iter().all(|rule| present.contains(rule))
+}
+
+/// Each list in the settings, with an entry that it should have.
+fn entries(env: &Environment, is_for_project: bool) -> Vec<(&'static [&'static str], String)> {
+    let mut rules = shipped_rules();
+    if cfg!(windows) {
+        let commands = shipped_rules()
+            .into_iter()
+            .filter_map(|rule| Some(format!("PowerShell{}", rule.strip_prefix("Bash")?)));
+        rules.extend(commands);
+    }
+    let spelled = |dir: &Path| env.abbreviate(dir).replace('\\', "/");
+    // A project's settings are everyone's, so they name the usual store.
+    let store = if is_for_project { "~/.claude/handoff".to_owned() } else { spelled(&env.root) };
+    let writable = [store, spelled(&env.drafts_dir())].map(|dir| (WRITABLE, dir));
+    rules.into_iter().map(|rule| (ALLOW, rule)).chain(writable).collect()
+}
+
+pub fn allow(job: &mut Job, document: &mut Document) -> Result<()> {
+    // The sandbox can allow only a directory that exists.
+    job.plan.dirs.extend([job.env.root.clone(), job.env.drafts_dir()]);
+    for (list, entry) in entries(job.env, job.target.project.is_some()) {
+        let is_known = job.receipt.known.as_ref().is_none_or(|known| known.contains(&entry));
+        if !document.strings(list).contains(&entry) {
+            document.push(list, &entry.clone().into(), &mut job.receipt.empty)?;
+        } else if !is_known {
+            job.receipt.rules.push(entry.clone());
+        }
+        job.receipt
+            .known
+            .iter_mut()
+            .filter(|_| !is_known)
+            .for_each(|known| known.push(entry.clone()));
+    }
+    Ok(())
+}
+
+/// Removes our entries, but for those that the user had before we came.
+pub fn disallow(job: &mut Job, document: &mut Document) -> Result<()> {
+    let shipped =
+        entries(job.env, job.target.project.is_some()).into_iter().map(|(_, entry)| entry);
+    let mut ours = job.receipt.known.clone().unwrap_or_else(|| shipped.collect());
+    ours.retain(|entry| !job.receipt.rules.contains(entry));
+    for list in [WRITABLE, ALLOW] {
+        let present = document.strings(list);
+        for index in (0..present.len()).rev().filter(|&index| ours.contains(&present[index])) {
+            document.remove(&[list, &[&index.to_string()]].concat(), &job.receipt.empty)?;
+        }
+    }
+    Ok(())
+}
+
+fn managed_dir() -> PathBuf {
+    PathBuf::from(match std::env::consts::OS {
+        "macos" => "/Library/Application Support/ClaudeCode",
+        "windows" => r"C:\Program Files\ClaudeCode",
+        _ => "/etc/claude-code",
+    })
+}
+
+/// The files that it reads for a session in the project, from the least to the most binding.
+pub fn files(env: &Environment, root: &Path) -> Vec<PathBuf> {
+    let (managed, project) = (managed_dir(), root.join(".claude"));
+    let drop_ins =
+        env.or_report(disk::entries(&managed.join("managed-settings.d"))).unwrap_or_default();
+    let mut drop_ins = Vec::from_iter(drop_ins.iter().map(|entry| entry.path()));
+    drop_ins.retain(|path| paths::file_name(path).ends_with(".json"));
+    drop_ins.sort();
+    let mut files = vec![
+        (Client::default().config_dir)(env).join("settings.json"),
+        project.join("settings.json"),
+        project.join("settings.local.json"),
+        managed.join("managed-settings.json"),
+    ];
+    files.dedup();
+    files.append(&mut drop_ins);
+    files
+}
+
+/// Those of the files that can be parsed. `doctor` reports the others.
+fn documents(env: &Environment, root: &Path) -> Vec<(PathBuf, Document)> {
+    let open = |path: PathBuf| Some((path.clone(), Document::open(&path, false).ok()?));
+    files(env, root).into_iter().filter_map(open).collect()
+}
+
+/// From any marketplace: for the user, or in `project`.
+pub fn has_plugin(env: &Environment, project: Option<&Path>) -> bool {
+    let is_enabled = |(_, document): &(PathBuf, Document)| {
+        let plugins = document.get(&["enabledPlugins"]);
+        let ours = plugins.as_object()?.iter().filter(|(name, _)| name.starts_with("handoff@"));
+        ours.map(|(_, is_on)| *is_on == true).max()
+    };
+    documents(env, project.unwrap_or(&env.data_dir()))
+        .iter()
+        .rev()
+        .find_map(is_enabled)
+        .unwrap_or(false)
+}
+
+pub fn obstacles(env: &Environment, root: &Path) -> Result<Vec<Obstacle>> {
+    let documents = documents(env, root);
+    let mut obstacles = Vec::new();
+    let mut add = |text: String, fix| obstacles.push(Obstacle { text, fix });
+    for (key, effect) in POLICIES {
+        let last = documents.iter().rfind(|(_, document)| document.get(&[key]).is_boolean());
+        // Only an administrator can set the others.
+        let counts = |path: &Path| key == "disableAllHooks" || path.starts_with(managed_dir());
+        if let Some((path, _)) =
+            last.filter(|(path, document)| counts(path) && document.get(&[key]) == true)
+        {
+            add(
+                format!("{} {effect} ({key})", env.abbreviate(path)),
+                Some("remove that setting, or ask whoever manages it"),
+            );
+        }
+    }
+
+    let all = |list: &[&str]| {
+        Vec::from_iter(documents.iter().flat_map(|(_, document)| document.strings(list)))
+    };
+    let (allowed, overruling) =
+        (all(ALLOW), [all(&["permissions", "ask"]), all(&["permissions", "deny"])].concat());
+    let mut wanted = shipped_rules();
+    wanted.retain(|rule| rule != PLUGIN_SKILL || has_plugin(env, Some(root)));
+    let with = |rules: &[String], is_covered: bool| {
+        let covered =
+            |wanted: &&String| rules.iter().any(|rule| covers(rule, wanted)) == is_covered;
+        Some(Vec::from_iter(wanted.iter().filter(covered).map(String::as_str)).join(", "))
+            .filter(|list| !list.is_empty())
+    };
+    if let Some(missing) = with(&allowed, false) {
+        add(format!("Claude Code has no permission rule for {missing}"), None);
+    }
+    if let Some(overruled) = with(&overruling, true) {
+        add(
+            format!("An ask or deny rule covers {overruled}"),
+            Some("narrow it, or those commands will prompt"),
+        );
+    }
+
+    let is_sandboxed = documents
+        .iter()
+        .rev()
+        .find_map(|(_, document)| document.get(&["sandbox", "enabled"]).as_bool());
+    let holds_store = |dir: &String| env.root.starts_with(env.resolve(dir.as_ref()));
+    if is_sandboxed == Some(true) && !all(WRITABLE).iter().any(holds_store) {
+        add("Claude Code's sandbox cannot write to the private store".to_owned(), None);
+    }
+    Ok(obstacles)
+}
+
+/// `Bash`, `Bash(handoff:*)` and `Bash(handoff *)` all cover `Bash(handoff save:*)`.
+fn covers(rule: &str, wanted: &str) -> bool {
+    let prefix = rule.strip_suffix("*)").map(|prefix| prefix.replace(':', " "));
+    let is_whole_tool = wanted.strip_prefix(rule).is_some_and(|rest| rest.starts_with('('));
+    rule == wanted
+        || is_whole_tool
+        || prefix.is_some_and(|prefix| wanted.replace(':', " ").starts_with(&prefix))
+}

@@ -1,0 +1,51 @@
+//! What can be done to threads. Every change is made under the lock of the store that it changes.
+
+pub mod cycle;
+mod done;
+pub mod expiry;
+mod forget;
+mod note;
+pub mod reset;
+mod resume;
+mod save;
+mod survey;
+mod target;
+
+pub use done::done;
+pub use forget::forget;
+pub use note::note;
+pub use resume::resume;
+pub use save::{Destination, Filed, save, save_summary};
+pub use survey::{Audience, Survey};
+pub use target::{in_hand, to_close, to_read};
+
+use crate::capture::{Capturer, Moment};
+use crate::project::Project;
+use crate::records::{Snapshot, handoff};
+use crate::session::Session;
+use crate::sys::{Environment, Error, Result};
+use crate::text;
+
+/// Brings the calling session's snapshot up to date, which also settles its thread.
+pub fn catch_up_own(
+    env: &Environment,
+    project: &Project,
+    session: &mut Session,
+) -> Option<Snapshot> {
+    env.or_report(session.update(env, |session| session.settle_in(project)))?;
+    env.or_report(session.mark_open(env, project))?;
+    env.or_report(Capturer::new(env, project).save(session, Moment::Live))?
+}
+
+/// Refuses an empty text, and one that holds a credential.
+fn gate(text: &str) -> Result<()> {
+    let cleaned = text::clean(text);
+    if handoff::split_header(&cleaned).1.trim().is_empty() {
+        return Err(Error::refused(
+            "the draft is empty",
+            "`handoff draft` prints a template to fill in",
+        ));
+    }
+    let hits = handoff_secrets::report(&cleaned);
+    if hits.is_empty() { Ok(()) } else { Err(Error::Secrets(hits)) }
+}

@@ -1,0 +1,169 @@
+//! Adds a dated line of progress to a thread.
+
+use std::path::PathBuf;
+
+use chrono::Utc;
+
+use super::{Audience, Survey, gate, target};
+use crate::project::{Project, SENSITIVE};
+use crate::records::{Author, Handoff, Kind, Meta, Record, archive, handoff};
+use crate::session::{Session, Tie};
+use crate::sys::disk::{self, Writing};
+use crate::sys::{Environment, Error, Result};
+use crate::text::{self, markdown, wording};
+use crate::thread::Thread;
+
+const HEADING: &str = "Progress notes";
+
+/// Also checks off the list item that has the words in `tick`. Returns the file that was written.
+pub fn note(
+    env: &Environment,
+    project: &Project,
+    mut session: Option<&mut Session>,
+    note: &str,
+    tick: Option<&str>,
+) -> Result<PathBuf> {
+    if note.trim().is_empty() {
+        return Err(Error::refused(
+            "the note is empty",
+            "say what has changed: handoff note 'Importer done; tests next'",
+        ));
+    }
+    gate(note)?;
+    let tie = session.as_deref_mut().map(|session| {
+        super::catch_up_own(env, project, session);
+        let own = || Tie { thread: session.thread(), ..Tie::default() };
+        session.joined.clone().or(session.offered.clone()).unwrap_or_else(own)
+    });
+    let survey = Survey::new(env, project, session.as_deref());
+    let threads = survey.all_threads(Audience::of(session.as_deref()));
+    let unrecorded =
+        |id: String| Thread { id, branch: project.position().branch, ..Thread::default() };
+    let thread = match &tie {
+        Some(tie) => threads
+            .iter()
+            .find(|thread| thread.id == tie.thread)
+            .cloned()
+            .unwrap_or_else(|| unrecorded(tie.thread.clone())),
+        None => target::in_hand(&survey, &threads)
+            .cloned()
+            .unwrap_or_else(|| unrecorded(text::fingerprint(env.now.to_rfc3339(), 7))),
+    };
+
+    let line = format!(
+        "- {}: {}\n",
+        wording::date(env.now),
+        text::clean(note.trim()).replace('\n', "\n  ")
+    );
+    let path = match thread.handoff().filter(|handoff| can_hold_notes(handoff)) {
+        Some(handoff) => add_to_handoff(env, project, handoff, &line, tick)?,
+        None if tick.is_some() => {
+            return Err(Error::refused(
+                "this work has no handoff of yours with a list to check off",
+                "leave out --tick",
+            ));
+        }
+        None => add_to_notes(env, project, &thread, &line)?,
+    };
+    // The note is written, so nothing after this may make the command fail.
+    if let Some((session, tie)) = session.zip(tie) {
+        env.or_report(session.update(env, |session| session.join(tie)));
+    }
+    Ok(path)
+}
+
+/// Someone else's file, and one in another encoding, stay as they are.
+fn can_hold_notes(handoff: &Record) -> bool {
+    let is_utf8 = || {
+        disk::read(&handoff.path, handoff::MAX_FILE)
+            .is_ok_and(|bytes| str::from_utf8(&bytes).is_ok())
+    };
+    *handoff.author() == Author::User && is_utf8()
+}
+
+fn add_to_handoff(
+    env: &Environment,
+    project: &Project,
+    handoff: &Record,
+    line: &str,
+    tick: Option<&str>,
+) -> Result<PathBuf> {
+    project.make_store(env)?;
+    let store = &handoff.place.store;
+    let _lock = store.lock()?;
+    let mut file =
+        String::from_utf8_lossy(&disk::read(&handoff.path, handoff::MAX_FILE)?).into_owned();
+    if let Some(words) = tick {
+        check_off(&mut file, words)?;
+    }
+    Writing::like(&handoff.path).dated(Utc::now()).write(&handoff.path, appended(file, line)?)?;
+    env.or_report(archive::copy(env, store, &handoff.path, &handoff.key));
+    Ok(handoff.path.clone())
+}
+
+fn add_to_notes(
+    env: &Environment,
+    project: &Project,
+    thread: &Thread,
+    line: &str,
+) -> Result<PathBuf> {
+    let own = project.make_store(env)?;
+    let store = thread.newest(Kind::Notes).map_or(own, |notes| &notes.place.store);
+    let _lock = store.lock()?;
+    let usual = || store.archive().join(format!("notes-{}.md", thread.id));
+    let path = thread.newest(Kind::Notes).map_or_else(usual, |notes| notes.path.clone());
+    let file = disk::if_present(disk::read_text(&path, handoff::MAX_FILE))?.unwrap_or_else(|| {
+        let (thread, branch) = (Some(thread.id.clone()), thread.branch.clone());
+        let meta = Meta {
+            time: Some(env.now),
+            kind: Some(Kind::Notes),
+            thread,
+            branch,
+            ..Meta::default()
+        };
+        format!("{SENSITIVE}\n{}\n## {HEADING}\n", meta.comment())
+    });
+    Writing::private().dated(Utc::now()).write(&path, appended(file, line)?)?;
+    Ok(path)
+}
+
+/// `file` with `line` under its last heading, and its comment brought up to date.
+fn appended(mut file: String, line: &str) -> Result<String> {
+    let has_heading =
+        markdown::headings(&file).last().is_some_and(|(.., heading)| heading == HEADING);
+    let gap = if file.ends_with('\n') { "" } else { "\n" };
+    let added =
+        if has_heading { format!("{gap}{line}") } else { format!("{gap}\n## {HEADING}\n{line}") };
+    file += &if file.contains("\r\n") { added.replace('\n', "\r\n") } else { added };
+    if file.len() as u64 > handoff::MAX_FILE {
+        let problem =
+            format!("the note would take the handoff over {} MB", handoff::MAX_FILE >> 20);
+        return Err(Error::refused(problem, "file a new handoff instead"));
+    }
+    let parsed = Handoff::parse(&file);
+    let Some(comment) = handoff::split_header(&file).0.filter(|_| parsed.meta.time.is_some())
+    else {
+        return Ok(file);
+    };
+    let meta = Meta { sum: Some(parsed.sum()), noted: Some(Utc::now()), ..parsed.meta };
+    Ok(file.replacen(comment, &meta.comment(), 1))
+}
+
+fn check_off(file: &mut String, words: &str) -> Result<()> {
+    let (mut open, mut end) = (Vec::new(), 0);
+    for line in file.split_inclusive('\n') {
+        end += line.len();
+        let item = markdown::list_item(line).filter(|item| !item.starts_with("[x]"));
+        if let Some(item) = item.filter(|item| item.to_lowercase().contains(&words.to_lowercase()))
+        {
+            let start = end - item.len();
+            open.push(start..start + if item.starts_with("[ ] ") { "[ ] ".len() } else { 0 });
+        }
+    }
+    let [checkbox] = &open[..] else {
+        let problem = format!("{} open items have \"{words}\" in them", open.len());
+        return Err(Error::refused(problem, "give words that only one list item has"));
+    };
+    file.replace_range(checkbox.clone(), "[x] ");
+    Ok(())
+}

@@ -1,0 +1,67 @@
+//! The thread that a command is about when it is given no name.
+
+use super::{Audience, Survey};
+use crate::session::Session;
+use crate::sys::settings::Load;
+use crate::sys::{Environment, Error, Result};
+use crate::thread::Thread;
+use crate::thread::choice::{Situation, Start, choose};
+
+/// For a plain shell: the one that would load, or else the newest open one.
+pub fn in_hand<'t>(survey: &Survey, threads: &'t [Thread]) -> Option<&'t Thread> {
+    let situation = Situation { load: Load::Auto, ..survey.situation(Start::New, threads) };
+    choose(&situation).whole.or_else(|| threads.iter().find(|thread| thread.is_open()))
+}
+
+/// The threads that a session has to do with, the closest first.
+fn ties(session: &Session) -> impl Iterator<Item = String> {
+    let offered = session.offered.as_ref().map(|tie| tie.thread.clone());
+    [session.thread_in_hand(), offered, session.cleared_from.clone()].into_iter().flatten()
+}
+
+/// For `show` and `resume`. A session has no use for what is only its own snapshot.
+pub fn to_read(env: &Environment, survey: &Survey, session: Option<&Session>) -> Result<Thread> {
+    let mut has_closed = false;
+    for audience in [Audience::of(session), Audience::Everyone] {
+        let mut threads = survey.all_threads(audience);
+        has_closed |= threads.iter().any(|thread| thread.is_done);
+        threads.retain(|thread| {
+            let is_in_context = session.is_some_and(|session| thread.is_only_of(&session.id))
+                && !thread.is_handed_off();
+            !thread.is_done && !is_in_context
+        });
+        let tied = session
+            .into_iter()
+            .flat_map(ties)
+            .find_map(|id| threads.iter().find(|thread| thread.id == id));
+        let last_resort = threads.first().filter(|_| audience == Audience::Everyone && !has_closed);
+        if let Some(thread) = tied.or_else(|| in_hand(survey, &threads)).or(last_resort) {
+            return Ok(thread.clone());
+        }
+    }
+    Err(match has_closed {
+        true => Error::refused(
+            "no thread is open: the work here was marked done",
+            "name an earlier one from `handoff list`",
+        ),
+        false => Error::refused(
+            format!("there is no handoff or snapshot for {}", env.abbreviate(&survey.project.root)),
+            "`handoff list --all` shows other projects",
+        ),
+    })
+}
+
+/// For `done`. A session closes only a thread that it has to do with.
+pub fn to_close<'t>(
+    survey: &Survey,
+    threads: &'t [Thread],
+    session: Option<&Session>,
+) -> Option<&'t Thread> {
+    match session {
+        Some(session) => {
+            let id = ties(session).next()?;
+            threads.iter().find(|thread| thread.id == id && !thread.is_done)
+        }
+        None => in_hand(survey, threads),
+    }
+}

@@ -1,0 +1,108 @@
+//! The card, which tells the model of threads that are not loaded, and the line for the user.
+
+use super::Contents;
+use crate::client::{Cap, Client};
+use crate::project::Project;
+use crate::records::Author;
+use crate::sys::Environment;
+use crate::text::{self, wording};
+use crate::thread::Thread;
+
+const MOST: usize = 600;
+const MOST_FOR_ONE: usize = 400;
+
+/// Names threads as seen from one project.
+pub struct Namer<'a> {
+    pub env: &'a Environment,
+    pub project: &'a Project,
+}
+
+impl Namer<'_> {
+    /// What sets a thread apart from work that could be loaded here.
+    pub fn place(&self, thread: &Thread, limit: usize) -> Vec<String> {
+        let branch = thread
+            .branch
+            .as_ref()
+            .filter(|&branch| Some(branch) != self.project.position().branch.as_ref());
+        let dir = (!thread.is_here).then(|| self.project.spell(self.env, &thread.dir));
+        let author = match &thread.author {
+            Author::User => None,
+            Author::Other(name) => Some(format!("committed by {}", text::clip(name, limit))),
+            Author::Unknown => thread.handoff().map(|handoff| {
+                format!(
+                    "git cannot say who wrote {}",
+                    text::clip(&self.project.spell(self.env, &handoff.path), limit)
+                )
+            }),
+        };
+        let facts = [
+            branch.map(|branch| format!("branch {}", text::clip(branch, limit))),
+            dir.map(|dir| format!("in {}", Cap::ROOMY.with(limit).tail(&dir))),
+            author,
+            thread.is_running.then(|| "in a running session".to_owned()),
+        ];
+        facts.into_iter().flatten().collect()
+    }
+
+    fn name(&self, thread: &Thread, limit: usize, with_id: bool) -> String {
+        let mut facts = vec![wording::ago(thread.active, self.env.now)];
+        facts.extend(self.place(thread, limit.min(50)));
+        facts.extend(with_id.then(|| format!("id {}", thread.id)));
+        format!("\"{}\" ({})", text::clip(&thread.title, limit), facts.join(", "))
+    }
+
+    /// `reply` is the last one in the thread that has just been cleared.
+    pub fn card(&self, threads: &[&Thread], reply: Option<&str>, cap: Cap) -> Option<String> {
+        let (most, which, id) = match threads {
+            [] => return None,
+            [only] => (MOST_FOR_ONE, "it", &*only.id),
+            _ => (MOST, "one of them", "ID"),
+        };
+        let card = |limit: usize| {
+            let reply = reply.map(|reply| {
+                format!("  Its last reply began: {}\n", text::safe_line(reply, limit * 3 / 2))
+            });
+            let lines = threads
+                .iter()
+                .map(|thread| format!("- {}\n", self.name(thread, limit, true)))
+                .chain(reply);
+            let advice =
+                format!("Only if the user's message is about {which}, run `handoff resume {id}`.");
+            format!("Earlier work, not loaded:\n{}{advice}", String::from_iter(lines))
+        };
+        let fitting =
+            (2..=20).rev().map(|step| card(step * 5)).find(|card| cap.with(most).fits(card));
+        Some(super::defuse(&fitting.unwrap_or_else(|| card(5))))
+    }
+
+    /// Reads as an offer, and names the same threads as the briefing does.
+    pub fn line(
+        &self,
+        whole: Option<(&Thread, &Contents)>,
+        card: &[&Thread],
+        client: Client,
+    ) -> Option<String> {
+        let others =
+            Vec::from_iter(card.iter().map(|thread| self.name(thread, 50, true))).join("; ");
+        let Some((thread, contents)) = whole else {
+            let (what, name) = if let [only] = card { ("it", &*only.id) } else { ("one", "ID") };
+            let offer = format!(
+                "Earlier work: {others}. To pick {what} up, say so, or run {} resume {name}.",
+                client.skill
+            );
+            return (!card.is_empty()).then_some(offer);
+        };
+        let mut line = format!("Say 'continue' to pick up {}.", self.name(thread, 60, false));
+        if let Some(step) = contents.next_step() {
+            line += &format!(" Next: {}.", step.trim_end_matches('.'));
+        }
+        let drift = contents.drift.phrases(0);
+        if !drift.is_empty() {
+            line += &format!(" Drift: {}.", drift.join("; "));
+        }
+        if !card.is_empty() {
+            line += &format!(" Also open: {others}.");
+        }
+        Some(line)
+    }
+}

@@ -1,0 +1,94 @@
+//! How the project has moved on since a record was made.
+
+use crate::project::Project;
+use crate::records::{Meta, Summary, handoff};
+use crate::sys::git::Progress;
+use crate::text::{self, wording};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Drift {
+    /// The branch then, and now.
+    branch: Option<(String, Option<String>)>,
+    progress: Progress,
+    changed: Vec<String>,
+    gone: Vec<String>,
+}
+
+impl Drift {
+    pub fn of_handoff(project: &Project, meta: &Meta) -> Self {
+        let mut drift = Self::in_git(project, meta.branch.as_deref(), meta.head.as_deref());
+        for (file, then) in &meta.files {
+            match handoff::hash(&project.root.join(file)) {
+                Some(now) if now == *then => {}
+                Some(_) => drift.changed.push(text::safe_line(file, 80)),
+                None => drift.gone.push(text::safe_line(file, 80)),
+            }
+        }
+        drift
+    }
+
+    pub fn of_snapshot(project: &Project, summary: &Summary) -> Self {
+        Self::in_git(project, summary.branch.as_deref(), summary.head.as_deref())
+    }
+
+    fn in_git(project: &Project, branch: Option<&str>, head: Option<&str>) -> Self {
+        let now = project.position();
+        if now.branch.is_none() && now.head.is_none() {
+            return Self::default();
+        }
+        let branch = branch.filter(|then| Some(*then) != now.branch.as_deref());
+        let head = head.filter(|then| now.head.as_ref().is_some_and(|now| !now.starts_with(then)));
+        let progress = match head.and_then(|head| Some(project.repo()?.progress_since(head))) {
+            // Another branch has another history, and that is no news.
+            Some(Progress::Rewritten) if branch.is_some() => Progress::Same,
+            progress => progress.unwrap_or_default(),
+        };
+        Self {
+            branch: branch.map(|then| (then.to_owned(), now.branch)),
+            progress,
+            ..Self::default()
+        }
+    }
+
+    /// A phrase for each kind of change, with up to `most` examples. No drift, no words.
+    pub fn phrases(&self, most: usize) -> Vec<String> {
+        let examples = |items: &[String]| {
+            if most == 0 { String::new() } else { format!(" ({})", wording::some_of(items, most)) }
+        };
+        let branch = self.branch.as_ref().map(|(then, now)| {
+            let now = now.as_ref().map_or("HEAD is now detached".into(), |now| {
+                format!("this is branch {}", text::clip(now, 80))
+            });
+            format!("it was made on branch {}, and {now}", text::clip(then, 80))
+        });
+        let progress = match &self.progress {
+            Progress::Same => None,
+            Progress::Ahead(commits) => {
+                let named = commits
+                    .iter()
+                    .map(|commit| format!("{} {}", commit.id, text::clip(&commit.subject, 60)));
+                Some(format!(
+                    "{} since{}",
+                    wording::count(commits.len(), "commit"),
+                    examples(&Vec::from_iter(named))
+                ))
+            }
+            Progress::FarAhead(least) => Some(format!("over {least} commits since")),
+            Progress::Rewritten => {
+                Some("history has been rewritten, so its commit is no longer on this branch".into())
+            }
+            Progress::Unknown => Some(
+                "its commit is not in this clone (not fetched, or history was rewritten)".into(),
+            ),
+        };
+        let files = |what: &str, files: &[String]| {
+            (!files.is_empty()).then(|| {
+                format!("{} {what}{}", wording::count(files.len(), "cited file"), examples(files))
+            })
+        };
+        [branch, progress, files("changed", &self.changed), files("gone", &self.gone)]
+            .into_iter()
+            .flatten()
+            .collect()
+    }
+}

@@ -1,0 +1,167 @@
+//! What a handoff's sections are for, by their headings. Next steps usually lie far down.
+
+use chrono::NaiveDate;
+
+use crate::text::markdown::{self, Section};
+use crate::text::{self, dates};
+
+/// From the most to the least worth keeping.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Rank {
+    Next,
+    Notes,
+    /// May hold next steps, under a vaguer name.
+    Open,
+    Gotchas,
+    State,
+    Other,
+}
+
+/// What headings contain, in lower case.
+#[rustfmt::skip]
+const RANKS: &[(Rank, &[&str])] = &[
+    (Rank::Notes, &["progress notes", "rules"]),
+    (Rank::Next, &[
+        "next", "action item", "immediate", "to resume", "for resume", "resume here", "resumption",
+        "starting point", "start here", "pick up", "to do", "to-do", "todo", "what's left",
+        "what is left", "what remains", "remaining", "to continue", "nächste", "próxim", "proxim",
+        "siguiente", "prochain", "à faire", "prossim", "volgende", "nästa", "następn", "sonraki",
+        "следующ", "дальше", "наступн", "次の", "次に", "次回", "残り", "残タスク", "下一步", "后续",
+        "待办", "接下来", "다음", "남은",
+    ]),
+    (Rank::Open, &[
+        "resum", "continu", "pending", "outstanding", "unfinished", "in progress", "in flight",
+        "follow-up", "follow up", "not done", "not yet", "incomplete", "open", "left", "still",
+        "recommend", "priorit", "from here", "tomorrow", "backlog", "future", "needs",
+    ]),
+    (Rank::Gotchas, &[
+        "gotcha", "learning", "learned", "lesson", "block", "pitfall", "trap", "caveat", "warning",
+        "watch out", "beware", "avoid", "didn't work", "did not work", "not work", "don't",
+        "do not", "dead end", "failed", "known issue", "limitation", "risk", "discover",
+        "constraint", "important", "achtung", "fallstrick", "cuidado", "piège", "注意", "坑",
+        "落とし穴", "주의",
+    ]),
+    (Rank::State, &[
+        "goal", "context", "summary", "status", "state", "task", "decision", "building",
+        "overview", "command",
+    ]),
+];
+
+pub struct Ranked<'t> {
+    pub section: Section<'t>,
+    pub rank: Rank,
+    /// In a journal, how many entries are newer than the one that it lies in.
+    pub age: Option<usize>,
+}
+
+pub fn of(text: &str) -> Vec<Ranked<'_>> {
+    let sections: Vec<Section> = markdown::sections(text).collect();
+    let (ranks, ages) = (ranks(&sections), ages(&sections));
+    let ranked = sections.into_iter().zip(ranks).zip(ages);
+    ranked.map(|((section, rank), age)| Ranked { section, rank, age }).collect()
+}
+
+/// The first step that has not been checked off.
+pub fn next_step(text: &str) -> Option<String> {
+    let mut sections = of(text);
+    sections.retain(|ranked| {
+        matches!(ranked.rank, Rank::Next | Rank::Open) && ranked.age.unwrap_or(0) == 0
+    });
+    sections.sort_by_key(|ranked| ranked.rank);
+    let lines = || sections.iter().flat_map(|ranked| ranked.section.text.lines().skip(1));
+    let mut items = lines().filter_map(markdown::list_item).peekable();
+    let step = match items.peek() {
+        Some(_) => items.find(|item| !item.to_lowercase().starts_with("[x]")),
+        None => lines().find(|line| line.contains(char::is_alphabetic)),
+    };
+    Some(text::safe_line(&step?.trim_start_matches("[ ]").replace("**", ""), 100))
+}
+
+/// A section is worth as much as the one that it lies in.
+fn ranks(sections: &[Section]) -> Vec<Rank> {
+    let top = sections.iter().position(|section| section.level > 0);
+    let mut enclosing: Vec<(usize, Rank)> = Vec::new();
+    let mut ranks = Vec::new();
+    for (index, section) in sections.iter().enumerate() {
+        enclosing.retain(|(level, _)| *level < section.level);
+        // The title speaks for the whole document, whatever words it has.
+        if section.level == 0 || (Some(index) == top && section.level == 1) {
+            ranks.push(Rank::State);
+            continue;
+        }
+        let inherited = enclosing.last().map_or(Rank::Other, |(_, rank)| *rank);
+        let rank = by_heading(section.heading).min(inherited);
+        enclosing.push((section.level, rank));
+        let has_open_items = section.text.contains("- [ ]") || section.text.contains("[P0]");
+        ranks.push(if has_open_items { rank.min(Rank::Open) } else { rank });
+    }
+    ranks
+}
+
+fn by_heading(heading: &str) -> Rank {
+    let heading = heading.to_lowercase().replace('’', "'").replace("next.js", "");
+    let starts_a_word = |at: usize| !heading[..at].ends_with(|c: char| c.is_ascii_alphabetic());
+    let has = |word: &&str| {
+        heading.contains(word) && heading.match_indices(word).any(|(at, _)| starts_a_word(at))
+    };
+    RANKS.iter().find(|(_, words)| words.iter().any(has)).map_or(Rank::Other, |(rank, _)| *rank)
+}
+
+/// A journal has two or more dated headings of one level.
+fn ages(sections: &[Section]) -> Vec<Option<usize>> {
+    let dated = |day_first: bool| {
+        Vec::from_iter(sections.iter().map(|section| dates::find(section.heading, day_first)))
+    };
+    // Of the two readings of `03/04/2026`, the one that makes more headings dates is right.
+    let readings = [dated(true), dated(false)];
+    let dates =
+        readings.into_iter().max_by_key(|dates| dates.iter().flatten().count()).unwrap_or_default();
+    let at_level = |level: usize| {
+        let headings = sections
+            .iter()
+            .zip(&dates)
+            .enumerate()
+            .filter(move |(_, (section, _))| section.level == level);
+        Vec::from_iter(headings.filter_map(|(index, (_, date))| Some(((*date)?, index))))
+    };
+    let mut ages = vec![None; sections.len()];
+    let Some(mut entries): Option<Vec<(NaiveDate, usize)>> =
+        (1..=7).map(at_level).find(|entries| entries.len() >= 2)
+    else {
+        return ages;
+    };
+    // Entries of one day follow the order of the file.
+    if entries[0].0 <= entries[entries.len() - 1].0 {
+        entries.reverse();
+    }
+    entries.sort_by_key(|(date, _)| std::cmp::Reverse(*date));
+    for (age, (_, start)) in entries.into_iter().enumerate() {
+        let within = sections[start + 1..]
+            .iter()
+            .take_while(|section| section.level > sections[start].level)
+            .count();
+        ages[start..=start + within].fill(Some(age));
+    }
+    ages
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_next_step_is_the_first_that_is_not_checked_off() {
+        let text = "# T\n## Done\n- a\n## What's next\n1. [x] b\n2. **Fix** c\n";
+        assert_eq!(next_step(text).as_deref(), Some("Fix c"));
+    }
+
+    #[test]
+    fn a_journal_is_aged_by_its_dates_in_either_order() {
+        let ages = |text| Vec::from_iter(of(text).iter().map(|ranked| ranked.age));
+        assert_eq!(
+            ages("# Log\n## 2026-01-02\n### Next\n## 2026-01-09\n"),
+            [None, Some(1), Some(1), Some(0)]
+        );
+        assert_eq!(ages("## 9 Jan 2026\n## 2 Jan 2026\n"), [Some(0), Some(1)]);
+    }
+}

@@ -1,0 +1,146 @@
+//! Fits a briefing into its cap. This is the only place where anything is left out for want of room.
+//!
+//! A briefing is made of parts, and each part comes in a few lengths, each with a *worth*: the size
+//! to which the briefing may grow for its sake. The lengths are tried from the most worth to the
+//! least. So whatever is worth more than the cap competes for all of it, and a nicety is added only
+//! to a briefing that is still short.
+
+use std::borrow::Cow;
+use std::cmp::Reverse;
+
+use crate::client::Cap;
+
+pub type Worth = usize;
+
+#[derive(Default)]
+pub struct Page<'t> {
+    /// A heading is shown only above a part that is.
+    headings: Vec<String>,
+    parts: Vec<Part<'t>>,
+}
+
+#[derive(Default)]
+pub struct Part<'t> {
+    section: usize,
+    lengths: Vec<(Worth, Cow<'t, str>)>,
+    /// It is shown only if this other part is.
+    needs: Option<usize>,
+}
+
+/// For each part, the length that was chosen.
+pub struct Packed(Vec<Option<usize>>);
+
+impl<'t> Part<'t> {
+    pub fn new(worth: Worth, text: impl Into<Cow<'t, str>>) -> Self {
+        Self::default().or(worth, text)
+    }
+
+    /// Adds another length.
+    pub fn or(mut self, worth: Worth, text: impl Into<Cow<'t, str>>) -> Self {
+        self.lengths.push((worth, text.into()));
+        self
+    }
+
+    pub fn only_with(self, needs: Option<usize>) -> Self {
+        Self { needs, ..self }
+    }
+}
+
+impl<'t> Page<'t> {
+    /// Starts a section, to which the parts that are added next belong.
+    pub fn section(&mut self, heading: impl Into<String>) {
+        self.headings.push(heading.into());
+    }
+
+    pub fn next_number(&self) -> usize {
+        self.parts.len()
+    }
+
+    /// Returns the part's number.
+    pub fn add(&mut self, part: Part<'t>) -> usize {
+        self.parts.push(Part { section: self.headings.len() - 1, ..part });
+        self.parts.len() - 1
+    }
+
+    /// `taken` is the size of what the briefing has besides the page.
+    pub fn pack(&self, cap: Cap, taken: usize) -> Packed {
+        let mut steps = Vec::new();
+        for (number, part) in self.parts.iter().enumerate() {
+            let lengths = part.lengths.iter().enumerate();
+            steps.extend(
+                lengths.map(|(length, (worth, text))| {
+                    (Reverse(*worth), number, length, cap.size(text))
+                }),
+            );
+        }
+        steps.sort_unstable();
+
+        let mut chosen = vec![None; self.parts.len()];
+        let mut sizes = vec![0; self.parts.len()];
+        let mut is_headed = vec![false; self.headings.len()];
+        let mut total = taken;
+        for (Reverse(worth), number, length, size) in steps {
+            let Part { section, needs, .. } = self.parts[number];
+            let heading = if is_headed[section] { 0 } else { cap.size(&self.headings[section]) };
+            let grown = total + heading + size - sizes[number];
+            let is_allowed = cap == Cap::NONE || grown <= cap.limit.min(worth);
+            if size > sizes[number]
+                && is_allowed
+                && needs.is_none_or(|other| chosen[other].is_some())
+            {
+                chosen[number] = Some(length);
+                sizes[number] = size;
+                is_headed[section] = true;
+                total = grown;
+            }
+        }
+        Packed(chosen)
+    }
+
+    /// Whether a part is shown at its greatest length.
+    pub fn is_whole(&self, packed: &Packed, number: usize) -> bool {
+        let lengths = &self.parts[number].lengths;
+        packed.0[number].is_some_and(|chosen| {
+            lengths.iter().all(|(_, text)| text.len() <= lengths[chosen].1.len())
+        })
+    }
+
+    pub fn render(&self, packed: &Packed) -> String {
+        let mut text = String::new();
+        let mut section = None;
+        for (part, length) in self.parts.iter().zip(&packed.0) {
+            let Some(length) = length else { continue };
+            if section.replace(part.section) != Some(part.section) {
+                text += &self.headings[part.section];
+            }
+            text += &part.lengths[*length].1;
+        }
+        text
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn packed(limit: usize) -> String {
+        let mut page = Page::default();
+        page.section("A:");
+        page.add(Part::new(50, "aa").or(20, "aaaaaaaa"));
+        page.section("B:");
+        page.add(Part::new(40, "bbbb"));
+        page.add(Part::new(17, "cc"));
+        page.render(&page.pack(Cap::ROOMY.with(limit), 0))
+    }
+
+    #[test]
+    fn the_worthiest_lengths_get_the_room() {
+        assert_eq!(packed(4), "A:aa");
+        assert_eq!(packed(12), "A:aaB:bbbbcc");
+    }
+
+    #[test]
+    fn nothing_grows_a_page_past_its_own_worth() {
+        assert_eq!(packed(1000), "A:aaaaaaaaB:bbbb");
+    }
+}

@@ -1,0 +1,118 @@
+//! Catches up on sessions that ended without a save, and finds out which are still running.
+
+use std::time::{Duration, Instant};
+
+use chrono::TimeDelta;
+
+use super::{Capturer, Moment};
+use crate::Time;
+use crate::client::Clearing;
+use crate::project::Project;
+use crate::session::{IDLE, Life, Session};
+use crate::sys::{Environment, disk};
+use crate::thread::freshness::KEPT_FOR;
+
+/// What is not captured by then waits for the next start.
+const BUDGET: Duration = Duration::from_secs(1);
+/// How many sessions without a process or a transcript are followed. Most are hooks run by hand.
+const MAX_BLANK: usize = 4;
+
+pub struct Open {
+    pub session: Session,
+    pub is_running: bool,
+}
+
+/// An open session, with its transcript's size and the time of its last sign of life.
+struct Found<'p> {
+    project: &'p Project,
+    session: Session,
+    size: Option<u64>,
+    touched: Time,
+}
+
+/// The open sessions other than `own`, the most recently active first, with their snapshots up
+/// to date.
+pub fn catch_up(env: &Environment, projects: &[&Project], own: Option<&Session>) -> Vec<Open> {
+    let began = Instant::now();
+    let capturers: Vec<Capturer> =
+        projects.iter().map(|project| Capturer::new(env, project)).collect();
+    let mut found = Vec::new();
+    for (project, capturer) in projects.iter().zip(&capturers) {
+        let sessions = Session::open_in(env, &project.store, own.map(|own| &*own.id));
+        found.extend(sessions.into_iter().map(|session| (Found::new(project, session), capturer)));
+    }
+    found.sort_by_key(|(found, _)| std::cmp::Reverse(found.touched));
+    let everyone = || found.iter().map(|(found, _)| &found.session).chain(own);
+    let lives: Vec<Life> = found.iter().map(|(found, _)| found.session.life(everyone())).collect();
+
+    let (mut open, mut blanks) = (Vec::new(), 0);
+    for ((mut found, capturer), life) in found.into_iter().zip(lives) {
+        let moment = if life == Life::Running { Moment::Glance } else { Moment::Later };
+        let is_saved = !found.needs_capture(life)
+            || (began.elapsed() < BUDGET
+                && env.or_report(capturer.save(&mut found.session, moment)).is_some());
+        let is_blank = found.size.is_none() && life == Life::Unknown;
+        blanks += usize::from(is_blank);
+        if found.can_close(life, is_saved, env.now) || (is_blank && blanks > MAX_BLANK) {
+            env.or_report(found.session.mark_closed(&found.project.store));
+        }
+        let last_active = found.session.active.unwrap_or(found.touched);
+        let is_running =
+            life == Life::Running || (life == Life::Unknown && env.now - last_active < IDLE);
+        open.push(Open { session: found.session, is_running });
+    }
+    open
+}
+
+impl<'p> Found<'p> {
+    fn new(project: &'p Project, session: Session) -> Self {
+        let file = session.transcript.as_ref().and_then(|path| path.metadata().ok());
+        let touched = file.as_ref().map_or(session.started, disk::modified);
+        Self { project, session, size: file.map(|file| file.len()), touched }
+    }
+
+    fn needs_capture(&self, life: Life) -> bool {
+        match self.size {
+            Some(_) => {
+                self.size != self.session.captured || (self.session.glanced && life == Life::Over)
+            }
+            // Its transcript may have moved, which takes a search to find out.
+            None => life != Life::Unknown,
+        }
+    }
+
+    fn can_close(&self, life: Life, is_saved: bool, now: Time) -> bool {
+        match life {
+            Life::Running => false,
+            Life::Over => {
+                !awaits_successor(&self.session, now) && (is_saved || now - self.touched > KEPT_FOR)
+            }
+            // It may only be asleep.
+            Life::Unknown => is_saved && now - self.touched > TimeDelta::days(1),
+        }
+    }
+}
+
+/// Whether the next session in its terminal may yet look for it among the open ones.
+pub fn awaits_successor(session: &Session, now: Time) -> bool {
+    let Some(ended) = session.ended else { return false };
+    match session.client.clearing {
+        Clearing::Unannounced => {
+            now - ended < TimeDelta::days(1)
+                && session.process.as_ref().is_some_and(|process| process.is_alive() == Some(true))
+        }
+        _ => session.ended_by_clear && now - ended < IDLE,
+    }
+}
+
+/// The session that had this terminal before `own`.
+pub fn predecessor<'o>(open: &'o [Open], own: &Session) -> Option<&'o Session> {
+    let sessions =
+        || open.iter().map(|open| &open.session).filter(|session| session.client == own.client);
+    let in_same_process =
+        sessions().filter(|session| own.process.is_some() && session.process == own.process);
+    let unlinked = sessions().filter(|session| own.process.is_none() || session.process.is_none());
+    let just_cleared =
+        unlinked.filter(|session| session.ended_by_clear).max_by_key(|session| session.ended);
+    in_same_process.max_by_key(|session| session.started).or(just_cleared)
+}

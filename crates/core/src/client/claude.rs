@@ -1,0 +1,90 @@
+//! Claude Code.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use handoff_transcript::Format;
+
+use super::{Cap, Clearing, Compaction, Drafts, Output, Presence, Profile, Terminal, Unit};
+use crate::sys::Environment;
+
+/// It compacts this many tokens short of its window, and takes no smaller window than the least.
+pub const RESERVE: u64 = 33_000;
+pub const LEAST_WINDOW: u64 = 100_000;
+
+const SESSION: &str = "CLAUDE_CODE_SESSION_ID";
+
+pub const PROFILE: Profile = Profile {
+    key: "claude",
+    name: "Claude Code",
+    skill: "/handoff",
+    cap: Cap { limit: 10_000, unit: Unit::Utf16 },
+    format: Format::CLAUDE,
+    output: Output::Nested,
+    config_dir,
+    // Cursor and Copilot can run the hooks in Claude Code's settings, but read no such output.
+    sent: |_, has_key| {
+        !["conversation_id", "cursor_version", "sessionId", "timestamp"].into_iter().any(has_key)
+    },
+    session_variable: Some(SESSION),
+    launch_variable: Some("CLAUDE_PROJECT_DIR"),
+    shell_setup_variable: Some("CLAUDE_ENV_FILE"),
+    terminal: Terminal::Named("CLAUDE_PID"),
+    presence,
+    find_transcript,
+    filed_under,
+    clearing: Clearing::EndThenStart,
+    compaction: Compaction::Start,
+    drops_context_after_clear: false,
+    ends_late: false,
+    hears_plain_output: true,
+    can_reset: true,
+    checkpoints: None,
+    // Braces or unusual spaces in a heredoc raise a dialog, whatever the rules allow.
+    drafts: Drafts::OwnDirectory,
+};
+
+fn config_dir(env: &Environment) -> PathBuf {
+    env.path_variable("CLAUDE_CONFIG_DIR").unwrap_or_else(|| env.home.join(".claude"))
+}
+
+fn presence(session: &str, _: Option<&Path>) -> Option<Presence> {
+    let variable = Environment::variable;
+    if variable(SESSION)? != session {
+        return None;
+    }
+    // A background session says that it is unattended even while the user types in it.
+    if variable("CLAUDE_CODE_SESSION_ATTENDED")? != "0" {
+        return Some(Presence::Person);
+    }
+    let is_interactive = variable("CLAUDE_CODE_ENTRYPOINT").as_deref() == Some("cli");
+    Some(match (is_interactive, variable("CLAUDE_JOB_DIR")) {
+        (true, Some(_)) => Presence::Person,
+        (true, None) => Presence::Helper,
+        (false, _) => Presence::Script,
+    })
+}
+
+/// The transcript moves to a sibling folder when its session enters a worktree or runs `/cd`.
+fn find_transcript(env: &Environment, session: &str, last: Option<&Path>) -> Option<PathBuf> {
+    let standard = (config_dir(env).join("projects"), format!("{session}.jsonl").into());
+    let beside = last
+        .and_then(|path| Some((path.parent()?.parent()?.to_owned(), path.file_name()?.to_owned())));
+    let mut places = Vec::from_iter(beside);
+    if !places.contains(&standard) {
+        places.push(standard);
+    }
+    places.into_iter().find_map(|(projects, name)| {
+        let folders = fs::read_dir(projects).ok()?.flatten().take(5000);
+        folders.map(|folder| folder.path().join(&name)).find(|path| path.is_file())
+    })
+}
+
+/// A transcript's folder is its directory's path with a dash for all but letters and digits.
+fn filed_under(transcript: &Path, cwd: &Path) -> Option<PathBuf> {
+    let folder = transcript.parent()?.file_name()?.to_str()?;
+    let is_named = |dir: &&Path| {
+        dir.to_string_lossy().replace(|c: char| !c.is_ascii_alphanumeric(), "-") == folder
+    };
+    cwd.ancestors().find(is_named).map(Path::to_owned)
+}

@@ -1,0 +1,42 @@
+//! GitHub Copilot CLI.
+
+use std::path::PathBuf;
+
+use handoff_transcript::Format;
+
+use super::{Cap, Clearing, Compaction, Drafts, Output, Profile, Terminal};
+use crate::sys::Environment;
+
+pub const PROFILE: Profile = Profile {
+    key: "copilot",
+    name: "Copilot CLI",
+    skill: "/handoff",
+    cap: Cap::ROOMY,
+    format: Format::COPILOT,
+    output: Output::Flat,
+    config_dir,
+    // It also runs a project's Claude Code hooks, which must not brief it a second time.
+    sent: |_, _| false,
+    session_variable: Some("COPILOT_AGENT_SESSION_ID"),
+    launch_variable: None,
+    shell_setup_variable: None,
+    terminal: Terminal::Ancestor(&["copilot", "node"]),
+    presence: |_, _| None,
+    find_transcript: |env, session, _| {
+        let path = config_dir(env).join("session-state").join(session).join("events.jsonl");
+        path.is_file().then_some(path)
+    },
+    filed_under: |_, _| None,
+    clearing: Clearing::Unannounced,
+    compaction: Compaction::Warning,
+    drops_context_after_clear: false,
+    ends_late: false,
+    hears_plain_output: false,
+    can_reset: false,
+    checkpoints: None,
+    drafts: Drafts::Heredoc,
+};
+
+fn config_dir(env: &Environment) -> PathBuf {
+    env.path_variable("COPILOT_HOME").unwrap_or_else(|| env.home.join(".copilot"))
+}

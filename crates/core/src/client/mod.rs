@@ -1,0 +1,220 @@
+//! The agents that run the hooks. All that sets one apart from the others is in its [`Profile`].
+
+mod cap;
+pub mod claude;
+pub mod codex;
+mod copilot;
+mod gemini;
+mod opencode;
+
+use std::fmt;
+use std::ops::Deref;
+use std::path::{Path, PathBuf};
+
+pub use cap::{Cap, Unit};
+use handoff_transcript::Format;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use crate::sys::process::Process;
+use crate::sys::{Environment, Result};
+
+/// The first is the default.
+const PROFILES: [&Profile; 5] =
+    [&claude::PROFILE, &codex::PROFILE, &gemini::PROFILE, &copilot::PROFILE, &opencode::PROFILE];
+
+pub struct Profile {
+    /// As `--client` takes it.
+    pub key: &'static str,
+    pub name: &'static str,
+    /// What the user types to run the skill.
+    pub skill: &'static str,
+    pub cap: Cap,
+    pub format: Format,
+    pub output: Output,
+    /// The user's configuration directory.
+    pub config_dir: fn(&Environment) -> PathBuf,
+    /// Whether a payload with this transcript and these top-level keys is its own, for wiring that
+    /// does not say.
+    pub sent: fn(transcript_name: &str, has_key: &dyn Fn(&str) -> bool) -> bool,
+
+    /// Tells the agent's shell which session it belongs to.
+    pub session_variable: Option<&'static str>,
+    /// Tells a hook where the client was started.
+    pub launch_variable: Option<&'static str>,
+    /// Names a script that the agent's shell runs before each command.
+    pub shell_setup_variable: Option<&'static str>,
+    pub terminal: Terminal,
+    /// Who is at the keyboard, if the client says.
+    pub presence: fn(session: &str, transcript: Option<&Path>) -> Option<Presence>,
+    /// Where a session's transcript is, when it is not where it was last said to be.
+    pub find_transcript: fn(&Environment, session: &str, last: Option<&Path>) -> Option<PathBuf>,
+    /// The directory, at or above `cwd`, under which the client files this transcript.
+    pub filed_under: fn(transcript: &Path, cwd: &Path) -> Option<PathBuf>,
+
+    pub clearing: Clearing,
+    pub compaction: Compaction,
+    /// The context of a start after `/clear` is dropped, so it is given with the next prompt.
+    pub drops_context_after_clear: bool,
+    /// It reports a session's end so late that the repository may show the next one's work.
+    pub ends_late: bool,
+    /// What a hook prints before a compaction goes to the summariser.
+    pub hears_plain_output: bool,
+    /// It runs the mod that `HANDOFF_RESET_AT` needs.
+    pub can_reset: bool,
+    /// For a client whose model has to be asked for a checkpoint before it compacts.
+    pub checkpoints: Option<Checkpoints>,
+    /// A file in the drafts directory, or a heredoc, can be filed without a prompt.
+    pub drafts: Drafts,
+}
+
+/// The JSON in which a hook speaks.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Output {
+    /// `hookSpecificOutput.additionalContext`, and `systemMessage`.
+    Nested,
+    /// A top-level `additionalContext`, after a progress line for the user.
+    Flat,
+}
+
+/// How the process behind a session is found.
+pub enum Terminal {
+    /// This variable has its pid.
+    Named(&'static str),
+    /// It is the hook's nearest ancestor that runs one of these programs.
+    Ancestor(&'static [&'static str]),
+    /// Hooks run in a daemon, so it is the one such program in the session's directory.
+    InDirectory(&'static str),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Presence {
+    Person,
+    Script,
+    /// Another session is in charge of it, and gives it its task.
+    Helper,
+}
+
+/// What the hooks see of `/clear`.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Clearing {
+    /// An end and then a start, each of which says so.
+    EndThenStart,
+    /// A start that says so, while the old session is still open.
+    StartOnly,
+    /// Nothing but a new session in the same process.
+    Unannounced,
+}
+
+/// How the hooks learn that the context has been compacted.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Compaction {
+    /// A start follows it.
+    Start,
+    /// A hook runs before it, and none after.
+    Warning,
+    /// Only the transcript shows it.
+    Transcript,
+}
+
+pub struct Checkpoints {
+    /// At how many tokens it compacts, given the window that it reports.
+    pub compaction_point: fn(&Environment, window: u64) -> Result<u64>,
+    /// Whether `handoff save` would work in its sandbox.
+    pub can_file: fn(&Environment) -> Result<bool>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Drafts {
+    Heredoc,
+    /// The model writes a file in the drafts directory.
+    OwnDirectory,
+    /// The model may write only in the project and in temp directories.
+    TempFile,
+}
+
+impl Terminal {
+    /// `is_own_session` says that the client's variables are about the calling session.
+    pub fn find(
+        &self,
+        cwd: &Path,
+        is_own_session: bool,
+        presence: Option<Presence>,
+    ) -> Option<Process> {
+        match *self {
+            Self::InDirectory(_) if presence == Some(Presence::Script) => None,
+            Self::Named(_) if !is_own_session => None,
+            Self::Named(variable) => {
+                Environment::variable(variable)?.parse().ok().map(Process::new)
+            }
+            Self::Ancestor(programs) => Process::above(programs),
+            Self::InDirectory(program) => Process::working_in(program, cwd),
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Client(&'static Profile);
+
+impl Client {
+    pub fn all() -> impl DoubleEndedIterator<Item = Self> {
+        PROFILES.into_iter().map(Self)
+    }
+
+    pub fn from_key(key: &str) -> Option<Self> {
+        Self::all().find(|client| client.key == key)
+    }
+
+    /// The client that wrote this transcript.
+    pub fn of_transcript(path: &Path) -> std::io::Result<Self> {
+        for client in Self::all() {
+            if client.format.recognises(path)? {
+                return Ok(client);
+            }
+        }
+        Ok(Self::default())
+    }
+
+    /// Whether its variables describe `session`, and not one from which it was started.
+    pub fn is_in_session(self, session: &str) -> bool {
+        self.session_variable.and_then(Environment::variable).as_deref() == Some(session)
+    }
+}
+
+impl Default for Client {
+    fn default() -> Self {
+        Self(PROFILES[0])
+    }
+}
+
+impl Deref for Client {
+    type Target = Profile;
+
+    fn deref(&self) -> &Profile {
+        self.0
+    }
+}
+
+impl PartialEq for Client {
+    fn eq(&self, other: &Self) -> bool {
+        self.key == other.key
+    }
+}
+
+impl fmt::Debug for Client {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(self.key)
+    }
+}
+
+impl Serialize for Client {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.key)
+    }
+}
+
+impl<'de> Deserialize<'de> for Client {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::from_key(&String::deserialize(deserializer)?)
+            .ok_or_else(|| serde::de::Error::custom("unknown client"))
+    }
+}

@@ -1,0 +1,105 @@
+//! The moments at which a session's context goes: its end, and a compaction.
+
+use super::{Answer, Call, Event};
+use crate::actions::{self, expiry, reset};
+use crate::capture::{Capturer, Moment, recovery};
+use crate::client::{Client, Compaction};
+use crate::records::Snapshot;
+use crate::session::{Owed, Session};
+use crate::sys::{Result, paths};
+use crate::text::{self, wording::count};
+
+const FOR_SUMMARISER: &str = "In the summary, keep the reason for each decision, every approach \
+    that was tried and failed and why, and the exact next step.";
+
+/// `usual` is the event that a payload stands for if it names none of these.
+pub fn save(call: &Call, usual: Event) -> Result<Answer> {
+    let named_by_file = || Some(paths::file_name(&call.transcript()?.with_extension("")));
+    let id = call.session_id().or_else(named_by_file).filter(|_| !call.payload.is_subagents());
+    let event = call.payload.event().filter(|&event| event != Event::Start && event != Event::Step);
+    match (event.unwrap_or(usual), id) {
+        (Event::AfterCompaction, Some(id)) => after_compaction(call, &id),
+        (Event::BeforeCompaction, Some(id)) => before_compaction(call, &id),
+        (Event::BeforeCompaction, None) => Ok(Answer::plain(FOR_SUMMARISER)),
+        (Event::TurnEnd, Some(id)) => {
+            let (mut session, project) = call.session(&id);
+            call.note(&mut session, &project, |_| {})?;
+            Capturer::new(call.env, &project)
+                .save(&mut session, Moment::Live)
+                .map(|_| Answer::default())
+        }
+        (_, Some(id)) => at_end(call, &id),
+        (_, None) => Ok(receipt(call, None, None)),
+    }
+}
+
+fn before_compaction(call: &Call, id: &str) -> Result<Answer> {
+    let env = call.env;
+    let (mut session, project) = call.session(id);
+    let is_last_word = call.client.compaction == Compaction::Warning;
+    call.note(&mut session, &project, |session| {
+        session.owed = is_last_word.then_some(Owed::AfterCompaction)
+    })?;
+    if env.settings.reset_at.is_some() && call.client.can_reset && !session.cycle.is_resetting {
+        env.report(reset::failure(
+            "the mod did not run: mods are off, or it could not start `handoff`",
+        ));
+    }
+    Capturer::new(env, &project).save(&mut session, Moment::Live)?;
+    Ok(Answer::plain(FOR_SUMMARISER))
+}
+
+fn after_compaction(call: &Call, id: &str) -> Result<Answer> {
+    let (session, project) = call.session(id);
+    if let Some(summary) = call.payload.text("compact_summary").filter(|_| !session.was_reset) {
+        actions::save_summary(call.env, &project, &session, &summary)?;
+    }
+    Ok(Answer::default())
+}
+
+fn at_end(call: &Call, id: &str) -> Result<Answer> {
+    let env = call.env;
+    let (mut session, project) = call.session(id);
+    // If the client kills this hook, the next start finds the session open, and finishes the job.
+    call.note(&mut session, &project, |session| {
+        session.ended = Some(env.now);
+        session.ended_by_clear = call.payload.text("reason").as_deref() == Some("clear");
+    })?;
+    let snapshot = match is_past_its_time(call.client, &session) {
+        true => None,
+        false => Capturer::new(env, &project).save(&mut session, Moment::Live)?,
+    };
+    if !recovery::awaits_successor(&session, env.now) {
+        session.mark_closed(&project.store)?;
+    }
+    let was_unattended = snapshot.as_ref().is_some_and(|snapshot| snapshot.summary.work.unattended);
+    env.or_report(expiry::tidy(env, &project, was_unattended));
+    Ok(receipt(call, Some(&session), snapshot.as_ref()))
+}
+
+/// A late end has nothing to add to a full capture, and would see the next session's work in git.
+fn is_past_its_time(client: Client, session: &Session) -> bool {
+    let length =
+        session.transcript.as_ref().and_then(|path| path.metadata().ok()).map(|file| file.len());
+    client.ends_late && !session.glanced && length.is_some() && session.captured == length
+}
+
+/// Only someone who runs the hook by hand sees this.
+fn receipt(call: &Call, session: Option<&Session>, snapshot: Option<&Snapshot>) -> Answer {
+    let mut receipt = match snapshot {
+        _ if !call.env.settings.snapshots => {
+            "No snapshot saved: HANDOFF_SNAPSHOTS is off.".to_owned()
+        }
+        Some(Snapshot { digest, summary, .. }) => format!(
+            "Saved snapshot {}: {} from the user, {} edited.",
+            text::fingerprint(summary.key(), 7),
+            count(digest.words.len(), "message"),
+            count(digest.files.len(), "file")
+        ),
+        None => "No snapshot saved: there is no conversation to keep.".to_owned(),
+    };
+    if session.is_none_or(|session| session.filed_at.is_none()) {
+        receipt += "\nNo handoff was filed. To keep decisions and next steps too, run /handoff before leaving a session.";
+    }
+    Answer::plain(receipt)
+}

@@ -1,0 +1,225 @@
+//! A session's start: note it, catch up on those that ended unsaved, and say what it is given.
+//! A fault on the side is reported, and never stops a briefing.
+
+use std::io::Write;
+
+use super::payload::Source;
+use super::{Answer, Call};
+use crate::actions::{Audience, Survey};
+use crate::briefing::{Contents, Detail, Namer, Occasion};
+use crate::capture::{Capturer, Moment, recovery};
+use crate::client::{Clearing, Presence};
+use crate::project::{Project, State, link};
+use crate::records::{Kind, archive};
+use crate::session::{Cycle, Owed, Session, Tie};
+use crate::sys::{Environment, Error, IoContext, Result, disk, paths};
+use crate::text::{self, wording};
+use crate::thread::choice::{Start, choose};
+
+/// What a session is told, and what it may then take up.
+#[derive(Default)]
+pub(super) struct Given {
+    pub answer: Answer,
+    offered: Option<Tie>,
+}
+
+pub fn start(call: &Call) -> Result<Answer> {
+    let (env, source) = (call.env, call.payload.source());
+    if call.payload.is_subagents() {
+        return Ok(Answer::default());
+    }
+    let id = call.session_id();
+    let known = id.as_ref().and_then(|id| Session::read(env, id));
+    let has_transcript =
+        || call.transcript().is_some_and(|path| path.metadata().is_ok_and(|file| file.len() > 0));
+    let has_context = source != Source::Startup
+        && (known.is_some() || call.payload.has_context() || has_transcript());
+    // A conversation can be resumed from anywhere.
+    let project = call.project(known.as_ref().filter(|_| source == Source::Compact));
+    let session = known.or_else(|| Some(Session::new(id.as_ref()?, call.client, env.now)));
+    env.or_report(link::repair(env, &project));
+
+    let mut answer = match session {
+        Some(mut session) if source == Source::Compact && has_context => {
+            after_compaction(call, &project, &mut session)
+        }
+        Some(session) => begin(call, &project, session, has_context),
+        None => brief(call, &Survey::new(env, &project, None), None, Start::New).answer,
+    };
+    env.or_report(put_on_path(call));
+    if let Some(trouble) = trouble(env, &project) {
+        answer.to_user =
+            Some(answer.to_user.map_or(trouble.clone(), |line| format!("{line} {trouble}")));
+    }
+    Ok(answer)
+}
+
+fn begin(call: &Call, project: &Project, mut session: Session, has_context: bool) -> Answer {
+    let (env, source) = (call.env, call.payload.source());
+    let presence = call.presence();
+    let is_own = call.session_id().is_some_and(|id| call.client.is_in_session(&id));
+    let process = call.client.terminal.find(&paths::canonical(&call.cwd()), is_own, presence);
+    let open = |session: &mut Session| {
+        session.launch.clone_from(&project.launch);
+        session.process.clone_from(&process);
+        session.started = env.now;
+        session.ended = None;
+        session.ended_by_clear = false;
+        session.began_by_clear = source == Source::Clear;
+        session.began_by_fork |= source == Source::Fork;
+    };
+    call.describe(&mut session, project);
+    open(&mut session);
+
+    let survey = Survey::new(env, project, Some(&session));
+    let start = match source {
+        _ if presence == Some(Presence::Helper) => Start::Nothing,
+        Source::Resume | Source::Fork if has_context => Start::Nothing,
+        Source::Clear => after_clear(&survey, &session),
+        Source::Startup if call.client.clearing == Clearing::Unannounced => {
+            after_clear(&survey, &session)
+        }
+        _ => Start::New,
+    };
+    let Given { mut answer, offered } = brief(call, &survey, Some(&session), start.clone());
+    let is_owed = source == Source::Clear
+        && call.client.drops_context_after_clear
+        && answer.to_model.take().is_some();
+    env.or_report(call.note(&mut session, project, |session| {
+        open(session);
+        session.offered = offered.or(session.offered.take());
+        session.owed = is_owed.then_some(Owed::AfterClear);
+        if let Start::Clear { thread, .. } = start {
+            session.cleared_from = thread;
+        }
+    }));
+    answer
+}
+
+fn after_clear(survey: &Survey, session: &Session) -> Start {
+    let Some(before) = recovery::predecessor(&survey.open, session) else {
+        let is_another_terminals = session.client.clearing == Clearing::StartOnly;
+        return if is_another_terminals { Start::ClearOfUnknownTerminal } else { Start::New };
+    };
+    let did_nothing = !before.spoken_to && before.joined.is_none() && before.part == 0;
+    if before.began_by_clear && did_nothing {
+        return Start::Nothing;
+    }
+    let thread = before.thread_in_hand().or_else(|| Some(before.offered.as_ref()?.thread.clone()));
+    Start::Clear { thread, since: before.filed_at.unwrap_or_default().max(before.started) }
+}
+
+pub(super) fn after_compaction(call: &Call, project: &Project, session: &mut Session) -> Answer {
+    let env = call.env;
+    env.or_report(call.note(session, project, |_| {}));
+    let length =
+        session.find_transcript(env).and_then(|path| path.metadata().ok()).map(|file| file.len());
+    // PreCompact may not be wired, or may have been killed.
+    if length != session.captured {
+        env.or_report(Capturer::new(env, project).save(session, Moment::Live));
+    }
+    let survey = Survey::new(env, project, Some(session));
+    let answer =
+        brief(call, &survey, Some(session), Start::Compaction { thread: session.thread() }).answer;
+    env.or_report(session.update(env, |session| {
+        session.was_reset = session.cycle.is_reset();
+        session.cycle = Cycle::starting_at(length.unwrap_or(0));
+        session.owed = None;
+    }));
+    answer
+}
+
+pub(super) fn brief(
+    call: &Call,
+    survey: &Survey,
+    session: Option<&Session>,
+    start: Start,
+) -> Given {
+    let (env, project) = (call.env, survey.project);
+    if start == Start::Nothing {
+        return Given::default();
+    }
+    let (is_own, is_clear) =
+        (matches!(start, Start::Compaction { .. }), matches!(start, Start::Clear { .. }));
+    // A session that no hook has described is known by its snapshot alone.
+    let is_known = session.is_some_and(|session| session.attended.is_some());
+    let threads = survey.recent_threads(if is_own && !is_known {
+        Audience::Everyone
+    } else {
+        Audience::of(session)
+    });
+    let choice = choose(&survey.situation(start, &threads));
+    let namer = Namer { env, project };
+    let cleared = choice
+        .card
+        .first()
+        .filter(|_| is_clear)
+        .map(|thread| Contents::of_thread(env, project, thread, None));
+    let card =
+        namer.card(&choice.card, cleared.as_ref().and_then(Contents::last_reply), call.client.cap);
+
+    let cycle = session.filter(|_| is_own).map(|session| &session.cycle);
+    let whole = choice.whole.cloned().map(|mut thread| {
+        survey.drop_tied_ends(&mut thread);
+        if let Some(cycle) = cycle {
+            // The client has just given its own summary, and an older checkpoint is out of date.
+            let is_current = |id: &String| cycle.checkpoint.as_ref() == Some(id);
+            thread.records.retain(|record| {
+                !matches!(record.kind, Kind::Checkpoint | Kind::Summary) || is_current(&record.id)
+            });
+        }
+        let contents = Contents::of_thread(env, project, &thread, choice.beside);
+        (thread, contents)
+    });
+    let Some((thread, contents)) = whole.filter(|(_, contents)| !contents.is_empty()) else {
+        let to_user = namer.line(None, &choice.card, call.client);
+        return Given { answer: Answer { to_model: card, to_user, plain: None }, offered: None };
+    };
+    env.or_report(archive::refresh(
+        env,
+        project,
+        thread.handoff().filter(|handoff| handoff.place.store == project.store).into_iter(),
+    ));
+
+    let detail =
+        if cycle.is_some_and(|cycle| !cycle.is_reset()) { Detail::Lean } else { Detail::Usual };
+    let occasion =
+        Occasion { cap: call.client.cap, detail, is_own, card: card.as_deref(), now: env.now };
+    let to_user = if is_own {
+        None
+    } else {
+        namer.line(Some((&thread, &contents)), &choice.card, call.client)
+    };
+    let answer = Answer { to_model: Some(contents.briefing(&occasion)), to_user, plain: None };
+    Given { answer, offered: Some(contents.tie(project, &thread)) }
+}
+
+/// The first thing that has gone wrong, for the user.
+fn trouble(env: &Environment, project: &Project) -> Option<String> {
+    let state = State::read(env, &project.store);
+    if let Some(transcript) = state.unrecognised.filter(|_| !state.told_unrecognised) {
+        let problem = format!(
+            "a session left no snapshot, because its transcript {transcript} was not understood"
+        );
+        env.report(Error::refused(problem, "update handoff"));
+        let _lock = env.or_report(project.store.lock());
+        env.or_report(State::update(&project.store, |state| state.told_unrecognised = true));
+    }
+    let fault = env.settings.complaints.first().cloned().or_else(|| env.first_fault())?;
+    Some(format!("handoff: {} (see `handoff doctor`).", text::safe_line(&fault, 300)))
+}
+
+/// The skill runs `handoff`, and a client started from a desktop may not have it on its PATH.
+fn put_on_path(call: &Call) -> Result<()> {
+    let is_own = call.session_id().is_some_and(|id| call.client.is_in_session(&id));
+    let script = call
+        .client
+        .shell_setup_variable
+        .filter(|_| is_own)
+        .and_then(|name| call.env.path_variable(name));
+    let Some(script) = script else { return Ok(()) };
+    let program = std::env::current_exe().context("find", "load-handoff".as_ref())?;
+    let dir = wording::shell_word(&paths::for_posix_shell(program.parent().unwrap_or(&program)));
+    let line = format!("\ncommand -v handoff >/dev/null || export PATH=\"$PATH\":{dir}\n");
+    disk::append(&script)?.write_all(line.as_bytes()).context("write", &script)
+}

@@ -1,0 +1,161 @@
+//! What happens while a session runs: a reminder when the context has grown, a request for a
+//! checkpoint, and a briefing that the client could not take when it was due.
+
+use std::path::Path;
+
+use chrono::TimeDelta;
+use handoff_transcript::Usage;
+
+use super::{Answer, Call, Event, start};
+use crate::actions::{Survey, cycle};
+use crate::client::{Compaction, Presence};
+use crate::session::{Cycle, Owed, Session};
+use crate::sys::Result;
+use crate::sys::settings::Threshold;
+use crate::thread::choice::Start;
+
+/// A handoff covers the work until the context has grown by this much, or for this long.
+const COVERED_TOKENS: u64 = 20_000;
+const COVERED_TIME: TimeDelta = TimeDelta::minutes(10);
+/// For a client that reports none.
+const USUAL_WINDOW: u64 = 200_000;
+
+const REQUEST: &str = "\
+The context will soon be compacted. Before anything else, file a handoff that will be given back \
+to you afterwards:
+
+handoff save --checkpoint <<'END_OF_HANDOFF_7Q4Z'
+# <the goal in one line>
+## Decisions and why
+## Dead ends
+## Next steps
+END_OF_HANDOFF_7Q4Z
+
+Run it in exactly that form, as a command of its own, with under 4,000 characters and no secrets. \
+If it is refused, fix the lines named and try once more. Then carry on where you were, or stop if \
+you had finished. You will not be asked again.";
+
+pub fn watch(call: &Call) -> Result<Answer> {
+    let Some(id) = call.session_id().filter(|_| !call.payload.is_subagents()) else {
+        return Ok(Answer::default());
+    };
+    match call.payload.event() {
+        Some(Event::TurnEnd) => remind(call, &id),
+        _ if call.client.checkpoints.is_some() => ask_for_checkpoint(call, &id),
+        _ if call.client.compaction != Compaction::Start => give_what_is_owed(call, &id),
+        _ => Ok(Answer::default()),
+    }
+}
+
+fn remind(call: &Call, id: &str) -> Result<Answer> {
+    let (env, settings) = (call.env, &call.env.settings);
+    if call.client.checkpoints.is_some()
+        && let Some(mut session) =
+            Session::read(env, id).filter(|session| session.cycle.awaits.is_some())
+    {
+        // Whatever is filed after this turn was asked for by the user.
+        session.update(env, |session| session.cycle.awaits = None)?;
+    }
+    let resets_itself = settings.reset_at.is_some() && call.client.can_reset;
+    let threshold = if resets_itself { Threshold::Off } else { settings.remind_at };
+    let tokens =
+        once_past(call, id, threshold, |cycle, _| !std::mem::replace(&mut cycle.reminded, true))?;
+    let reminder = |tokens: u64| {
+        format!(
+            "The context holds {}k tokens. This is a good moment for {}, then /clear.",
+            tokens / 1000,
+            call.client.skill
+        )
+    };
+    Ok(Answer { to_user: tokens.map(reminder), ..Answer::default() })
+}
+
+fn ask_for_checkpoint(call: &Call, id: &str) -> Result<Answer> {
+    let can_file = || {
+        call.client
+            .checkpoints
+            .as_ref()
+            .and_then(|how| call.env.or_report((how.can_file)(call.env)))
+    };
+    let asked = once_past(call, id, call.env.settings.write_at, |cycle, transcript| {
+        let asks = !cycle.asked && can_file() == Some(true);
+        if asks {
+            cycle.asked = true;
+            cycle.awaits = transcript.metadata().ok().map(|file| file.len());
+        }
+        asks
+    })?;
+    Ok(Answer { to_model: asked.map(|_| REQUEST.to_owned()), ..Answer::default() })
+}
+
+/// The size of the context, if it is past `threshold` and `claim` says that nobody has been told.
+/// Until the threshold is passed, only the end of the transcript is read.
+fn once_past(
+    call: &Call,
+    id: &str,
+    threshold: Threshold,
+    claim: impl Fn(&mut Cycle, &Path) -> bool,
+) -> Result<Option<u64>> {
+    let env = call.env;
+    let mut session = Session::new(id, call.client, env.now);
+    let Some(transcript) = call.transcript().filter(|_| threshold != Threshold::Off) else {
+        return Ok(None);
+    };
+    let Some(usage) = cycle::usage(env, &session, &transcript) else { return Ok(None) };
+    let window = call.payload.window().or(usage.window).unwrap_or(USUAL_WINDOW);
+    let point = match (&call.client.checkpoints, threshold) {
+        (Some(how), Threshold::Percent(_)) => (how.compaction_point)(env, window)?,
+        _ => window,
+    };
+    let is_past = threshold.tokens(point).is_some_and(|tokens| usage.tokens >= tokens);
+    if !is_past || call.presence().is_some_and(|presence| presence != Presence::Person) {
+        return Ok(None);
+    }
+    session.update(env, |session| {
+        if session.cycle.has_history() {
+            cycle::advance(session, &transcript, usage.offset)?;
+        }
+        session.cycle.searched = session.cycle.searched.max(usage.offset);
+        session.transcript.get_or_insert_with(|| transcript.clone());
+        let is_due =
+            usage.offset >= session.cycle.floor && !is_covered(call, &session.cycle, &usage);
+        Ok((is_due && claim(&mut session.cycle, &transcript)).then_some(usage.tokens))
+    })?
+}
+
+fn is_covered(call: &Call, cycle: &Cycle, usage: &Usage) -> bool {
+    match cycle.filed {
+        Some((_, Some(tokens))) => usage.tokens < tokens + COVERED_TOKENS,
+        Some((at, None)) => call.env.now - at < COVERED_TIME,
+        None => false,
+    }
+}
+
+fn give_what_is_owed(call: &Call, id: &str) -> Result<Answer> {
+    let env = call.env;
+    let Some(mut session) = Session::read(env, id) else { return Ok(Answer::default()) };
+    let transcript = call.transcript().filter(|_| call.client.compaction == Compaction::Transcript);
+    let owed = session.update(env, |session| {
+        let length = transcript.as_ref().and_then(|path| Some((path, path.metadata().ok()?.len())));
+        let has_compacted =
+            length.and_then(|(path, length)| env.or_report(cycle::advance(session, path, length)));
+        session.owed.take().or((has_compacted == Some(true)).then_some(Owed::AfterCompaction))
+    })?;
+    let Some(owed) = owed else { return Ok(Answer::default()) };
+    let project = call.project(Some(&session));
+    if owed == Owed::AfterCompaction {
+        return Ok(start::after_compaction(call, &project, &mut session));
+    }
+    let thread =
+        session.offered.as_ref().map(|tie| tie.thread.clone()).or(session.cleared_from.clone());
+    let start = if thread.is_some() {
+        Start::Clear { thread, since: env.now }
+    } else {
+        Start::ClearOfUnknownTerminal
+    };
+    let answer =
+        start::brief(call, &Survey::new(env, &project, Some(&session)), Some(&session), start)
+            .answer;
+    // The user was told at the start.
+    Ok(Answer { to_user: None, ..answer })
+}

@@ -1,0 +1,97 @@
+//! Finds the root of a project.
+
+use std::cell::OnceCell;
+use std::path::{Path, PathBuf};
+
+use super::{Project, Store, Thoughts};
+use crate::sys::git::Checkout;
+use crate::sys::{Environment, paths};
+
+impl Project {
+    /// The project of a client that was started in `launch` and is now in `cwd`. `known` is the
+    /// root that its session has had so far. A `cd` changes nothing, but entering a worktree does.
+    pub fn find(env: &Environment, launch: &Path, known: Option<&Path>, cwd: &Path) -> Self {
+        if let Some(named) = &env.named_project {
+            return Self::at(env, named);
+        }
+        let start = known.map_or_else(|| paths::canonical(launch), Path::to_owned);
+        let checkout = checkout_around(env, &start);
+        // A worktree that has been removed is still that session's project.
+        if start != cwd && start.exists() {
+            let cwd = paths::canonical(cwd);
+            if let (Some(before), Some(now)) = (&checkout, checkout_around(env, &cwd))
+                && before.top != now.top
+                && before.common_dir == now.common_dir
+            {
+                return Self::new(env, root_of(env, &cwd, Some(&now)), &cwd, Some(now));
+            }
+        }
+        let root = if known.is_some() { start } else { root_of(env, &start, checkout.as_ref()) };
+        Self::new(env, root, launch, checkout)
+    }
+
+    /// The project in exactly this directory.
+    pub fn at(env: &Environment, dir: &Path) -> Self {
+        let root = paths::canonical(dir);
+        let checkout = checkout_around(env, &root);
+        Self::new(env, root, dir, checkout)
+    }
+
+    /// The project whose store this is. Its folder may be gone.
+    pub fn of_store(env: &Environment, store: Store) -> Self {
+        let owner = env.or_report(store.owner()).flatten();
+        // The shell skill's stores do not say whose they are.
+        let root = owner.as_ref().map_or(&store.dir, |owner| &owner.project).clone();
+        let checkout =
+            owner.as_ref().and_then(|_| checkout_around(env, &root)).filter(|_| root.exists());
+        Self { launch: root.clone(), root, store, checkout, owner: owner.into() }
+    }
+
+    fn new(env: &Environment, root: PathBuf, launch: &Path, checkout: Option<Checkout>) -> Self {
+        let project = Self {
+            store: Store::of(env, &root),
+            checkout: checkout.filter(|_| root.exists()),
+            root,
+            launch: launch.components().collect(),
+            owner: OnceCell::new(),
+        };
+        env.or_report(project.follow_move(env));
+        project
+    }
+}
+
+/// `start` and the directories above it, short of the home directory.
+fn upwards<'a>(env: &Environment, start: &'a Path) -> impl Iterator<Item = &'a Path> {
+    let home = OnceCell::new();
+    start.ancestors().take_while(move |&dir| {
+        dir == start || dir != home.get_or_init(|| paths::canonical(&env.home))
+    })
+}
+
+fn checkout_around(env: &Environment, start: &Path) -> Option<Checkout> {
+    upwards(env, start).find_map(Checkout::at)
+}
+
+/// The nearest directory with a thoughts store, or else the top of the work tree, or else `start`.
+fn root_of(env: &Environment, start: &Path, checkout: Option<&Checkout>) -> PathBuf {
+    let top = checkout.map(|checkout| checkout.top.as_path());
+    let is_within_reach = |dir: &&Path| match top {
+        Some(top) => dir.starts_with(top) && *dir != top,
+        None => *dir == start || !is_public(dir),
+    };
+    let nearest =
+        upwards(env, start).take_while(is_within_reach).find(|dir| Thoughts::exist_in(dir));
+    nearest.or(top).unwrap_or(start).to_owned()
+}
+
+/// Whether anyone could have put a handoff there, as in `/tmp`.
+#[cfg(unix)]
+fn is_public(dir: &Path) -> bool {
+    use std::os::unix::fs::MetadataExt;
+    dir.metadata().is_ok_and(|metadata| metadata.mode() & 0o002 != 0)
+}
+
+#[cfg(not(unix))]
+fn is_public(_dir: &Path) -> bool {
+    false
+}

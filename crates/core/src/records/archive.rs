@@ -1,0 +1,105 @@
+//! The private copy of every handoff, which outlives `git clean`, a removed worktree and pruning.
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use super::listing::CHECKPOINT_PREFIX;
+use super::{Handoff, Record, handoff, key};
+use crate::project::{Project, Store, minute};
+use crate::sys::disk::{self, Writing};
+use crate::sys::{Environment, IoContext, Result, paths};
+use crate::{Time, text};
+
+/// Copying a large collection for the first time is spread over several calls.
+const BUDGET: Duration = Duration::from_millis(150);
+
+/// A new name in `dir` for a checkpoint or a client's summary.
+pub fn checkpoint_path(env: &Environment, store: &Store, dir: &Path, now: Time) -> PathBuf {
+    store.unused_path(env, dir, &format!("{CHECKPOINT_PREFIX}{}", minute(now)))
+}
+
+/// Copies a handoff that has just been filed. For the holder of the store's lock.
+pub fn copy_new(env: &Environment, project: &Project, original: &Path) -> Result<()> {
+    // After a power cut the original is there, and the copy is made again.
+    let writing = Writing::private().unflushed();
+    copy_with(env, &project.store, original, &key::of_path(project, original), writing)
+}
+
+/// Copies one handoff, masked, since a person may have edited it. For the holder of the lock.
+pub fn copy(env: &Environment, store: &Store, original: &Path, key: &str) -> Result<()> {
+    copy_with(env, store, original, key, Writing::private())
+}
+
+fn copy_with(
+    env: &Environment,
+    store: &Store,
+    original: &Path,
+    key: &str,
+    writing: Writing,
+) -> Result<()> {
+    let target = store.archive().join(key);
+    if target == original {
+        return Ok(());
+    }
+    let changed = disk::modified(&original.metadata().context("read", original)?);
+    let file = disk::read_text(original, handoff::MAX_FILE)?;
+    let cleaned = text::clean(&file);
+    let masked = handoff_secrets::mask(&cleaned);
+    set_aside_if_replaced(env, store, &target, &masked)?;
+    writing.dated(changed).write(&target, if masked == cleaned { &file } else { &*masked })
+}
+
+/// A `HANDOFF.md` is written anew for each job. The copy of the last one stays, under a dated name.
+fn set_aside_if_replaced(env: &Environment, store: &Store, copy: &Path, later: &str) -> Result<()> {
+    let Some(file) = disk::if_present(copy.metadata().context("read", copy))? else {
+        return Ok(());
+    };
+    let earlier = env.or_report(Handoff::read(copy));
+    if earlier.is_some_and(|earlier| !earlier.is_replaced_by(later)) {
+        return Ok(());
+    }
+    let name = copy.file_stem().unwrap_or_default().display();
+    let stem = format!("{name}-{}", minute(disk::modified(&file)));
+    disk::rename(copy, &store.unused_path(env, &store.archive(), &stem))
+}
+
+/// Whether `key` is that of an earlier text of the handoff with the key `of`.
+pub fn is_earlier_text(key: &str, of: &str) -> bool {
+    let date =
+        key.strip_prefix(of.trim_end_matches(".md")).and_then(|rest| rest.strip_prefix("-20"));
+    let is_date = |date: &str| {
+        date.len() >= 13 && date.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-')
+    };
+    date.is_some_and(|date| is_date(date.trim_end_matches(".md")))
+}
+
+/// Brings the copies of a project's `records` up to date, unless another writer is busy.
+pub fn refresh<'r>(
+    env: &Environment,
+    project: &Project,
+    records: impl Iterator<Item = &'r Record>,
+) -> Result<()> {
+    let mut behind: Vec<&Record> = records
+        .filter(|record| record.document.as_ref().is_some_and(|document| document.needs_copy))
+        .collect();
+    if behind.is_empty() {
+        return Ok(());
+    }
+    behind.sort_by_key(|record| std::cmp::Reverse(record.time));
+    let store = project.make_store(env)?;
+    let _lock = store.lock_within(Duration::from_secs(1))?;
+    let began = Instant::now();
+    for record in behind.into_iter().take_while(|_| began.elapsed() < BUDGET) {
+        env.or_report(disk::if_present(copy(env, store, &record.path, &record.key)));
+    }
+    Ok(())
+}
+
+/// Leaves only the newest `keep` private handoffs outside the archive. For the holder of the lock.
+pub fn prune(env: &Environment, store: &Store, keep: usize) -> Result<()> {
+    for file in store.handoffs()?.iter().skip(keep) {
+        copy(env, store, &file.path, &paths::file_name(&file.path))?;
+        disk::remove(&file.path)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,226 @@
+//! A handoff: Markdown written on purpose, under one comment that says when and where.
+
+use std::collections::BTreeSet;
+use std::io::Read;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::Kind;
+use crate::project::SENSITIVE;
+use crate::sys::{Result, disk, paths};
+use crate::text::markdown;
+use crate::{Time, session, text};
+
+const META: &str = "<!-- handoff:v1 ";
+
+pub const MAX_DRAFT: u64 = 1 << 20;
+/// Leaves the largest draft room for notes.
+pub const MAX_FILE: u64 = 2 << 20;
+/// Bounds on the work of reporting drift.
+const MAX_CITED: usize = 40;
+const MAX_HASHED: u64 = 256 << 10;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Meta {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub time: Option<Time>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub id: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kind: Option<Kind>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub thread: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub session: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub branch: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub head: Option<String>,
+    /// The folder of the project that it was written in.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub dir: Option<String>,
+    /// A hash of the text, which dates it however the file is copied, and the last note's time.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sum: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub noted: Option<Time>,
+    /// Each cited file with its hash. In an object, `"token.rs": "1a2b…"` would look like a key.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<(String, String)>,
+}
+
+impl Meta {
+    pub fn comment(&self) -> String {
+        let json = serde_json::to_string(self).unwrap_or_default();
+        format!("{META}{} -->", json.replace('>', "\\u003e"))
+    }
+
+    fn from_front_matter(body: &str) -> Self {
+        let front = markdown::front_matter(body).0;
+        let field = |name: &str| markdown::field(front, name).map(str::to_owned);
+        Self {
+            branch: field("branch"),
+            head: field("git_commit").or_else(|| field("commit")),
+            ..Self::default()
+        }
+    }
+
+    /// Anyone may have written the comment, and its fields are shown and looked up.
+    fn made_safe(mut self) -> Self {
+        let is_id = |id: &String| {
+            (7..=64).contains(&id.len()) && id.bytes().all(|byte| byte.is_ascii_hexdigit())
+        };
+        self.id = self.id.filter(is_id);
+        self.thread = self.thread.filter(is_id);
+        self.head = self.head.filter(is_id);
+        self.kind = self.kind.filter(|&kind| kind != Kind::Snapshot);
+        self.branch = self.branch.map(|branch| text::safe_line(&branch, 200));
+        self.dir =
+            self.dir.map(|dir| text::safe_line(&dir, 200)).filter(|dir| paths::stays_inside(dir));
+        self.session = self.session.map(|id| session::key(&id));
+        self.files.truncate(MAX_CITED);
+        self.files.retain(|(path, _)| paths::stays_inside(path));
+        self
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Handoff {
+    pub meta: Meta,
+    /// Not masked, since a person may have edited the file. It leaves only through the mask.
+    body: String,
+}
+
+impl Handoff {
+    pub fn read(path: &Path) -> Result<Self> {
+        Ok(Self::parse(&disk::read_text(path, MAX_FILE)?))
+    }
+
+    pub fn parse(file: &str) -> Self {
+        let cleaned = text::clean(file);
+        let (comment, body) = split_header(&cleaned);
+        let body = body.trim_start_matches('\n').trim_end();
+        // With a comment that has been mangled, it is a handoff made by hand.
+        let meta = comment.and_then(|line| serde_json::from_str(json_in(line)?).ok());
+        let meta = meta.unwrap_or_else(|| Meta::from_front_matter(body));
+        Self { meta: meta.made_safe(), body: body.to_owned() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.body.is_empty()
+    }
+
+    /// What it says, with credentials masked.
+    pub fn text(&self) -> String {
+        handoff_secrets::mask(&self.body).into_owned()
+    }
+
+    pub fn title(&self) -> String {
+        markdown::title(&self.body)
+    }
+
+    pub fn sum(&self) -> String {
+        text::fingerprint(&self.body, 8)
+    }
+
+    /// The project's files that it names, relative to `root`.
+    pub fn cited(&self, root: &Path) -> Vec<String> {
+        if self.meta.time.is_some() {
+            return self.meta.files.iter().map(|(path, _)| path.clone()).collect();
+        }
+        cited(&self.body, root, None)
+    }
+
+    /// Whether most of what it says is gone from `later`.
+    pub fn is_replaced_by(&self, later: &str) -> bool {
+        let later: BTreeSet<&str> = later.lines().collect();
+        let own = self.text();
+        let (kept, gone): (Vec<&str>, Vec<&str>) =
+            own.lines().partition(|line| later.contains(line));
+        gone.concat().len() > kept.concat().len()
+    }
+}
+
+/// The line with the comment, if there is one, and the text under the lines that filing adds.
+pub fn split_header(file: &str) -> (Option<&str>, &str) {
+    let mut comment = None;
+    let mut rest = file.trim_start_matches('\u{feff}');
+    loop {
+        let start = rest.trim_start();
+        let (line, after) = start.split_once('\n').unwrap_or((start, ""));
+        let line = line.trim_end();
+        if json_in(line).is_some() {
+            comment = comment.or(Some(line));
+        } else if line != SENSITIVE {
+            return (comment, rest);
+        }
+        rest = after;
+    }
+}
+
+fn json_in(line: &str) -> Option<&str> {
+    line.strip_prefix(META)?.strip_suffix("-->")
+}
+
+/// The files under `root` that `body` names, in order. A path is tried from `dir` first.
+pub fn cited(body: &str, root: &Path, dir: Option<&str>) -> Vec<String> {
+    let root_prefix = format!("{}/", root.display());
+    let is_boundary = |c: char| c.is_whitespace() || "`'\"()[]<>|,;*#:".contains(c);
+    let mut seen = BTreeSet::new();
+    let mut files = Vec::new();
+    for word in body.split(is_boundary).map(|word| word.trim_end_matches('.')) {
+        if files.len() == MAX_CITED || seen.len() == 2000 {
+            break;
+        }
+        let may_be_path = word.contains(['.', '/']) || word.ends_with("file");
+        if !may_be_path || word.starts_with("thoughts/CURRENT") || !seen.insert(word) {
+            continue;
+        }
+        let from_root = word.strip_prefix(&root_prefix);
+        let from_dir = dir.filter(|_| from_root.is_none()).map(|dir| Path::new(dir).join(word));
+        let spellings = from_dir.into_iter().chain([from_root.unwrap_or(word).into()]);
+        let mut within =
+            spellings.filter_map(|path| paths::relative(&paths::normal(&root.join(path)), root));
+        files.extend(
+            within.find(|path| root.join(path).is_file()).filter(|path| !files.contains(path)),
+        );
+    }
+    files
+}
+
+/// A hash of the file's content that ignores line endings, or of a large file's size and start.
+/// `None` if it is gone, or is no longer a file that can be read.
+pub fn hash(path: &Path) -> Option<String> {
+    let size = path.metadata().ok().filter(|file| file.is_file())?.len();
+    let mut bytes = vec![0; size.min(MAX_HASHED) as usize];
+    std::fs::File::open(path).ok()?.read_exact(&mut bytes).ok()?;
+    if bytes.contains(&b'\r') {
+        bytes.retain(|&byte| byte != b'\r');
+    }
+    if size > MAX_HASHED {
+        bytes.extend(size.to_le_bytes());
+    }
+    Some(text::fingerprint(bytes, 8))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_comment_survives_any_branch_name() {
+        let meta = Meta { branch: Some("a-->b".into()), ..Meta::default() };
+        let handoff =
+            Handoff::parse(&format!("\u{feff}{SENSITIVE}\r\n{}\r\n# T\r\n", meta.comment()));
+        assert_eq!((handoff.text().as_str(), handoff.meta), ("# T", meta));
+    }
+
+    #[test]
+    fn a_comment_cannot_point_outside_the_project() {
+        let json = r#"{"head":"HEAD~1","dir":"..","files":[["../x","1"],["/x","1"],["x","1"]]}"#;
+        let handoff = Handoff::parse(&format!("{META}{json} -->"));
+        assert_eq!(handoff.meta, Meta { files: vec![("x".into(), "1".into())], ..Meta::default() });
+    }
+}

@@ -1,0 +1,37 @@
+//! A handoff's key, which names its archived copy, and the id that is made from it.
+
+use std::path::Path;
+
+use crate::project::Project;
+use crate::sys::paths;
+use crate::text;
+
+/// The file's name, after those of the folders that tell it from others, joined by `--`.
+pub fn of_path(project: &Project, path: &Path) -> String {
+    let stores = project.store.dir.parent().unwrap_or(&project.store.dir);
+    if path.starts_with(stores) {
+        return paths::file_name(path);
+    }
+    let within = path.strip_prefix(&project.root);
+    let parts: Vec<_> =
+        within.as_deref().unwrap_or(&path).iter().map(|part| part.to_string_lossy()).collect();
+    match parts.iter().rposition(|part| part == "handoffs") {
+        Some(folder) if folder > 0 && parts[folder - 1] == "shared" => {
+            format!("shared--{}", parts[folder + 1..].join("--"))
+        }
+        Some(folder) => parts[folder + 1..].join("--"),
+        None if within.is_ok() => parts.join("--"),
+        None => paths::file_name(path),
+    }
+}
+
+/// Another key for a file whose usual one is taken, as `handoffs/HANDOFF.md`'s is by the root's.
+pub fn when_taken(project: &Project, path: &Path) -> String {
+    let spelled = project.relative(path).unwrap_or_else(|| path.display().to_string());
+    format!("{}--{}", text::fingerprint(spelled, 7), of_path(project, path))
+}
+
+/// The id of a handoff whose comment has none.
+pub fn id(seed: &str, key: &str) -> String {
+    text::fingerprint(format!("{seed}/{key}"), 7)
+}

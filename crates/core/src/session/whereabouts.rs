@@ -1,0 +1,49 @@
+//! Which project a session is in.
+
+use std::path::Path;
+
+use super::Session;
+use crate::client::Client;
+use crate::project::Project;
+use crate::sys::Environment;
+
+/// The project of a session that is now in `cwd`, and whose transcript is now at `transcript`.
+pub fn project_of(
+    env: &Environment,
+    client: Client,
+    known: Option<&Session>,
+    cwd: &Path,
+    transcript: Option<&Path>,
+) -> Project {
+    let known = known.filter(|session| !session.project.as_os_str().is_empty());
+    // `/cd` tells no hook, and changes no variable. Only the transcript moves.
+    let has_moved = known.is_none_or(|session| session.transcript.as_deref() != transcript);
+    let filed_under =
+        transcript.filter(|_| has_moved).and_then(|path| (client.filed_under)(path, cwd));
+    let named =
+        client.launch_variable.and_then(|name| env.path_variable(name)).filter(|dir| is_real(dir));
+    match (known, filed_under) {
+        (Some(session), Some(dir)) if dir != session.launch && session.transcript.is_some() => {
+            Project::find(env, &dir, None, cwd)
+        }
+        // A folder that was renamed has left its sessions' paths behind.
+        (Some(session), _) if session.project.exists() || !is_same_folder(env, session, cwd) => {
+            Project::find(env, &session.launch, Some(&session.project), cwd)
+        }
+        (Some(_), _) => Project::find(env, cwd, None, cwd),
+        (None, Some(dir)) if named.as_ref().is_none_or(|named| !named.starts_with(&dir)) => {
+            Project::find(env, &dir, None, cwd)
+        }
+        (None, _) => Project::find(env, named.as_deref().unwrap_or(cwd), None, cwd),
+    }
+}
+
+/// Whether the project around `cwd` has taken over the store of the session's old path.
+fn is_same_folder(env: &Environment, session: &Session, cwd: &Path) -> bool {
+    Project::find(env, cwd, None, cwd).store.open_sessions().join(&session.id).exists()
+}
+
+/// A client that is written in JavaScript garbles a path that is not Unicode.
+pub fn is_real(dir: &Path) -> bool {
+    !dir.to_string_lossy().contains('\u{fffd}') || dir.exists()
+}

@@ -1,0 +1,247 @@
+//! Groups records into threads.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use chrono::TimeDelta;
+
+use super::{Thread, freshness};
+use crate::project::{Resumed, State};
+use crate::records::{Author, Kind, LooseEnd, Record};
+use crate::{Time, session, text};
+
+/// What the user has decided in one of the repository's projects.
+pub struct Decisions {
+    pub root: PathBuf,
+    pub is_here: bool,
+    pub state: State,
+}
+
+/// The threads, the highest ranked first.
+pub fn group(
+    mut records: Vec<Record>,
+    decisions: &[Decisions],
+    now: Time,
+    max_age: TimeDelta,
+) -> Vec<Thread> {
+    records.sort_by_key(|record| Reverse(record.time));
+    drop_repeats(&mut records);
+    let ids = thread_ids(&records);
+    let mut groups: HashMap<String, Vec<Record>> = HashMap::new();
+    for (record, id) in records.into_iter().zip(ids) {
+        groups.entry(id).or_default().push(record);
+    }
+    let grouper = Grouper { decisions, now, max_age };
+    let mut threads = Vec::new();
+    for (id, mut records) in groups {
+        let retired = grouper.take_retired(&id, &mut records);
+        if !retired.is_empty() {
+            let thread = grouper.thread(text::fingerprint(format!("retired {id}"), 7), retired);
+            let was_resumed = grouper.resumed(&thread.id, &thread.records).is_some();
+            threads.push(Thread { is_done: thread.is_done || !was_resumed, ..thread });
+        }
+        threads.push(grouper.thread(id, records));
+    }
+    threads.sort_by(|a, b| (b.rank, &b.id).cmp(&(a.rank, &a.id)));
+    threads
+}
+
+/// A session that entered a worktree has a snapshot in two stores, and a shared handoff may be in
+/// several worktrees. A file counts before its archived copy, and otherwise the newer one counts.
+fn drop_repeats(records: &mut Vec<Record>) {
+    let mut best: HashMap<&str, usize> = HashMap::with_capacity(records.len());
+    for (index, record) in records.iter().enumerate() {
+        let standing = |record: &Record| (!record.is_archived(), record.time, record.place.is_here);
+        let chosen = best.entry(&record.id).or_insert(index);
+        if standing(record) > standing(&records[*chosen]) {
+            *chosen = index;
+        }
+    }
+    let is_kept: Vec<bool> =
+        records.iter().enumerate().map(|(index, record)| best[&*record.id] == index).collect();
+    let mut is_kept = is_kept.into_iter();
+    records.retain(|_| is_kept.next() == Some(true));
+}
+
+fn thread_ids(records: &[Record]) -> Vec<String> {
+    let snapshots = records.iter().filter(|record| record.kind == Kind::Snapshot);
+    let snapshots: HashMap<&str, &Record> =
+        snapshots.map(|record| (&*record.key, record)).collect();
+    let id = |record: &Record| match (&record.thread, &record.session) {
+        (Some(thread), _) => thread.clone(),
+        (None, Some(session)) => thread_of_chain(session, &snapshots),
+        (None, None) => thread_by_hand(record),
+    };
+    records.iter().map(id).collect()
+}
+
+/// Version 1 named no thread, only the session that each one continued.
+fn thread_of_chain<'r>(mut session: &'r str, snapshots: &HashMap<&str, &'r Record>) -> String {
+    for _ in 0..snapshots.len() {
+        let Some(snapshot) = snapshots.get(session) else { break };
+        if let Some(thread) = &snapshot.thread {
+            return thread.clone();
+        }
+        match snapshot.work.as_ref().and_then(|work| work.continues.as_ref()) {
+            Some(earlier) => session = earlier,
+            None => break,
+        }
+    }
+    session::thread_opened_by(session)
+}
+
+/// Handoffs that name no session form one thread for each branch, and for each other author.
+fn thread_by_hand(record: &Record) -> String {
+    let branch = record.branch.as_deref().unwrap_or_default();
+    let author = match record.author() {
+        Author::Other(name) => name,
+        Author::Unknown => "?",
+        Author::User => "",
+    };
+    text::fingerprint(format!("by hand {} {branch} {author}", record.place.seed), 7)
+}
+
+struct Grouper<'d> {
+    decisions: &'d [Decisions],
+    now: Time,
+    max_age: TimeDelta,
+}
+
+impl Grouper<'_> {
+    /// The time up to which `record` is closed.
+    fn closed(&self, id: &str, record: &Record) -> Option<Time> {
+        let in_one = |decisions: &Decisions| {
+            let with_all =
+                decisions.state.all_closed().filter(|_| decisions.root == record.place.root);
+            decisions.state.closed.get(id).copied().max(with_all)
+        };
+        self.decisions.iter().filter_map(in_one).max()
+    }
+
+    fn is_closed(&self, id: &str, record: &Record) -> bool {
+        Some(record.time) <= self.closed(id, record)
+    }
+
+    /// Where and when the thread was last resumed, unless it has been closed since.
+    fn resumed(&self, id: &str, records: &[Record]) -> Option<(&Decisions, Resumed)> {
+        let in_one = |state: &State| {
+            let pinned = state.pin.as_ref().and_then(|pin| {
+                let record = records.iter().find(|record| record.path == pin.path)?;
+                Some(Resumed { handoff: Some(record.id.clone()), ..pin.resumed.clone() })
+            });
+            state.resumed.get(id).cloned().or(pinned)
+        };
+        let all = self
+            .decisions
+            .iter()
+            .filter_map(|decisions| Some((decisions, in_one(&decisions.state)?)));
+        let last = all.max_by_key(|(_, resumed)| resumed.at);
+        last.filter(|(_, resumed)| {
+            records.iter().all(|record| Some(resumed.at) > self.closed(id, record))
+        })
+    }
+
+    /// A handoff by hand that follows `done` is new work, and inherits nothing from the old.
+    fn take_retired(&self, id: &str, records: &mut Vec<Record>) -> Vec<Record> {
+        let is_new = |record: &Record| {
+            record.session.is_none() && record.thread.is_none() && !self.is_closed(id, record)
+        };
+        if !records.iter().any(is_new) {
+            return Vec::new();
+        }
+        records.extract_if(.., |record| self.is_closed(id, record)).collect()
+    }
+
+    fn thread(&self, id: String, records: Vec<Record>) -> Thread {
+        let resumed = self.resumed(&id, &records);
+        let handoff = self.handoff(&records, resumed.as_ref().map(|(_, resumed)| resumed));
+        // A handoff that has been passed over says nothing of where the work is.
+        let counts = |record: &&Record| record.kind != Kind::Handoff || Some(*record) == handoff;
+        let latest = records.iter().find(counts).unwrap_or(&records[0]);
+        let is_own = resumed.is_some() || records.iter().any(|record| record.kind != Kind::Handoff);
+        let mut thread = Thread {
+            title: title(&records, handoff),
+            handoff: handoff.map(|record| record.id.clone()),
+            branch: latest.branch.clone(),
+            dir: latest.place.root.clone(),
+            is_here: latest.place.is_here,
+            active: latest.time,
+            is_done: resumed.is_none() && records.iter().all(|record| self.is_closed(&id, record)),
+            loose_ends: loose_ends(&records),
+            author: handoff
+                .filter(|_| !is_own)
+                .map(|record| record.author().clone())
+                .unwrap_or_default(),
+            id,
+            ..Thread::default()
+        };
+        if let Some((decisions, resumed)) =
+            resumed.filter(|(_, resumed)| resumed.at > thread.active)
+        {
+            thread.active = resumed.at;
+            thread.branch = resumed.branch;
+            thread.dir.clone_from(&decisions.root);
+            thread.is_here = decisions.is_here;
+        }
+        let pointed = handoff.filter(|record| self.is_fresh(record)).and_then(Record::pointed);
+        thread.rank =
+            pointed.map_or(thread.active, |pointed| pointed.min(self.now).max(thread.active));
+        Thread { records, ..thread }
+    }
+
+    fn is_fresh(&self, record: &Record) -> bool {
+        freshness::is_fresh(record.time, self.now, self.max_age)
+    }
+
+    /// The newest handoff, unless the user has since asked for another, by name or by the link.
+    fn handoff<'r>(&self, records: &'r [Record], resumed: Option<&Resumed>) -> Option<&'r Record> {
+        let handoffs = || records.iter().filter(|record| record.kind == Kind::Handoff);
+        let current = handoffs().find(|record| record.pointed().is_some());
+        let standing = |record: &&Record| {
+            let asked = resumed.filter(|resumed| resumed.handoff.as_ref() == Some(&record.id));
+            let pointed =
+                record.pointed().filter(|_| self.is_fresh(record)).map(|at| at.min(self.now));
+            // Within its folder, the link says which one counts.
+            let is_passed_over = asked.is_none()
+                && record.session.is_none()
+                && current.is_some_and(|current| {
+                    current.id != record.id
+                        && current.path.parent() == record.path.parent()
+                        && self.is_fresh(current)
+                });
+            (!is_passed_over, Some(record.written()).max(asked.map(|asked| asked.at)).max(pointed))
+        };
+        handoffs().rev().max_by_key(standing)
+    }
+}
+
+/// The handoff's title, or else the first real request.
+fn title(records: &[Record], handoff: Option<&Record>) -> String {
+    let oldest =
+        |kind: Kind| records.iter().rfind(|record| record.kind == kind && !record.title.is_empty());
+    let named = handoff
+        .or_else(|| [Kind::Snapshot, Kind::Checkpoint, Kind::Notes].into_iter().find_map(oldest));
+    named.map_or("untitled work", |record| &record.title).to_owned()
+}
+
+/// Each kind of loose end stands until a later session could have tied it.
+fn loose_ends(records: &[Record]) -> Vec<LooseEnd> {
+    let mut ends = Vec::new();
+    let (mut is_last, mut changed_since, mut checked_since) = (true, false, false);
+    for work in records.iter().filter_map(|record| record.work.as_ref()) {
+        ends.extend(work.loose_ends.iter().filter(|end| match end {
+            LooseEnd::CutOff | LooseEnd::Question => is_last,
+            LooseEnd::FailingCheck => !checked_since,
+            LooseEnd::OpenTasks | LooseEnd::Plan => !changed_since,
+            // Git is asked about these again.
+            LooseEnd::Uncommitted | LooseEnd::Operation => true,
+        }));
+        is_last = false;
+        changed_since |= !work.changed_nothing;
+        checked_since |= !work.checked_nothing;
+    }
+    ends.sort();
+    ends.dedup();
+    ends
+}

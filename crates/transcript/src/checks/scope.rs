@@ -1,0 +1,72 @@
+//! How much of what one run checked another run checks too.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Overlap {
+    None,
+    Part,
+    Whole,
+}
+
+/// What a run was limited to.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Scope {
+    pub dir: String,
+    /// Workspace members and crates.
+    pub packages: Vec<String>,
+    /// Files and directories, joined to `dir`.
+    pub paths: Vec<String>,
+    /// Patterns, test names and the like.
+    pub filters: Vec<String>,
+}
+
+impl Scope {
+    /// How much of `earlier` this run covers.
+    pub fn overlap(&self, earlier: &Self) -> Overlap {
+        let places = compare(self.places(), earlier.places());
+        let filters = match compare(&self.filters, &earlier.filters) {
+            // Two filters may well select the same test.
+            Overlap::None => Overlap::Part,
+            overlap => overlap,
+        };
+        let packages = match compare(&self.packages, &earlier.packages) {
+            // A package may be named by an option in one run, and by its directory in the other.
+            Overlap::Part if self.names_dir_of(earlier) => Overlap::Whole,
+            overlap => overlap,
+        };
+        if earlier.names_dir_of(self) && self.paths.is_empty() {
+            return filters;
+        }
+        places.min(filters).min(packages)
+    }
+
+    fn places(&self) -> &[String] {
+        if self.paths.is_empty() { std::slice::from_ref(&self.dir) } else { &self.paths }
+    }
+
+    fn names_dir_of(&self, other: &Self) -> bool {
+        let last_part = |path: &'_ str| path.rsplit('/').next().map(str::to_owned);
+        self.packages.iter().any(|package| last_part(package) == last_part(&other.dir))
+    }
+}
+
+/// An empty list stands for everything.
+fn compare(later: &[String], earlier: &[String]) -> Overlap {
+    let is_covered = |item: &String| later.iter().any(|wide| lies_within(item, wide));
+    if later.is_empty() || (!earlier.is_empty() && earlier.iter().all(is_covered)) {
+        return Overlap::Whole;
+    }
+    let is_narrower = |item: &String| earlier.iter().any(|wide| lies_within(item, wide));
+    if earlier.is_empty() || earlier.iter().any(is_covered) || later.iter().any(is_narrower) {
+        return Overlap::Part;
+    }
+    Overlap::None
+}
+
+fn lies_within(narrow: &str, wide: &str) -> bool {
+    // Version 1 did not record a check's directory.
+    narrow.is_empty()
+        || wide.is_empty()
+        || narrow
+            .strip_prefix(wide)
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', ':', '.']))
+}

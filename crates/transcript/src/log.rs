@@ -1,0 +1,227 @@
+//! What a reader reports to. The latest events can still be taken back.
+
+use std::collections::{HashMap, VecDeque};
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use serde::{Deserialize, Serialize};
+
+use crate::Time;
+use crate::checks;
+use crate::digest::{Commit, Digest, Run};
+use crate::event::Event;
+use crate::fold::Fold;
+use crate::masked::Masked;
+use crate::shell::{Command, Execution};
+use crate::text;
+use crate::words::Voice;
+
+/// How many events back a rewind can reach. Older ones are folded away, which bounds memory.
+const REWINDABLE: usize = 4096;
+/// A mark keeps the ids of the records from its last so many seconds.
+const REMEMBERED_SECONDS: i64 = 60;
+
+pub fn hash(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Log {
+    fold: Fold,
+    folded: usize,
+    #[serde(skip)]
+    recent: VecDeque<(Option<Time>, Event)>,
+    /// The time of the record being read.
+    pub now: Option<Time>,
+    last_event: Option<Time>,
+    /// The records read so far, by the hash of their id, with their time in seconds.
+    seen: HashMap<u64, i64>,
+    newest: i64,
+    /// In a log that was resumed from a mark: the time before which `seen` is incomplete.
+    #[serde(skip)]
+    forgotten_before: Option<i64>,
+    #[serde(skip)]
+    reaches_past_mark: bool,
+}
+
+impl Log {
+    pub fn new(since: Option<Time>, is_helper: bool) -> Self {
+        Self { fold: Fold::new(since, is_helper), ..Self::default() }
+    }
+
+    /// A record with no time counts as happening with the last event.
+    pub fn set_time(&mut self, time: Option<Time>) {
+        self.now = time.or(self.last_event);
+    }
+
+    /// Whether a record with this id has been read. Clients replay history into their files.
+    pub fn is_repeat(&mut self, id: impl Hash) -> bool {
+        let time = self.now.map_or(0, |now| now.timestamp());
+        self.reaches_past_mark |= self.forgotten_before.is_some_and(|limit| time < limit);
+        self.newest = self.newest.max(time);
+        self.seen.insert(hash(id), time).is_some()
+    }
+
+    pub fn push(&mut self, event: Event) {
+        self.last_event = self.now;
+        self.recent.push_back((self.now, event));
+        if self.recent.len() > REWINDABLE {
+            self.fold_oldest();
+        }
+    }
+
+    fn fold_oldest(&mut self) {
+        if let Some((at, event)) = self.recent.pop_front() {
+            self.fold.apply(at, event);
+            self.folded += 1;
+        }
+    }
+
+    pub fn said(&mut self, text: &str, voice: Voice, about: Option<String>) {
+        if !text.trim().is_empty() {
+            self.push(Event::Said { text: text.trim().to_owned(), voice, about });
+        }
+    }
+
+    pub fn replied(&mut self, text: &str, is_final: bool) {
+        if !text.trim().is_empty() {
+            self.push(Event::Replied { text: text.to_owned(), is_final });
+        }
+    }
+
+    /// `subject` is the command, path or pattern that the tool was given.
+    pub fn called(&mut self, tool: &str, subject: &str) {
+        // What follows the first line is a heredoc, or the body of a script.
+        let subject = subject.lines().next().unwrap_or_default();
+        self.push(Event::Called(Masked::line(&[tool, " ", subject].concat(), 200)));
+    }
+
+    pub fn looked(&mut self, name: &str) {
+        if (3..200).contains(&name.len()) {
+            self.push(Event::Looked(Masked::path(name)));
+        }
+    }
+
+    pub fn ran(&mut self, execution: &Execution) {
+        let script = execution.script;
+        if script.only_runs_handoff() {
+            return;
+        }
+        let has_failed = execution.succeeded() == Some(false);
+        let printed = if script.commits() { Commit::printed_in(execution.output) } else { vec![] };
+        let writes = script.writes(execution.cwd);
+        self.push(Event::Ran {
+            from: execution.from,
+            changes_things: !writes.is_empty() || script.commands.iter().any(Command::repairs),
+            commits_quietly: script.commits() && printed.is_empty() && !has_failed,
+        });
+        for path in writes {
+            self.push(Event::MayHaveEdited(path));
+        }
+        for path in script.commands.iter().filter_map(Command::reads) {
+            self.looked(path);
+        }
+        let verdict = checks::judge(execution, self.now);
+        if !has_failed && !verdict.checks.iter().any(|check| check.is_failure()) {
+            self.note_what_worked(execution, &verdict.runners);
+        }
+        for check in verdict.checks {
+            self.push(Event::Checked(check));
+        }
+        for commit in printed {
+            self.push(Event::Committed(commit));
+        }
+    }
+
+    fn note_what_worked(&mut self, execution: &Execution, runners: &[usize]) {
+        let script = execution.script;
+        for (index, command) in script.commands.iter().enumerate() {
+            if command.is_worth_repeating() && !runners.contains(&index) {
+                let dir = Masked::path(&script.dir(index, execution.cwd));
+                self.push(Event::Worked(Run {
+                    command: Masked::line(&script.typed(index), 400),
+                    dir,
+                }));
+            }
+        }
+        if script.commands.iter().any(Command::names_one_ticket) {
+            self.linked_in(execution.output);
+        }
+    }
+
+    /// Notes the first pull request or issue whose address is in `output`.
+    pub fn linked_in(&mut self, output: &str) {
+        if let Some(address) = text::ticket_address(output) {
+            self.push(Event::Linked(Masked::line(address, 200)));
+        }
+    }
+
+    /// Facts about the whole session, which no rewind takes back.
+    pub fn session(&mut self) -> &mut Digest {
+        &mut self.fold.digest
+    }
+
+    /// Where the session began, or `""`.
+    pub fn cwd(&self) -> String {
+        self.fold.digest.cwd.as_deref().unwrap_or_default().to_owned()
+    }
+
+    pub fn on_branch(&mut self, name: &str) {
+        let branches = &mut self.fold.digest.branches;
+        if !matches!(name, "" | "HEAD") && branches.last().is_none_or(|last| **last != *name) {
+            let name = Masked::line(name, 200);
+            branches.retain(|branch| *branch != name);
+            branches.drain(..branches.len().saturating_sub(20));
+            branches.push(name);
+        }
+    }
+
+    /// Notes a record that holds conversation.
+    pub fn understood(&mut self) {
+        self.fold.has_understood = true;
+    }
+
+    /// Notes a record that should have held conversation, but could not be read.
+    pub fn puzzled(&mut self) {
+        self.fold.was_puzzled = true;
+    }
+
+    pub fn has_understood(&self) -> bool {
+        self.fold.has_understood
+    }
+
+    pub fn position(&self) -> usize {
+        self.folded + self.recent.len()
+    }
+
+    pub fn rewind(&mut self, position: usize) {
+        match position.checked_sub(self.folded) {
+            Some(kept) => self.recent.truncate(kept),
+            None => self.reaches_past_mark = self.forgotten_before.is_some(),
+        }
+    }
+
+    /// Folds every event, and drops what a mark need not keep.
+    pub fn settle(&mut self) {
+        while !self.recent.is_empty() {
+            self.fold_oldest();
+        }
+        let limit = self.newest - REMEMBERED_SECONDS;
+        self.seen.retain(|_, time| *time >= limit);
+    }
+
+    pub fn resume(&mut self) {
+        self.forgotten_before = Some(self.newest - REMEMBERED_SECONDS);
+    }
+
+    /// Whether a record since the mark rewinds, or may repeat, one from before it.
+    pub fn reaches_past_mark(&self) -> bool {
+        self.reaches_past_mark
+    }
+
+    pub fn finish(mut self) -> Digest {
+        self.settle();
+        self.fold.finish()
+    }
+}

@@ -1,0 +1,63 @@
+//! The size of the context, which each of Claude Code's replies records.
+
+use serde::Deserialize;
+
+use crate::json;
+use crate::readers::mentions;
+use crate::usage::Level;
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Record {
+    #[serde(rename = "type")]
+    kind: String,
+    subtype: Option<String>,
+    is_sidechain: bool,
+    message: Message,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Message {
+    model: Option<String>,
+    usage: Option<Counts>,
+}
+
+#[derive(Deserialize)]
+struct Counts {
+    input_tokens: Option<u32>,
+    cache_creation_input_tokens: Option<u32>,
+    cache_read_input_tokens: Option<u32>,
+    output_tokens: Option<u32>,
+}
+
+pub fn level(line: &[u8]) -> Option<Level> {
+    if !mentions(line, "usage\"") && !mentions(line, "\"compact") {
+        return None;
+    }
+    let mut found = None;
+    json::records(&json::line_text(line), |record: Record| {
+        found = record.level().or(found.take());
+    });
+    found
+}
+
+impl Record {
+    fn level(self) -> Option<Level> {
+        if self.is_sidechain || self.message.model.as_deref() == Some("<synthetic>") {
+            return None;
+        }
+        if self.subtype.as_deref() == Some("compact_boundary") {
+            return Some(Level::Compacted);
+        }
+        let counts = self.message.usage.filter(|_| self.kind == "assistant")?;
+        let parts = [
+            counts.input_tokens,
+            counts.cache_creation_input_tokens,
+            counts.cache_read_input_tokens,
+            counts.output_tokens,
+        ];
+        let tokens: u64 = parts.into_iter().flatten().map(u64::from).sum();
+        (tokens > 0).then_some(Level::Count { tokens, window: None })
+    }
+}

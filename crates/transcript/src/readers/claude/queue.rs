@@ -1,0 +1,71 @@
+//! Messages typed while the model was busy. Each may appear as a queue row, an attachment, a
+//! `user` record, or several of these, and must count once.
+
+use std::collections::VecDeque;
+
+use serde::{Deserialize, Serialize};
+
+use crate::masked::Masked;
+
+/// Past this many, rows that say a message has left must be missing.
+const MAX_WAITING: usize = 64;
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Queue {
+    /// In order, with `None` for what is not the user's or has been counted.
+    waiting: VecDeque<Option<Masked>>,
+    /// Out of the queue, but not yet seen in another form.
+    delivered: Vec<Masked>,
+}
+
+fn masked(text: impl Into<String>) -> Masked {
+    Masked::text(text, usize::MAX)
+}
+
+impl Queue {
+    pub fn enqueue(&mut self, typed: Option<String>) {
+        self.waiting.push_back(typed.map(masked));
+        if self.waiting.len() > MAX_WAITING {
+            self.dequeue(None);
+        }
+    }
+
+    /// Older clients do not say which message left.
+    pub fn dequeue(&mut self, named: Option<String>) {
+        let position =
+            |wanted: &Option<Masked>| self.waiting.iter().position(|typed| typed == wanted);
+        let index =
+            named.and_then(|named| position(&Some(masked(named))).or_else(|| position(&None)));
+        self.delivered.extend(self.waiting.remove(index.unwrap_or(0)).flatten());
+    }
+
+    /// The user took everything back into the input box.
+    pub fn clear(&mut self) {
+        self.waiting.clear();
+    }
+
+    /// `text` has been counted, or is not the user's. It may join several queued messages.
+    pub fn seen(&mut self, text: &str) {
+        if self.delivered.is_empty() && self.waiting.is_empty() {
+            return;
+        }
+        let text = masked(text);
+        let before = self.delivered.len();
+        let recent = before.saturating_sub(MAX_WAITING)..;
+        if self.delivered.extract_if(recent, |typed| text.contains(&**typed)).count() == 0
+            && let Some(typed) = self.waiting.iter_mut().find(|typed| typed.as_ref() == Some(&text))
+        {
+            *typed = None;
+        }
+    }
+
+    /// The messages that reached the model in no other form.
+    pub fn take_delivered(&mut self) -> Vec<Masked> {
+        std::mem::take(&mut self.delivered)
+    }
+
+    /// Those, and the ones that the session ended before reading.
+    pub fn take_all(&mut self) -> Vec<Masked> {
+        self.delivered.drain(..).chain(self.waiting.drain(..).flatten()).collect()
+    }
+}

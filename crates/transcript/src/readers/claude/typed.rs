@@ -1,0 +1,118 @@
+//! Separates what the user typed from what the client wrote in their name.
+
+use std::borrow::Cow;
+
+use crate::readers::wrappers::{element, is_wrapped};
+
+/// Elements that the client adds to a message, wherever they stand in it.
+const INSERTS: &[&str] = &[
+    "system-reminder",
+    "ide_opened_file",
+    "ide_selection",
+    "ide_diagnostics",
+    "user-prompt-submit-hook",
+];
+
+/// Openings of messages that are the client's from start to end.
+const MACHINE: &[&str] = &[
+    "<local-command-",
+    "<system-reminder>",
+    "<ide_",
+    "Caveat: The messages below",
+    "This session is being continued from",
+    "Operation stopped by hook",
+    "Stop hook feedback",
+    "Unknown slash command",
+    "Unknown skill",
+    "Base directory for this skill",
+    "[Image: ",
+    "[Image source",
+];
+
+#[derive(Debug, PartialEq)]
+pub enum Text {
+    Prompt(String),
+    /// One of the client's own slash commands.
+    Command(String),
+    Shell(String),
+    ShellOutput(String),
+    Plan(String),
+    Notice(String),
+    Interrupt,
+    Machine,
+}
+
+/// `vouched` says that the record names a person as its origin.
+pub fn classify(text: &str, vouched: bool) -> Text {
+    let text = without_inserts(text);
+    let text = text.trim();
+    let starts = |opening: &str| text.starts_with(opening);
+    if starts("<command-") {
+        return slash_command(text);
+    }
+    match text {
+        _ if starts("[Request interrupted") => Text::Interrupt,
+        _ if starts("<task-notification>") || starts("<teammate-message") => {
+            Text::Notice(text.to_owned())
+        }
+        _ if starts("<bash-input>") => {
+            Text::Shell(element(text, "bash-input").unwrap_or_default().to_owned())
+        }
+        _ if starts("<bash-stdout>") || starts("<bash-stderr>") => Text::ShellOutput(
+            ["bash-stdout", "bash-stderr"]
+                .map(|name| element(text, name).unwrap_or_default())
+                .join("\n"),
+        ),
+        _ if starts("<user-memory-input>") => {
+            Text::Prompt(element(text, "user-memory-input").unwrap_or_default().into())
+        }
+        _ if starts("Implement the following plan:") && !vouched => {
+            let plan = text.split_once('\n').map_or("", |(_, plan)| plan);
+            Text::Plan(
+                plan.split("If you need specific details from before")
+                    .next()
+                    .unwrap_or(plan)
+                    .trim()
+                    .to_owned(),
+            )
+        }
+        _ if text.is_empty() || MACHINE.iter().any(|opening| starts(opening)) => Text::Machine,
+        _ if is_wrapped(text) && !vouched => Text::Notice(text.to_owned()),
+        _ => Text::Prompt(text.to_owned()),
+    }
+}
+
+/// A skill's wrapper opens with its message, and that of a built-in command with its name.
+fn slash_command(text: &str) -> Text {
+    let name = element(text, "command-name").unwrap_or_default().trim().trim_start_matches('/');
+    let arguments = element(text, "command-args").unwrap_or_default().trim();
+    let typed = format!("/{name} {arguments}").trim_end().to_owned();
+    match text.starts_with("<command-message>") {
+        _ if name.is_empty() => Text::Machine,
+        true => Text::Prompt(typed),
+        false => Text::Command(typed),
+    }
+}
+
+pub fn without_inserts(text: &str) -> Cow<'_, str> {
+    let mut text = Cow::Borrowed(text);
+    if memchr::memmem::find(text.as_bytes(), b"</").is_none() {
+        return text;
+    }
+    for name in INSERTS {
+        let open = format!("<{name}>");
+        let close = format!("</{name}>");
+        let mut kept = String::new();
+        let mut rest = &*text;
+        while let Some((before, inside)) = rest.split_once(&open)
+            && let Some((_, after)) = inside.split_once(&close)
+        {
+            kept.push_str(before);
+            rest = after;
+        }
+        if rest.len() < text.len() {
+            text = Cow::Owned(kept + rest);
+        }
+    }
+    text
+}

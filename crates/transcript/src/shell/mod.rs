@@ -1,0 +1,170 @@
+//! What a command line runs, and where. Nothing here is executed.
+
+mod command;
+mod lexer;
+
+pub use command::{Command, Then};
+
+use crate::Time;
+
+/// A finished shell command.
+pub struct Execution<'a> {
+    pub script: &'a Script,
+    pub cwd: &'a str,
+    pub from: Option<Time>,
+    /// Its exit status, where the transcript has it.
+    pub code: Option<i64>,
+    pub output: &'a str,
+}
+
+impl Execution<'_> {
+    pub fn succeeded(&self) -> Option<bool> {
+        self.code.map(|code| code == 0)
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Script {
+    pub commands: Vec<Command>,
+}
+
+impl Script {
+    pub fn parse(source: &str) -> Self {
+        let mut commands: Vec<Command> = Vec::new();
+        for command in lexer::split(source) {
+            let Some(inner) = command.inner_script() else {
+                commands.push(command);
+                continue;
+            };
+            for mut part in lexer::split(inner) {
+                if part.then == Then::End {
+                    part.then = command.then;
+                }
+                // Within a container, the inner command alone would not run.
+                if !command.typed.starts_with(command.program()) {
+                    part.typed.clone_from(&command.typed);
+                }
+                commands.push(part);
+            }
+        }
+        Self { commands }
+    }
+
+    /// Whether its output can say anything about checks, commits or tickets.
+    pub fn has_telling_output(&self) -> bool {
+        self.commits()
+            || self
+                .commands
+                .iter()
+                .any(|command| !command.is_plumbing() || command.names_one_ticket())
+    }
+
+    pub fn only_runs_handoff(&self) -> bool {
+        let is_helper = |word: &String| word.ends_with("handoff-path.sh");
+        self.commands.iter().all(|command| {
+            matches!(command.program(), "handoff" | "cd")
+                || command.words.iter().take(2).any(is_helper)
+        })
+    }
+
+    pub fn commits(&self) -> bool {
+        self.commands.iter().any(|command| command.is_git(&["commit", "cherry-pick", "revert"]))
+    }
+
+    /// The command at `index` as it was typed, after the lines that set up its environment.
+    pub fn typed(&self, index: usize) -> String {
+        let setup = self.commands[..index].iter().filter(|command| command.sets_environment());
+        let parts: Vec<&str> = setup.chain([&self.commands[index]]).map(|c| &*c.typed).collect();
+        parts.join(" && ")
+    }
+
+    /// The directory in which the command at `index` runs, if the script starts in `cwd`.
+    pub fn dir(&self, index: usize, cwd: &str) -> String {
+        let mut dir = cwd.to_owned();
+        let mut outside_brackets = Vec::new();
+        for (position, command) in self.commands[..=index].iter().enumerate() {
+            outside_brackets.truncate(command.depth + 1);
+            if outside_brackets.len() > command.depth {
+                dir = outside_brackets.pop().unwrap_or(dir);
+            }
+            outside_brackets.resize(command.depth, dir.clone());
+            if position < index && matches!(command.program(), "cd" | "pushd" | "Set-Location") {
+                dir = join(&dir, command.arguments().next().unwrap_or("~"));
+            }
+        }
+        dir
+    }
+
+    /// The paths that it would change, when started in `cwd`.
+    pub fn writes(&self, cwd: &str) -> Vec<String> {
+        let mut paths = Vec::new();
+        for (index, command) in self.commands.iter().enumerate() {
+            for file in command.writes().filter(|file| is_project_file(file)) {
+                paths.push(join(&self.dir(index, cwd), file));
+            }
+        }
+        paths
+    }
+}
+
+fn is_project_file(word: &str) -> bool {
+    let is_literal = !word.is_empty() && word.len() < 256 && !word.contains(['$', '*', '\n', '`']);
+    is_literal && !word.starts_with("/dev/") && !word.ends_with(".log")
+}
+
+/// `path` as seen from `dir`, without `.` and `..`, by text alone.
+pub fn join(dir: &str, path: &str) -> String {
+    let is_absolute = path.starts_with(['/', '~', '$']) || path.get(1..2) == Some(":");
+    let mut joined = if is_absolute { String::new() } else { dir.to_owned() };
+    if path.starts_with('/') {
+        joined.push('/');
+    }
+    for part in path.split(['/', '\\']).filter(|part| !matches!(*part, "" | ".")) {
+        if part == ".." && !joined.is_empty() && !joined.ends_with("..") {
+            joined.truncate(joined.rfind(['/', '\\']).unwrap_or(0));
+            continue;
+        }
+        if !joined.is_empty() && !joined.ends_with('/') {
+            joined.push('/');
+        }
+        joined.push_str(part);
+    }
+    joined
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn programs(source: &str) -> Vec<String> {
+        Script::parse(source).commands.iter().map(|command| command.words.join(" ")).collect()
+    }
+
+    #[test]
+    fn programs_are_seen_through_wrappers_quotes_and_heredocs() {
+        let wrapped = "cd a && CI=1 timeout 60s uv run python3 -m pytest -x 2>&1 | tail -5";
+        assert_eq!(programs(wrapped), ["cd a", "pytest -x", "tail -5"]);
+        assert_eq!(programs("bash -lc './node_modules/.bin/jest'"), ["jest"]);
+        assert_eq!(programs("docker compose exec -T web pytest -q"), ["pytest -q"]);
+        assert_eq!(programs("fnm exec --using=24 -- pnpm test"), ["pnpm test"]);
+        let heredoc = "cat > a.md <<'EOF'\ncargo test\nEOF\necho 'npm test; x' # make";
+        assert_eq!(programs(heredoc), ["cat", "echo npm test; x"]);
+    }
+
+    #[test]
+    fn a_command_keeps_its_spelling_its_setup_and_its_directory() {
+        let script = Script::parse(
+            ". venv/bin/activate; (cd web; ls) && cd api && A=1 pytest -k 'a b' 2>&1",
+        );
+        let last = script.commands.len() - 1;
+        assert_eq!(script.typed(last), ". venv/bin/activate && A=1 pytest -k 'a b'");
+        assert_eq!(script.dir(last, "/p"), "/p/api");
+        assert_eq!(script.dir(2, "/p"), "/p/web");
+    }
+
+    #[test]
+    fn written_paths_follow_cd() {
+        let source = "sed -i 's/a/b/' x.rs && cd web && echo 1 >> y.js 2>/dev/null; cp a ../b";
+        assert_eq!(Script::parse(source).writes("/p"), ["/p/x.rs", "/p/web/y.js", "/p/b"]);
+    }
+}
