@@ -9,7 +9,7 @@ mod inputs;
 
 use std::time::{Duration, Instant};
 
-use handoff_core::Environment;
+use handoff_core::sys::Environment;
 use serde_json::json;
 use support::{Run, Sandbox};
 

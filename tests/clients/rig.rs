@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use handoff_core::Environment;
-use handoff_core::wording::shell_word;
+use handoff_core::sys::Environment;
+use handoff_core::text::wording::shell_word;
 use serde_json::{Value, json};
 
 use crate::mock::{Kind, Mock, Step};

@@ -13,7 +13,7 @@ fn checks(sandbox: &Sandbox, runs: &[Ran]) -> Vec<Check> {
     for (command, code, output) in runs {
         transcript.bash(command, *code, output);
     }
-    handoff_transcript::read(&transcript.path).unwrap().checks
+    transcript.digest().checks
 }
 
 #[rustfmt::skip]
@@ -51,7 +51,7 @@ fn each_runners_failure_is_named_even_behind_a_pipe_and_cleared_by_a_pass() {
         for run in [(command, 1, output), (&piped, 0, output)] {
             let found = checks(&sandbox, &[run]);
             assert!(
-                matches!(&found[..], [check] if check.outcome == Outcome::Failing && check.lines.join("\n").contains(name)),
+                matches!(&found[..], [check] if check.outcome == Outcome::Failing && check.lines.iter().any(|line| line.contains(name))),
                 "{run:?}: {found:?}"
             );
             assert!(

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::path::Path;
 
-use handoff_core::Environment;
+use handoff_core::sys::Environment;
 
 use crate::has;
 use crate::support::{OPENING, Sandbox};
@@ -112,7 +112,7 @@ fn the_picture_is_the_demos_output() {
 #[test]
 fn every_setting_is_documented_and_every_link_leads_somewhere() {
     let names = std::cell::RefCell::new(Vec::new());
-    handoff_core::settings::Settings::read(|name| {
+    handoff_core::sys::settings::Settings::read(|name| {
         names.borrow_mut().push(format!("| `{name}` |"));
         None
     });

@@ -1,7 +1,7 @@
 //! What must hold for any input. Each test is seeded, so a failure repeats.
 
 use fastrand::Rng;
-use handoff_transcript::Pace;
+use handoff_transcript::{Format, Pace};
 use serde_json::{Value, json};
 
 use crate::install::round_trip;
@@ -132,7 +132,7 @@ fn skimming_changes_no_result_even_in_a_damaged_transcript() {
             bytes.split_inclusive(|&byte| byte == b'\n').flat_map(damage).collect();
         for source in [bytes, damaged] {
             let [skimmed, parsed] = [Pace::Skim, Pace::Thorough]
-                .map(|pace| handoff_transcript::digest(&source[..], pace).unwrap());
+                .map(|pace| Format::CLAUDE.digest(&source[..], pace).unwrap());
             assert!(skimmed == parsed, "seed {seed}");
         }
     }

@@ -3,7 +3,7 @@
 use std::thread;
 use std::time::Instant;
 
-use handoff_core::Environment;
+use handoff_core::sys::Environment;
 use serde_json::json;
 
 use crate::support::{Output, Run, Sandbox};

@@ -63,7 +63,7 @@ fn the_private_store_keeps_five_and_archives_all() {
 fn a_store_that_the_shell_skill_keyed_on_a_subdirectory_just_works() {
     let sandbox = Sandbox::new();
     let web = sandbox.write("web/index.html", "").parent().unwrap().to_owned();
-    let hash = handoff_core::fingerprint(web.to_str().unwrap(), 8);
+    let hash = handoff_core::text::fingerprint(web.to_str().unwrap(), 8);
     sandbox.write(
         format!("~/.claude/handoff/web-{hash}/claude-handoff-2027-01-01-0900.md"),
         format!("{SENSITIVE}# Handoff — From the shell skill"),

@@ -2,18 +2,14 @@
 
 use std::io::Read;
 
+use handoff_transcript::{Format, Pace};
 use serde_json::{Value, json};
 
 use crate::support::{CLOSING, OPENING, Sandbox, Transcript, made_up_key};
 use crate::{has, lacks};
 
 fn words(transcript: &Transcript) -> Vec<String> {
-    handoff_transcript::read(&transcript.path)
-        .unwrap()
-        .words
-        .into_iter()
-        .map(|words| words.text)
-        .collect()
+    transcript.digest().words.iter().map(|words| words.text.to_string()).collect()
 }
 
 fn queue(transcript: &mut Transcript, operation: &str, content: &str) {
@@ -210,9 +206,9 @@ fn a_gigabyte_with_huge_lines_keeps_its_first_and_last_prompts() {
     let (first, last) = (prompt("The first prompt"), prompt("The last prompt"));
     let source =
         first.as_bytes().chain(progress(20 << 20)).chain(progress(1 << 30)).chain(last.as_bytes());
-    let digest = handoff_transcript::digest(source, handoff_transcript::Pace::Skim).unwrap();
+    let digest = Format::CLAUDE.digest(source, Pace::Skim).unwrap();
     assert_eq!(
-        Vec::from_iter(digest.words.iter().map(|words| words.text.as_str())),
+        Vec::from_iter(digest.words.iter().map(|words| &*words.text)),
         ["The first prompt", "The last prompt"]
     );
 }

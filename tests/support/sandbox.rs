@@ -7,7 +7,7 @@ use std::process::{Child, Command, Stdio};
 use std::sync::LazyLock;
 use std::time::{Duration, SystemTime};
 
-use handoff_core::Environment;
+use handoff_core::sys::Environment;
 use serde_json::{Value, json};
 
 use super::Transcript;
@@ -64,7 +64,7 @@ impl Sandbox {
         )
         .unwrap();
         // Only the directories of the tools, so that no installed copy of the product is found.
-        let outer = Environment::read().search_path;
+        let outer = Environment::search_path();
         let tools = ["git", "node", "tmux"]
             .iter()
             .filter_map(|tool| outer.iter().find(|dir| dir.join(tool).is_file()));

@@ -3,6 +3,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use chrono::{SecondsFormat, TimeDelta, Utc};
+use handoff_transcript::{Digest, Format};
 use serde_json::{Value, json};
 
 /// Writes records as Claude Code does, with its order of keys. Each is on the disk when its method returns.
@@ -29,6 +30,10 @@ impl Transcript {
             ago: TimeDelta::zero(),
             tokens: 20_000,
         }
+    }
+
+    pub fn digest(&self) -> Digest {
+        Format::CLAUDE.read(&self.path, None, &[]).unwrap().digest
     }
 
     /// Dates the records that follow.

@@ -52,7 +52,10 @@ impl Reset {
             Step::Ask => ui::say(reset::begin(env, session?, &input()?)?),
             Step::File => ui::say(reset::file(env, &caller.project, session?, &input()?)?),
             Step::Failed => {
-                return Err(Error::refused(format!("the model gave no handoff ({})", input()?), ""));
+                return Err(Error::refused(
+                    format!("the model gave no handoff ({})", input()?),
+                    "",
+                ));
             }
         }
         Ok(())

@@ -66,7 +66,7 @@ impl Save {
             actions::save(env, &caller.project, caller.session.as_mut(), &draft, destination);
         match (&file, source, &filed) {
             (Some(file), Some(Source::OwnDraft | Source::Scratch), Ok(_)) => {
-                drop(env.or_report(disk::remove(file)))
+                env.or_report(disk::remove(file));
             }
             // No credential may stay behind in a directory of ours.
             (Some(file), Some(Source::OwnDraft), Err(Error::Secrets(_))) => {

@@ -91,7 +91,7 @@ impl Task {
     pub(crate) fn new(id: &str, subject: &str, status: &str) -> Self {
         Self {
             id: Masked::line(id, 100),
-            subject: Masked::line(subject, 300),
+            subject: Masked::line(subject, 400),
             status: Masked::line(status, 20),
         }
     }

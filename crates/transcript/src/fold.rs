@@ -186,6 +186,7 @@ impl Fold {
         if was_final && let Some((reply, _)) = self.replies.back_mut() {
             reply.stage = Stage::MidTurn;
         }
+        digest.last_calls.pop_if(|last| last.is_same_source(&call));
         digest.last_calls.drain(..digest.last_calls.len().saturating_sub(LAST_CALLS - 1));
         digest.last_calls.push(call);
         digest.calls += 1;

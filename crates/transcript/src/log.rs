@@ -11,7 +11,7 @@ use crate::digest::{Commit, Digest, Run};
 use crate::event::Event;
 use crate::fold::Fold;
 use crate::masked::Masked;
-use crate::shell::{Command, Execution};
+use crate::shell::{Command, Execution, Script};
 use crate::text;
 use crate::words::Voice;
 
@@ -93,13 +93,14 @@ impl Log {
     /// `subject` is the command, path or pattern that the tool was given.
     pub fn called(&mut self, tool: &str, subject: &str) {
         // What follows the first line is a heredoc, or the body of a script.
-        let subject = subject.lines().next().unwrap_or_default();
+        let subject = subject.lines().find(|line| !line.starts_with('#')).unwrap_or_default();
         self.push(Event::Called(Masked::line(&[tool, " ", subject].concat(), 200)));
     }
 
-    pub fn looked(&mut self, name: &str) {
-        if (3..200).contains(&name.len()) {
-            self.push(Event::Looked(Masked::path(name)));
+    /// Notes a file that was read, or a pattern that was searched for.
+    pub fn looked(&mut self, subject: &str) {
+        if (3..200).contains(&subject.len()) {
+            self.push(Event::Looked(Masked::path(subject)));
         }
     }
 
@@ -124,7 +125,10 @@ impl Log {
         }
         let verdict = checks::judge(execution, self.now);
         if !has_failed && !verdict.checks.iter().any(|check| check.is_failure()) {
-            self.note_what_worked(execution, &verdict.runners);
+            self.worked(script, execution.cwd, &verdict.runners);
+            if script.commands.iter().any(Command::names_one_ticket) {
+                self.linked_in(execution.output);
+            }
         }
         for check in verdict.checks {
             self.push(Event::Checked(check));
@@ -134,19 +138,17 @@ impl Log {
         }
     }
 
-    fn note_what_worked(&mut self, execution: &Execution, runners: &[usize]) {
-        let script = execution.script;
+    /// Notes the commands of `script` that are worth running again, other than its `checks`.
+    pub fn worked(&mut self, script: &Script, cwd: &str, checks: &[usize]) {
         for (index, command) in script.commands.iter().enumerate() {
-            if command.is_worth_repeating() && !runners.contains(&index) {
-                let dir = Masked::path(&script.dir(index, execution.cwd));
-                self.push(Event::Worked(Run {
-                    command: Masked::line(&script.typed(index), 400),
-                    dir,
-                }));
+            if command.is_worth_repeating() && !checks.contains(&index) {
+                let command = Masked::line(&script.typed(index), 400);
+                let dir = Masked::path(&script.dir(index, cwd));
+                self.push(Event::Worked(Run { command, dir }));
             }
-        }
-        if script.commands.iter().any(Command::names_one_ticket) {
-            self.linked_in(execution.output);
+            if let Some(ticket) = command.ticket() {
+                self.push(Event::Linked(Masked::path(&ticket)));
+            }
         }
     }
 

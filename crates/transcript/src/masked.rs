@@ -36,6 +36,15 @@ impl Masked {
         Self::line(raw, 1000)
     }
 
+    /// Compares without masking either, unless one has been stored.
+    pub(crate) fn is_same_source(&self, other: &Self) -> bool {
+        if self.raw.is_empty() || other.raw.is_empty() {
+            self == other
+        } else {
+            self.raw == other.raw
+        }
+    }
+
     fn make_safe(&self) -> String {
         if self.is_one_line {
             return text::safe_line(&self.raw, self.limit);

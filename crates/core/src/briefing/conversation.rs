@@ -238,7 +238,7 @@ fn last_part(reply: &Reply, detail: Detail) -> Part<'static> {
         Detail::Lean => Part::new(worth::LAST_REPLY, at(240)).or(worth::USUAL, at(900)),
         _ => Part::new(worth::LAST_REPLY, at(400))
             .or(worth::NEEDED, at(1200))
-            .or(worth::USUAL - 200, at(2400))
+            .or(worth::USEFUL, at(2400))
             .or(worth::NICE - 1000, at(5000)),
     }
 }
@@ -246,7 +246,8 @@ fn last_part(reply: &Reply, detail: Detail) -> Part<'static> {
 /// `age` is how many replies came after it, and `turns_ago` how many of the user's messages.
 fn earlier_part(reply: &Reply, age: usize, turns_ago: usize, detail: Detail) -> Part<'static> {
     let is_mid_turn = reply.stage == Stage::MidTurn;
-    let gist = Gist::of(&reply.text, is_mid_turn);
+    // The last words of a turn that was cut off say how far it had come, even as narration.
+    let gist = Gist::of(&reply.text, is_mid_turn && age > 0);
     let at = |limit: usize| item(label(reply, false), &gist.within(limit));
     if gist.size() == 0 || (detail == Detail::Lean && age > 1) {
         return Part::default();
@@ -255,6 +256,7 @@ fn earlier_part(reply: &Reply, age: usize, turns_ago: usize, detail: Detail) -> 
     let base = match (is_mid_turn, turns_ago) {
         (false, 0) => worth::NEEDED,
         (true, 0) if age < 3 => worth::USEFUL,
+        (true, 0) => worth::USUAL - 200,
         (false, _) => worth::USUAL + 200,
         (true, _) => worth::USUAL - 700,
     };

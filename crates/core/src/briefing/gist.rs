@@ -9,15 +9,16 @@ const CUES: &[&str] = &[
     "bug", "issue", "problem", "wrong", "missing", "broke", "fail", "error", "doesn't", "didn't",
     "isn't", "can't", "cannot", "won't", "never", "not", "only", "must", "need", "requir", "fix",
     "tried", "revert", "decid", "recommend", "option", "should", "next", "remain", "left", "still",
-    "yet", "pending", "block", "note", "caveat", "confirm", "mean",
+    "yet", "pending", "block", "note", "caveat", "confirm", "mean", "keep", "verif", "might",
+    "suspect", "likely",
 ];
 
 /// How a sentence opens that only announces the next tool call.
 #[rustfmt::skip]
 const NARRATION: &[&str] = &[
-    "let me", "let's", "now let", "now i", "i'll", "i will", "i'm going to", "first, let",
-    "first let", "next, let", "next, i", "now, let", "now update", "now add", "now run", "checking",
-    "running", "looking", "reading",
+    "let me", "let's", "now ", "now,", "i'll", "i will", "i'm going to", "first,", "first let",
+    "next,", "also ", "i need to read", "i need to check", "checking", "running", "looking",
+    "reading",
 ];
 
 const MAX_SENTENCE: usize = 320;
@@ -50,7 +51,11 @@ impl Gist {
                 if is_mid_turn && is_narration(piece) {
                     continue;
                 }
-                let density = density(piece) * if is_code { 0.5 } else { 1.0 };
+                let density = match line.starts_with('#') {
+                    _ if is_code => density(piece) / 2.0,
+                    true => density(piece) + 1.0,
+                    false => density(piece),
+                };
                 let text = text::clip(piece, MAX_SENTENCE).into_owned();
                 sentences.push(Sentence { text, starts_line: index == 0, density });
             }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use handoff_transcript::{Check, Masked, Outcome, Plan, Task, merge_checks};
 
+use super::gist::Gist;
 use super::pack::{Page, Part, Worth};
 use super::{Detail, worth};
 use crate::records::{LooseEnd, Snapshot};
@@ -69,7 +70,7 @@ impl<'s> Work<'s> {
             let status = if &*task.status == "in_progress" { " (in progress)" } else { "" };
             let at = |limit: usize| format!("- {}{status}\n", text::clip(&task.subject, limit));
             let worth = if index < 12 { worth::OPEN_TASK } else { worth::WORDS };
-            page.add(Part::new(worth, at(70)).or(worth::NEEDED, at(300)));
+            page.add(Part::new(worth, at(70)).or(by_age(worth::NEEDED, index, 600), at(400)));
         }
         if let Some(snapshot) = self.last_to_change()
             && let Some(plan) = &snapshot.digest.plan
@@ -134,9 +135,15 @@ impl<'s> Work<'s> {
         }
         let mut kinds = Vec::from_iter(kinds.into_values());
         kinds.sort();
+        let mut by_program: HashMap<String, usize> = HashMap::new();
         for (age, (_, uses, line)) in kinds.into_iter().enumerate() {
-            let worth = by_age(worth::USUAL + 500 + 350 * uses.min(5), age, 90)
-                .saturating_sub(line.len() * 4);
+            // Variables are the part of a command that is hardest to find out again.
+            let program = line.split(' ').next().unwrap_or_default();
+            let setup = if program.contains('=') || program == "`export" { 900 } else { 0 };
+            let alike = by_program.entry(program.to_owned()).or_default();
+            let worth = worth::USUAL + 600 + 350 * uses.min(5) + setup;
+            let worth = by_age(worth, age, 50).saturating_sub(line.len() * 3 + *alike * 500);
+            *alike += 1;
             page.add(Part::new(worth, format!("- {line}\n")));
         }
     }
@@ -147,13 +154,15 @@ impl<'s> Work<'s> {
             page.add(Part::new(worth::WORDS, state));
         }
         let branches = self.latest(|snapshot| &snapshot.digest.branches);
-        if branches.len() > 1 {
+        let current = self.0.last().and_then(|last| last.summary.branch.as_deref());
+        if branches.iter().any(|&branch| Some(branch) != current) {
             page.add(Part::new(
                 worth::USEFUL,
                 format!("- Branches worked on: {}\n", wording::some_of(&branches, 4)),
             ));
         }
-        for (age, link) in self.latest(|snapshot| &snapshot.digest.links).into_iter().enumerate() {
+        let links = self.latest(|snapshot| &snapshot.digest.links);
+        for (age, link) in links.iter().filter(|link| !has_address(link, &links)).enumerate() {
             page.add(Part::new(by_age(worth::NEEDED, age, 1100), format!("- {link}\n")));
         }
         for (age, commit) in
@@ -170,11 +179,12 @@ impl<'s> Work<'s> {
     fn add_looked(self, page: &mut Page) {
         let edited = self.latest(|snapshot| &snapshot.digest.files);
         let mut scores: BTreeMap<&str, f32> = BTreeMap::new();
-        for (age, name) in
-            self.0.iter().flat_map(|snapshot| &snapshot.digest.looked).rev().enumerate()
-        {
-            if !edited.contains(&&**name) && !name.is_empty() {
-                *scores.entry(name).or_default() += 20.0 / (20 + age) as f32;
+        let looked = self.0.iter().flat_map(|snapshot| &snapshot.digest.looked).rev();
+        for (age, subject) in looked.enumerate() {
+            for name in names_in(subject) {
+                if !edited.contains(&name) && !name.is_empty() {
+                    *scores.entry(name).or_default() += 20.0 / (20 + age) as f32;
+                }
             }
         }
         let mut names = Vec::from_iter(scores);
@@ -187,6 +197,25 @@ impl<'s> Work<'s> {
             ));
         }
     }
+}
+
+/// Whether `link` is a bare number, such as `PR #12`, and one of `links` is its address.
+fn has_address(link: &str, links: &[&str]) -> bool {
+    let Some((_, number)) = link.split_once(" #") else { return false };
+    links.iter().any(|other| other.rsplit_once('/').is_some_and(|(_, last)| last == number))
+}
+
+/// A path within the project, or the names from the code that are in a pattern.
+fn names_in(subject: &str) -> Vec<&str> {
+    let is_pattern = subject.contains(['|', '*', '\\', '^', '(', '[', ' ']);
+    if !is_pattern {
+        return Vec::from_iter(Some(subject).filter(|path| !path.starts_with(['/', '~'])));
+    }
+    let is_name = |word: &&str| {
+        word.len() > 5
+            && (word.contains(['_', '-']) || word.chars().skip(1).any(char::is_uppercase))
+    };
+    subject.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '-').filter(is_name).collect()
 }
 
 fn by_age(worth: Worth, age: usize, step: usize) -> Worth {
@@ -234,22 +263,25 @@ fn add_plan(page: &mut Page, plan: &Plan, detail: Detail) {
     page.section(format!("\n## {standing}\n"));
     let file = plan.file.as_ref().map(|file| format!(" is in {file}")).unwrap_or_default();
     let name = format!("\"{}\"{file}\n", plan.title);
-    let with_text = |limit: usize| {
-        format!(
-            "{name}  {}\n",
-            text::shorten(&plan.text, limit).replace("\n\n", "\n").replace('\n', "\n  ")
-        )
-    };
+    let with = |text: &str| format!("{name}  {}\n", text.replace('\n', "\n  "));
+    // Its first line is the title.
+    let gist = Gist::of(plan.text.split_once('\n').map_or("", |(_, rest)| rest), false);
+    let with_text = |limit: usize| with(&gist.within(limit));
     let part = Part::new(worth::OPEN_TASK, name.clone());
     page.add(match detail {
-        Detail::Full => part.or(0, with_text(usize::MAX)),
-        _ if plan.text.is_empty() || (plan.reported && !plan.is_goal) => part,
+        Detail::Full => part.or(0, with(&plan.text)),
+        _ if gist.size() == 0 || (plan.reported && !plan.is_goal) => part,
         Detail::Lean if plan.begun && plan.file.is_some() => part,
         Detail::Lean => part.or(worth::USUAL, with_text(1000)),
-        Detail::Usual if plan.begun => {
-            part.or(worth::USUAL, with_text(800)).or(worth::NICE - 500, with_text(2500))
+        Detail::Usual if plan.reported => {
+            part.or(worth::USUAL, with_text(600)).or(worth::NICE, with_text(1500))
         }
-        Detail::Usual => part.or(worth::NEEDED, with_text(1000)).or(worth::USUAL, with_text(3000)),
+        // It is the whole of what the user asked for.
+        Detail::Usual => part
+            .or(worth::NEEDED, with_text(1500))
+            .or(worth::USEFUL + 500, with_text(3000))
+            .or(worth::USEFUL, with_text(4500))
+            .or(worth::USEFUL - 1, with_text(6000)),
     });
 }
 

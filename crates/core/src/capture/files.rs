@@ -1,7 +1,7 @@
 //! Which files a session really changed. `dirty` is what `git status` lists, if it answered.
 
 use std::collections::{BTreeSet, HashSet};
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use chrono::TimeDelta;
 use handoff_transcript::{Digest, Masked};
@@ -45,6 +45,12 @@ pub fn settle(env: &Environment, project: &Project, digest: &mut Digest, dirty: 
     digest.files = files.iter().rev().map(|file| Masked::path(file)).collect();
     digest.maybe_edited.clear();
 
+    let roots = [Some(&project.root), cwd.as_ref()].into_iter().flatten();
+    for prefix in roots.map(|root| format!("{}{MAIN_SEPARATOR}", root.display())) {
+        for call in digest.last_calls.iter_mut().filter(|call| call.contains(&prefix)) {
+            *call = Masked::path(&call.replace(&prefix, ""));
+        }
+    }
     let dirs = digest
         .checks
         .iter_mut()

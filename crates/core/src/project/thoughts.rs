@@ -36,7 +36,9 @@ impl<'p> Thoughts<'p> {
 
     pub(super) fn exist_in(dir: &Path) -> bool {
         let thoughts = dir.join("thoughts");
-        thoughts.join("handoffs").is_dir() || thoughts.join(CURRENT).symlink_metadata().is_ok()
+        // Git carries no empty folder, so a new clone of a project that shares has only the marker.
+        let signs = ["handoffs/", CURRENT, ".shared"];
+        signs.iter().any(|sign| thoughts.join(sign).symlink_metadata().is_ok())
     }
 
     pub fn exist(&self) -> bool {

@@ -87,6 +87,11 @@ fn known_runners(script: &Script, cwd: &str) -> Vec<Placed> {
         .collect()
 }
 
+/// Which of a script's commands are known to be checks.
+pub fn runners_in(script: &Script, cwd: &str) -> Vec<usize> {
+    known_runners(script, cwd).into_iter().map(|(index, _)| index).collect()
+}
+
 /// The last command that could have run tests.
 fn unknown_runner(script: &Script, cwd: &str) -> Vec<Placed> {
     let index = script.commands.iter().rposition(|command| !command.is_plumbing());

@@ -5,10 +5,10 @@ use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Time;
 use crate::log::{Log, hash};
 use crate::masked::Masked;
 use crate::shell::{Execution, Script};
+use crate::{Time, checks};
 
 /// Past this many, the oldest calls will never get a result.
 const MAX_PENDING: usize = 128;
@@ -54,19 +54,25 @@ pub struct ShellCall {
     pub source: Masked,
     cwd: Masked,
     from: Option<Time>,
-    /// Parsed again from `source` once it has been stored.
+    /// Parsed from the masked source, since a split could part a credential from its label.
     #[serde(skip)]
     script: OnceCell<Script>,
 }
 
 impl ShellCall {
     pub fn new(source: &str, cwd: &str, from: Option<Time>) -> Self {
-        let script = Script::parse(source).into();
-        Self { source: Masked::text(source, usize::MAX), cwd: Masked::path(cwd), from, script }
+        let source = Masked::text(source, usize::MAX);
+        Self { source, cwd: Masked::path(cwd), from, script: OnceCell::new() }
     }
 
     pub fn script(&self) -> &Script {
         self.script.get_or_init(|| Script::parse(&self.source))
+    }
+
+    /// It has gone to the background, where a server stays for good.
+    pub fn started(&self, log: &mut Log) {
+        let checks = checks::runners_in(self.script(), &self.cwd);
+        log.worked(self.script(), &self.cwd, &checks);
     }
 
     pub fn finished(&self, code: Option<i64>, output: &str, log: &mut Log) {

@@ -99,6 +99,7 @@ impl Command {
                 | "echo" | "printf" | "sleep" | "true" | "false" | "test" | "[" | "[[" | "which"
                 | "command" | "type" | "date" | "mkdir" | "rm" | "cp" | "mv" | "touch" | "chmod"
                 | "ln" | "ps" | "lsof" | "kill" | "pkill" | "wait" | "for" | "done" | "fi" | "}"
+                | "break" | "continue" | "nc" | "ping" | "netstat" | "ss" | "pgrep" | "printenv"
                 | "read" | "exit" | "set" | "export" | "source" | "." | "git" | "gh" | "glab"
                 | "curl" | "wget" | "journalctl" | "handoff" | "Get-Content" | "Get-ChildItem"
                 | "Select-Object" | "Select-String" | "Out-String" | "Write-Output"
@@ -121,6 +122,22 @@ impl Command {
         let is_forge = matches!(self.program(), "gh" | "glab");
         let verbs = ["create", "edit", "view", "comment", "merge", "ready", "checks"];
         is_forge && self.arguments().nth(1).is_some_and(|verb| verbs.contains(&verb))
+    }
+
+    /// The pull request or issue that it names by number.
+    pub fn ticket(&self) -> Option<String> {
+        if !matches!(self.program(), "gh" | "glab") {
+            return None;
+        }
+        let mut words = self.arguments().flat_map(|word| word.split('/'));
+        let kind = words.find_map(|word| match word {
+            "pr" | "pulls" => Some("PR"),
+            "mr" => Some("MR"),
+            "issue" | "issues" => Some("Issue"),
+            _ => None,
+        })?;
+        let number: u32 = words.take(2).find_map(|word| word.parse().ok())?;
+        Some(format!("{kind} #{number}"))
     }
 
     /// Whether it may put a failure right without naming a file, as an install or a fixer does.

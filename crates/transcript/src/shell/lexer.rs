@@ -156,6 +156,9 @@ fn word_part(rest: &str) -> (&str, usize) {
         [b'\'', ..] => quoted(rest, rest[1..].find('\'').map(|at| at + 1)),
         [b'"', ..] => quoted(rest, closing_quote(rest)),
         [b'$', b'(', ..] => whole(substitution_length(rest)),
+        [b'[', ..] if rest.starts_with("[REDACTED ") => {
+            whole(rest.find(']').map_or(1, |close| close + 1))
+        }
         // In a Windows path a backslash escapes nothing.
         [_, b':', b'\\', ..] | [b'.', b'\\', ..] => {
             whole(rest.find([' ', ';', '\n', '|']).unwrap_or(rest.len()))
@@ -165,7 +168,7 @@ fn word_part(rest: &str) -> (&str, usize) {
             (&rest[1..end], end)
         }
         [_, others @ ..] => {
-            let is_special = |byte: &u8| b" \t\r\n&|;()<>'\"\\$".contains(byte);
+            let is_special = |byte: &u8| b" \t\r\n&|;()<>'\"\\$[".contains(byte);
             whole(1 + others.iter().position(is_special).unwrap_or(others.len()))
         }
         [] => whole(0),

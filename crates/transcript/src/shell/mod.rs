@@ -144,6 +144,7 @@ mod tests {
     fn programs_are_seen_through_wrappers_quotes_and_heredocs() {
         let wrapped = "cd a && CI=1 timeout 60s uv run python3 -m pytest -x 2>&1 | tail -5";
         assert_eq!(programs(wrapped), ["cd a", "pytest -x", "tail -5"]);
+        assert_eq!(programs("TOKEN=[REDACTED credential] pytest"), ["pytest"]);
         assert_eq!(programs("bash -lc './node_modules/.bin/jest'"), ["jest"]);
         assert_eq!(programs("docker compose exec -T web pytest -q"), ["pytest -q"]);
         assert_eq!(programs("fnm exec --using=24 -- pnpm test"), ["pnpm test"]);

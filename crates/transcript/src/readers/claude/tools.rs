@@ -125,6 +125,10 @@ impl Tools {
                 Some(todos) => Call::Tasks(todos.iter().map(Todo::task).collect()),
                 None => return,
             },
+            "TaskCreate" if input.description.is_given() => {
+                let task = format!("{}: {}", input.subject.text(), input.description.text());
+                Call::NewTask(Masked::path(&task))
+            }
             "TaskCreate" => Call::NewTask(line(input.subject)),
             "TaskUpdate" => Call::TaskUpdate {
                 id: Masked::path(input.task.tag()),
@@ -206,6 +210,7 @@ impl Tools {
             && before.contains("background")
         {
             let id = id.split(|c: char| !c.is_alphanumeric()).next().unwrap_or_default();
+            shell.started(log);
             return self.background.insert(id, shell);
         }
         shell.finished(Some(if has_failed { code.unwrap_or(1) } else { 0 }), &output, log);
