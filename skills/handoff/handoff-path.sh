@@ -44,6 +44,5 @@ case $mode in
     fi
     handoff save --private <"$file"
     rm -- "$file"
-    echo "Filed privately, under the sensitivity header." >&2
     ;;
 esac

@@ -25,7 +25,10 @@ fn each_fault_is_found_with_its_fix() {
         (local("{,}"), "line 1 column 2"),
         (local(r#"{"env":{"HANDOFF_KEEP":"lots"}}"#), "Bad setting: HANDOFF_KEEP is \"lots\""),
         ("export HANDOFF_LOAD=maybe".to_owned(), "Bad setting: HANDOFF_LOAD"),
-        (edit("s/handoff save:/other:/"), "no permission rule for handoff save"),
+        (edit("s/handoff save:/other:/"), "no permission rule for Bash(handoff save:*)"),
+        (local(r#"{"permissions":{"ask":["Bash(handoff:*)"]}}"#), "An ask or deny rule covers"),
+        (format!("{}; {}", edit("s/allowWrite/other/"), local(r#"{"sandbox":{"enabled":true}}"#)), "sandbox cannot write"),
+        ("handoff install --client opencode && echo >> ~/.config/opencode/plugins/handoff.js".to_owned(), "is not this release's"),
         ("rm -r ~/.claude/skills".to_owned(), "has no handoff skill"),
         (without_ours.to_owned(), "handoff is not on PATH"),
         (format!("({own_bin}); {without_ours}"), "load-handoff is missing"),
@@ -52,26 +55,16 @@ fn a_sound_install_passes_and_says_what_the_next_session_gets_and_why() {
     let sandbox = installed();
     sandbox.handoff(&["install", "--project"]).ok();
     let doctor = || sandbox.handoff(&["doctor"]).ok();
-    has!(
-        doctor(),
-        "reached the next one",
-        "gets nothing, because there is no fresh handoff or snapshot"
-    );
+    has!(doctor(), "reached the next one", "loads nothing, because no work is unfinished");
     lacks!(doctor(), "fix:");
 
     let path = sandbox.save("# Signals");
     sandbox.transcript("a").unfinished("Fix the totals");
     sandbox.end("a", "other").ok();
-    has!(
-        doctor(),
-        "the handoff \"Signals\"",
-        "current and fresh",
-        "\"Fix the totals\"",
-        "unfinished: a failing check"
-    );
+    has!(doctor(), "gets \"Fix the totals\"", "a check that last failed", "is told of \"Signals\"");
     sandbox.age(path, 30);
     sandbox.handoff(&["forget", "fix-the-totals"]).ok();
-    has!(doctor(), "\"Signals\" is stale (30 hours ago)");
+    has!(doctor(), "all unfinished work is stale");
 }
 
 #[test]

@@ -20,8 +20,8 @@ fn a_handoff_is_fresh_for_24_hours_by_the_age_of_its_file() {
 
     sandbox.age("thoughts/CURRENT.md", 25);
     let (context, line) = sandbox.command("load-handoff").told();
-    assert_eq!(context, "");
-    has!(line, "\"Signals\" (25 hours ago)", "/handoff resume");
+    lacks!(context, OPENING);
+    has!(line, "\"Signals\" (25 hours ago", "/handoff resume");
     has!(
         sandbox.command("load-handoff").env("HANDOFF_MAX_AGE", "2d").context(),
         "# Handoff: Signals"
@@ -34,7 +34,7 @@ fn a_handoff_is_fresh_for_24_hours_by_the_age_of_its_file() {
 #[test]
 fn current_may_be_a_link_a_file_a_path_or_missing() {
     let sandbox = by_hand("# Pointed to");
-    sandbox.write("thoughts/handoffs/ENG-1/newer.md", "# The newest");
+    sandbox.write("thoughts/handoffs/newer.md", "# The newest");
     sandbox.age("thoughts/CURRENT.md", 1);
     has!(sandbox.briefing(), "# Pointed to");
     for (change, expected) in [
@@ -134,7 +134,7 @@ fn a_clone_is_not_news() {
 fn a_teammates_handoff_is_one_line_until_it_is_resumed() {
     let sandbox = by_hand("# Their work\nThe details");
     sandbox.sh("git add -A && git commit -qm theirs --author 'Teammate <mate@example.com>'");
-    has!(sandbox.briefing(), "\"Their work\", committed by Teammate", "handoff resume");
+    has!(sandbox.briefing(), "\"Their work\"", "committed by Teammate", "handoff resume");
     lacks!(sandbox.briefing(), "The details");
     has!(sandbox.handoff(&["resume"]).ok(), "The details");
     has!(sandbox.briefing(), "The details");
@@ -146,7 +146,8 @@ fn each_branch_gets_its_own_fresh_handoff() {
     sandbox.handoff(&["init"]).ok();
     sandbox.save("# On main");
     sandbox.sh("git checkout -qb topic");
-    has!(sandbox.briefing(), "# On main", "made on branch main, and this is branch topic");
+    has!(sandbox.briefing(), "\"On main\" (just now, branch main");
+    lacks!(sandbox.briefing(), OPENING);
     sandbox.save("# On topic");
     has!(sandbox.briefing(), "# On topic");
     sandbox.sh("git checkout -q main");
@@ -164,13 +165,7 @@ fn drift_comes_first_and_only_when_there_is_any() {
     sandbox.sh("echo 1 > src/a.rs && git rm -q src/b.rs && git commit -qam 'Reshape it'");
     let briefing = sandbox.briefing();
     let (before, _) = briefing.split_once("# Work").unwrap();
-    has!(
-        before,
-        "1 commit since",
-        "Reshape it",
-        "cited files changed: src/a.rs;",
-        "cited files gone: src/b.rs."
-    );
+    has!(before, "1 commit since", "Reshape it", "changed (src/a.rs)", "gone (src/b.rs)");
     lacks!(before, "never.rs", "c.rs");
 
     sandbox.sh("git reset -q --hard HEAD~1 && git commit -q --amend -m rewritten");
@@ -188,7 +183,8 @@ fn front_matter_stands_in_for_the_comment() {
         ),
     );
     sandbox.sh("git commit -q --allow-empty -m later");
-    has!(sandbox.briefing(), "# From another tool", "made on branch topic", "1 commit since");
+    has!(sandbox.briefing(), "\"From another tool\" (just now, branch topic");
+    has!(sandbox.handoff(&["resume"]).ok(), "made on branch topic", "1 commit since");
 }
 
 #[test]

@@ -90,7 +90,10 @@ fn text_is_for_people_and_json_for_clients() {
         "next message decides",
         "{ a handoff that starts with a brace }"
     );
-    assert_eq!(line, "Loaded the handoff \"{ a handoff that starts with a brace }\" (just now).");
+    assert_eq!(
+        line,
+        "Say 'continue' to pick up \"{ a handoff that starts with a brace }\" (just now)."
+    );
     assert_eq!(
         sandbox.command("load-handoff").args(&["--text"]).ok(),
         format!("{line}\n\n{context}\n")
@@ -121,7 +124,6 @@ fn a_side_fault_is_reported_and_the_handoff_still_loads() {
     has!(line, "HANDOFF_MAX_AGE is \"soon\"");
 
     let root = sandbox.write("~/a-file", "");
-    sandbox.write(".git/HEAD", "damaged");
     let (context, line) = sandbox.start("b", "startup").env("CLAUDE_HANDOFF_ROOT", &root).told();
     has!(context, "Still loads");
     has!(line, "could not", "a-file");
@@ -183,11 +185,13 @@ fn a_worktree_is_its_own_project_even_once_it_is_removed() {
     sandbox.save("# The main checkout's work");
     sandbox.sh("git worktree add -q ../tree");
     let tree = sandbox.root.join("tree");
-    assert_eq!(sandbox.hook("load-handoff", "a", json!({ "cwd": tree })).context(), "");
+    lacks!(sandbox.hook("load-handoff", "a", json!({ "cwd": tree })).context(), OPENING);
     sandbox.handoff(&["save"]).within("a").dir(&sandbox.home).stdin("# Filed after a cd").ok();
-    has!(sandbox.command("load-handoff").dir(&tree).context(), "Filed after a cd");
+    has!(sandbox.handoff(&["status"]).dir(&tree).ok(), "Filed after a cd");
 
-    sandbox.transcript("a").unfinished("The worktree's work");
+    let mut transcript = sandbox.transcript("a");
+    transcript.branch = "tree".to_owned();
+    transcript.unfinished("The worktree's work");
     sandbox.sh("git worktree remove --force ../tree");
     sandbox.end("a", "other").ok();
     lacks!(sandbox.briefing(), "The worktree's work");

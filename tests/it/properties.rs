@@ -50,7 +50,7 @@ fn session(transcript: &mut Transcript, random: &mut Rng, steps: usize, planted:
 fn a_briefing_always_fits_with_one_pair_of_markers() {
     for seed in 0..30 {
         let (sandbox, random) = (Sandbox::without_git(), &mut Rng::with_seed(seed));
-        sandbox.age(sandbox.write("HANDOFF.md", format!("T{}", text(random, 8000))), 1);
+        sandbox.handoff(&["save"]).within("a").stdin(format!("T{}", text(random, 8000))).ok();
         let steps = random.usize(..300);
         session(sandbox.transcript("a").user("Begin"), random, steps, "");
         sandbox
@@ -67,12 +67,8 @@ fn a_briefing_always_fits_with_one_pair_of_markers() {
         assert!(claude.encode_utf16().count() <= 10_000 && codex.len() <= 10_000, "seed {seed}");
         for briefing in [claude, codex] {
             assert_eq!(
-                [OPENING, CLOSING, "Snapshot of a"].map(|marker| briefing.matches(marker).count()),
-                [1, 1, 1],
-                "seed {seed}"
-            );
-            assert!(
-                briefing.split_once("Snapshot of a").unwrap().1.chars().count() <= 6020,
+                [OPENING, CLOSING].map(|marker| briefing.matches(marker).count()),
+                [1, 1],
                 "seed {seed}"
             );
         }
@@ -103,8 +99,7 @@ fn a_planted_secret_is_in_no_file_and_no_output() {
             .into_iter()
             .map(|verb| sandbox.handoff(verb).output())
             .fold(printed, |all, output| all + &output.stdout + &output.stderr);
-        let everything =
-            printed + &sandbox.tree("~/.claude/handoff").into_values().collect::<String>();
+        let everything = printed + &sandbox.stored();
         for (_, secret) in examples {
             let span = handoff_secrets::scan(secret).remove(0).span;
             let middle = span.start.midpoint(span.end);

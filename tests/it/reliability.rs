@@ -20,7 +20,8 @@ fn kill(run: impl Fn(usize) -> Run, check: impl Fn(usize, bool)) {
         let mut child = run(round).spawn();
         let began = Instant::now();
         if round > 0 {
-            thread::sleep(whole.mul_f64(random.f64()));
+            // The first run was the slowest, so the delays lean towards the start.
+            thread::sleep(whole.mul_f64(random.f64() * random.f64().sqrt()));
             child.kill().unwrap();
         }
         let output = Output::of(child);
@@ -30,6 +31,7 @@ fn kill(run: impl Fn(usize) -> Run, check: impl Fn(usize, bool)) {
         check(round, output.code.is_some());
     }
     println!("{killed} of {rounds} died part-way");
+    assert!(killed > 0, "every run finished before it could be killed");
 }
 
 fn draft(round: usize) -> String {
@@ -45,7 +47,7 @@ fn a_killed_save_leaves_only_whole_handoffs() {
         let check = |round: usize, finished: bool| {
             filed.borrow_mut().extend(finished.then_some(round));
             has!(
-                sandbox.briefing(),
+                sandbox.handoff(&["show"]).ok(),
                 if finished { draft(round) } else { "The end of round".to_owned() }
             );
         };
@@ -89,7 +91,7 @@ fn a_killed_hook_is_made_good_by_the_next_start() {
             sandbox.transcript(&session).unfinished(&format!("Round {round}."));
             sandbox.hook(hook, if hook == "load-handoff" { "next" } else { &session }, json!({}))
         };
-        kill(run, |round, _| has!(sandbox.briefing(), format!("- Round {round}.")));
+        kill(run, |round, _| has!(sandbox.briefing(), format!("User: Round {round}.")));
     }
 }
 
@@ -147,7 +149,7 @@ fn a_hung_git_costs_nothing_but_a_moment() {
     sandbox.write("~/bin/git", "#!/bin/sh\nexec sleep 600\n");
     sandbox.sh("chmod +x ~/bin/git");
     sandbox.set("PATH", format!("{}/bin:{}", sandbox.home.display(), sandbox.env["PATH"]));
-    sandbox.save("# The handoff");
+    sandbox.handoff(&["save"]).within("a").stdin("# The handoff").ok();
     sandbox.transcript("a").user("Edit it").edit("a.rs").reply("Edited.");
     sandbox.end("a", "other").ok();
     has!(sandbox.briefing(), "# The handoff", "uncommitted edits", "- a.rs");

@@ -1,37 +1,19 @@
 //! Sessions that end, crash, run side by side and carry on from each other.
 
-use std::process::Child;
-
 use serde_json::json;
 
-use crate::support::{OPENING, Output, Sandbox, Transcript};
+use crate::support::{OPENING, Output, Sandbox, Terminal, Transcript};
 use crate::{has, lacks};
 
-/// Stands in for a client's process.
-struct Client(Child);
-
-impl Client {
-    fn start(sandbox: &Sandbox) -> Self {
-        Self(sandbox.command("sleep").args(&["600"]).spawn())
-    }
-
-    fn pid(&self) -> u32 {
-        self.0.id()
-    }
-}
-
-impl Drop for Client {
-    fn drop(&mut self) {
-        let _ = self.0.kill().and_then(|()| self.0.wait());
-    }
-}
-
 #[test]
-fn each_loose_end_brings_the_snapshot_and_anything_else_one_line() {
+fn each_loose_end_brings_the_snapshot_and_anything_else_a_card() {
     type Work = fn(&mut Transcript) -> &mut Transcript;
     let cases: [(Work, &str); 6] = [
         (|work| work.todos(&[("Write docs", "pending")]).reply("Paused."), "open tasks"),
-        (|work| work.bash("go test", 1, "--- FAIL: TestA").reply("It fails."), "a failing check"),
+        (
+            |work| work.bash("go test", 1, "--- FAIL: TestA").reply("It fails."),
+            "a check that last failed",
+        ),
         (|work| work.bash("ls", 0, ""), "cut off before its final reply"),
         (|work| work.reply("Should the cache be shared between users?"), "an unanswered question"),
         (
@@ -39,22 +21,23 @@ fn each_loose_end_brings_the_snapshot_and_anything_else_one_line() {
                 work.call("ExitPlanMode", json!({ "plan": "# P" }), false, "Approved", json!({}))
                     .reply("Ready.")
             },
-            "an approved plan not begun",
+            "a plan not begun",
         ),
         (|work| work.edit("a.rs").reply("Edited."), "uncommitted edits"),
     ];
     for (work, reason) in cases {
         let sandbox = Sandbox::new();
-        work(sandbox.transcript("a").user("The task"));
+        work(sandbox.transcript("a").turn("Look around").turn("Look again").user("The task"));
         sandbox.end("a", "other").ok();
         has!(sandbox.briefing(), format!("Left unfinished: {reason}."));
     }
     let sandbox = Sandbox::new();
-    sandbox.transcript("a").turn(&"A long and finished task. ".repeat(99));
+    let request = "A long and finished task. ".repeat(99);
+    sandbox.transcript("a").turn(&request).turn("And more").turn("And the rest");
     sandbox.end("a", "other").ok();
-    let line = sandbox.briefing();
-    has!(line, "the last session, \"A long and finished task.", "handoff resume");
-    assert!(line.lines().count() == 1 && line.chars().count() <= 400);
+    let card = sandbox.briefing();
+    has!(card, "\"A long and finished task.", "handoff resume");
+    assert!(card.chars().count() <= 400);
 }
 
 #[test]
@@ -82,9 +65,9 @@ fn a_snapshot_is_as_old_as_its_last_activity() {
     sandbox.transcript("a").minutes_ago(25 * 60).unfinished("Yesterday's work");
     sandbox.end("a", "other").ok();
     let (context, line) = sandbox.command("load-handoff").told();
-    assert_eq!(context, "");
+    lacks!(context, OPENING);
     has!(line, "Yesterday's work", "25 hours ago");
-    has!(sandbox.handoff(&["resume"]).ok(), "- Yesterday's work");
+    has!(sandbox.handoff(&["resume"]).ok(), "User: Yesterday's work");
 }
 
 #[test]
@@ -101,29 +84,27 @@ fn a_question_a_print_run_or_an_empty_session_does_not_hide_the_real_work() {
     unattended(sandbox.end("p", "other")).ok();
     assert_eq!(sandbox.list().len(), 3);
 
-    has!(sandbox.briefing(), "- The real work");
+    has!(sandbox.briefing(), "User: The real work");
     lacks!(sandbox.briefing(), "A scripted run");
     let for_script = unattended(sandbox.start("q", "startup")).context();
-    has!(for_script, "- A scripted run");
+    has!(for_script, "User: A scripted run");
     lacks!(for_script, "The real work");
     // Variables that belong to another session say nothing about this one.
-    has!(unattended(sandbox.start("r", "startup")).within("outer").context(), "- The real work");
+    has!(
+        unattended(sandbox.start("r", "startup")).within("outer").context(),
+        "User: The real work"
+    );
 }
 
 #[test]
 fn a_running_session_gets_a_line_and_a_killed_one_is_recovered() {
     let sandbox = Sandbox::new();
-    let mut client = Client::start(&sandbox);
+    let mut client = Terminal::open(&sandbox);
     sandbox.start("a", "startup").pid(client.pid()).ok();
     sandbox.handoff(&["save"]).within("a").stdin("# Its handoff\nThe details").ok();
-    has!(sandbox.briefing(), "The details");
     let mut transcript = sandbox.transcript("a");
     transcript.unfinished("Work in progress");
-    has!(
-        sandbox.briefing(),
-        "still running, \"Work in progress\"",
-        "\"Its handoff\", whose session is still running"
-    );
+    has!(sandbox.briefing(), "\"Its handoff\" (just now, in a running session");
     lacks!(sandbox.briefing(), OPENING);
 
     transcript.user("Its last words");
@@ -133,23 +114,23 @@ fn a_running_session_gets_a_line_and_a_killed_one_is_recovered() {
         "while ps -o stat= -p {} 2>/dev/null | grep -qv Z; do sleep 0.01; done; sleep 0.05",
         client.pid()
     ));
-    has!(sandbox.briefing(), "The details", "Work in progress", "(latest request) Its last words");
+    has!(sandbox.briefing(), "The details", "Work in progress", "(latest request): Its last words");
 }
 
 #[test]
 fn a_reused_pid_is_not_the_session() {
     let sandbox = Sandbox::new();
-    let client = Client::start(&sandbox);
+    let client = Terminal::open(&sandbox);
     sandbox.start("a", "startup").pid(client.pid()).ok();
     sandbox.transcript("a").unfinished("Before the reboot");
     let note = "~/.claude/handoff/.sessions/a.json";
     sandbox.write(note, sandbox.read(note).replace("\"birth\":\"", "\"birth\":\"1"));
-    has!(sandbox.briefing(), "- Before the reboot");
+    has!(sandbox.briefing(), "User: Before the reboot");
 }
 
 #[test]
 fn with_no_pid_a_session_runs_until_it_has_been_idle_for_ten_minutes() {
-    for (idle, expected) in [(9, "still running"), (11, OPENING)] {
+    for (idle, expected) in [(9, "in a running session"), (11, OPENING)] {
         let sandbox = Sandbox::new();
         sandbox.start("a", "startup").ok();
         sandbox.transcript("a").minutes_ago(idle).unfinished("Some work");
@@ -168,7 +149,7 @@ fn a_pile_of_unsaved_sessions_gives_the_newest_and_blank_ones_do_not_pile_up() {
             .minutes_ago(100 - number)
             .unfinished(&format!("Work number {number}"));
     }
-    has!(sandbox.briefing(), "- Work number 29\n", "more. If the user");
+    has!(sandbox.briefing(), "User: Work number 29\n", "\"Work number 28\"");
     assert!(
         sandbox
             .tree(sandbox.store().join("open"))
@@ -183,7 +164,7 @@ fn a_pile_of_unsaved_sessions_gives_the_newest_and_blank_ones_do_not_pile_up() {
 fn two_terminals_that_save_at_once_each_get_their_own() {
     let sandbox = Sandbox::new();
     sandbox.handoff(&["init"]).ok();
-    let clients = [("a", Client::start(&sandbox)), ("b", Client::start(&sandbox))];
+    let clients = [("a", Terminal::open(&sandbox)), ("b", Terminal::open(&sandbox))];
     for (session, client) in &clients {
         sandbox.start(session, "startup").pid(client.pid()).ok();
     }
@@ -244,19 +225,15 @@ fn words_are_carried_along_a_chain_of_sessions_and_nowhere_else() {
     session("a", "Port the ledger. Never push.", &["a.rs", "b.rs", "c.rs"], false);
     session("b", "continue", &["a.rs", "b.rs"], false);
     let briefing = session("c", "continue", &["d.rs"], true);
-    has!(
-        briefing,
-        "In an earlier session of this work, 20",
-        "- Port the ledger. Never push.\nIn this session:\n- continue"
-    );
-    lacks!(briefing, "Not loaded");
+    has!(briefing, "Snapshot of 3 sessions", "User: Port the ledger. Never push.");
+    lacks!(briefing, "not loaded");
 
     let first = sandbox.list().pop().unwrap();
     let unrelated = session("d", "Fix the typo", &["a.rs", "docs.md"], false);
-    lacks!(unrelated.split("Not loaded").next().unwrap(), "Never push");
+    lacks!(unrelated.split("not loaded").next().unwrap(), "Never push");
     sandbox.handoff(&["forget", first["id"].as_str().unwrap()]).ok();
     sandbox.end("a", "other").ok();
-    lacks!(sandbox.tree("~/.claude/handoff").into_values().collect::<String>(), "Never push");
+    lacks!(sandbox.stored(), "Never push");
 }
 
 #[test]
@@ -264,37 +241,35 @@ fn the_settings_offer_load_nothing_or_store_nothing() {
     let mut sandbox = Sandbox::new();
     sandbox.save("# The handoff\nThe details");
     let with = |value: &str| sandbox.command("load-handoff").env("HANDOFF_LOAD", value);
-    has!(with("offer").context(), "Not loaded: the handoff \"The handoff\"");
+    has!(with("offer").context(), "not loaded:\n- \"The handoff\"");
     lacks!(with("offer").context(), "The details");
     assert_eq!(with("off").ok(), "");
 
     sandbox.set("HANDOFF_SNAPSHOTS", "off");
     sandbox.start("a", "startup").ok();
-    sandbox.transcript("a").unfinished("Private words");
+    sandbox.transcript("a").turn("continue").unfinished("Private words");
     has!(sandbox.compact("a"), "The details");
     sandbox.end("a", "other").ok();
-    lacks!(sandbox.tree("~/.claude/handoff").into_values().collect::<String>(), "Private words");
+    lacks!(sandbox.stored(), "Private words");
 }
 
 #[test]
-fn the_newest_fifty_snapshots_of_thirty_days_are_kept() {
+fn a_thread_keeps_its_snapshots_until_thirty_days_after_its_last_activity() {
     let sandbox = Sandbox::new();
-    let end = |session: i64, minutes: i64| {
-        sandbox
-            .transcript(&session.to_string())
-            .minutes_ago(minutes)
-            .turn(&format!("Session {session}."));
-        sandbox.end(&session.to_string(), "other").ok();
+    let session = |prompt: &str, days_ago: i64| {
+        let mut session = sandbox.session();
+        session.minutes_ago(days_ago * 24 * 60).unfinished(prompt);
+        session
     };
-    end(0, 31 * 24 * 60);
-    sandbox.start("elsewhere", "startup").args(&["--dir", "~"]).ok();
-    assert!(sandbox.list().is_empty());
-    end(0, 31 * 24 * 60);
-    end(1, 100);
-    assert_eq!(sandbox.list().len(), 1);
-    (2..=51).for_each(|session| end(session, 100 - session));
-    let titles: Vec<_> = sandbox.list().into_iter().map(|record| record["title"].clone()).collect();
-    assert_eq!((titles.len(), titles.last().unwrap()), (50, &json!("Session 2.")));
+    session("Abandoned", 31).end();
+    let mut titles = Vec::new();
+    // Tidying is done once a day.
+    for _ in 0..2 {
+        sandbox.age(sandbox.store().join("cache/tidied"), 25);
+        session("Still going", 29).end();
+        titles = sandbox.list().into_iter().map(|record| record["title"].clone()).collect();
+    }
+    assert_eq!(titles, ["Still going", "Still going"]);
 }
 
 #[test]
@@ -303,10 +278,7 @@ fn a_session_that_declines_snapshots_is_not_captured_by_anyone_else() {
     sandbox.start("a", "startup").env("HANDOFF_SNAPSHOTS", "off").ok();
     sandbox.transcript("a").unfinished("Private words");
     assert!(sandbox.list().is_empty());
-    lacks!(
-        sandbox.briefing() + &sandbox.tree("~/.claude/handoff").into_values().collect::<String>(),
-        "Private words"
-    );
+    lacks!(sandbox.briefing() + &sandbox.stored(), "Private words");
 }
 
 #[test]
@@ -323,7 +295,7 @@ fn a_session_that_enters_a_worktree_takes_its_records_along() {
         "# Filed in the worktree",
         "Begun in the checkout"
     );
-    assert_eq!(sandbox.briefing(), "");
+    lacks!(sandbox.briefing(), OPENING);
 }
 
 #[test]
@@ -335,7 +307,7 @@ fn a_process_in_another_namespace_is_not_taken_for_dead() {
     let mut note: serde_json::Value = serde_json::from_str(&sandbox.read(path)).unwrap();
     note["process"]["space"] = "pid:[1]".into();
     sandbox.write(path, note.to_string());
-    has!(sandbox.briefing(), "still running");
+    has!(sandbox.briefing(), "in a running session");
 }
 
 #[test]
@@ -360,16 +332,5 @@ fn what_was_committed_after_a_crash_is_drift() {
     sandbox.start("a", "startup").pid(u32::MAX).ok();
     sandbox.age(&sandbox.transcript("a").minutes_ago(60).unfinished("Before the crash").path, 1);
     sandbox.sh("git commit -q --allow-empty -m 'Made afterwards'");
-    has!(sandbox.briefing(), "Drift since the snapshot: 1 commit since", "Made afterwards");
-}
-
-#[test]
-fn gemini_is_not_said_to_have_loaded_what_it_drops() {
-    let sandbox = Sandbox::new();
-    sandbox.save("# Signals");
-    has!(
-        sandbox.start("g", "clear").args(&["--client", "gemini"]).told().1,
-        "Not loaded",
-        "/handoff resume"
-    );
+    has!(sandbox.briefing(), "Drift: 1 commit since", "Made afterwards");
 }

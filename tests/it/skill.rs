@@ -20,8 +20,8 @@ fn draft_fills_in_the_facts_and_can_be_filed_as_it_is() {
         "1 file uncommitted",
         "| `src/a.rs` |",
         "- [ ] Handle {{files}}",
-        "`cargo test` fails: test totals::rounds_down",
-        " init\n"
+        "`cargo test` last failed: test totals::rounds_down",
+        "## The user's rules"
     );
     has!(
         draft,
@@ -34,7 +34,7 @@ fn draft_fills_in_the_facts_and_can_be_filed_as_it_is() {
         "## References"
     );
     let filed = sandbox.handoff(&["save"]).stdin(&draft).output();
-    has!(filed.stderr, "still has the template's <the goal in one line>");
+    has!(filed.stderr, "still has the template's <");
     filed.ok();
 
     let quick = sandbox.handoff(&["draft", "--quick"]).ok();
@@ -57,14 +57,14 @@ fn the_project_map_is_checked_and_never_built() {
     sandbox.sh("mkdir ~/bin && ln -s /bin/sh ~/bin/python3");
     sandbox.set("PATH", format!("{}/bin:{}", sandbox.home.display(), sandbox.env["PATH"]));
     for (says, step, advice) in [
-        ("no source files found", None, "skip it"),
+        ("no source files found", None, ""),
         ("no manifest yet", Some("[P2] Run /project-map build"), "Offer /project-map build"),
         (
             "Run `/project-map update` to refresh",
             Some("[P1] Run /project-map update"),
             "Offer /project-map update",
         ),
-        ("Map is up to date", None, "up to date"),
+        ("Map is up to date", None, ""),
     ] {
         sandbox.write(
             "~/.claude/skills/project-map/build-map.py",
@@ -74,6 +74,7 @@ fn the_project_map_is_checked_and_never_built() {
         assert_eq!(draft.contains("/project-map"), step.is_some());
         has!(draft, step.unwrap_or_default());
         has!(resume, advice);
+        assert_eq!(resume.contains("/project-map"), step.is_some());
     }
 }
 
@@ -103,7 +104,6 @@ fn the_helper_script_keeps_the_shell_skills_flags_and_exit_codes() {
         sandbox.write(&draft, text);
         helper(&["--scan", name]).ok();
         let output = helper(&["--keep", "1", "--commit", name]).output();
-        has!(output.stderr, "sensitivity header added");
         output.ok()
     });
     assert!(

@@ -83,7 +83,7 @@ fn a_bad_draft_is_refused_and_nothing_changes() {
     let with_key = format!("# T\nUse {key}\nDB_PASSWORD={}", &key[15..35]);
     let drafts: [(&[u8], i32, &str); 5] = [
         (b" \n", 1, "is empty"),
-        (b"\x89PNG\0", 1, "is binary"),
+        (b"\x89PNG\0", 1, "is not text"),
         (&[b'x'; (1 << 20) + 1], 1, "over the limit of 1 MB"),
         (with_key.as_bytes(), 3, "line 2: secret: Use [REDACTED"),
         (with_key.as_bytes(), 3, "line 3: likely: DB_PASSWORD=[REDACTED"),
@@ -153,7 +153,7 @@ fn a_handoff_and_its_later_changes_survive_git_clean_and_a_removed_worktree() {
             .sh(&format!("cd {dir} && handoff init && echo '# Signals' | handoff save && handoff note A later note"));
         sandbox.sh(&format!("cd {dir} && sleep 0.02 && echo 'Edited by hand' >> thoughts/CURRENT.md && echo '{{\"session_id\":\"a\"}}' | save-handoff"));
         sandbox.sh(destroy);
-        has!(sandbox.handoff(&["list"]).ok(), "archived", "Signals");
+        has!(sandbox.handoff(&["list"]).ok(), "Signals");
         has!(sandbox.handoff(&["resume"]).ok(), "# Signals", "A later note", "Edited by hand");
         has!(sandbox.handoff(&["resume", "signals"]).ok(), "A later note");
     }
@@ -167,20 +167,20 @@ fn handoffs_reach_git_only_where_the_project_shares_them() {
     assert_eq!(staged(&sandbox), "");
     sandbox.handoff(&["init", "--shared"]).ok();
     lacks!(sandbox.read(sandbox.save("# Shared")), "SENSITIVE");
-    has!(staged(&sandbox), "_shared.md", "thoughts/CURRENT.md");
-    lacks!(staged(&sandbox), "_private.md");
+    has!(staged(&sandbox), "_shared-");
+    lacks!(staged(&sandbox), "_private.md", "CURRENT.md");
 
     sandbox.sh("git rm -qf thoughts/.shared && git commit -qm shared");
     sandbox.save("# Tracked already");
-    has!(staged(&sandbox), "_tracked-already.md");
+    has!(staged(&sandbox), "_tracked-already-");
 }
 
 #[test]
 fn where_git_would_not_ignore_a_handoff_it_is_filed_privately() {
     let sandbox = Sandbox::new();
-    sandbox.sh("mkdir -p thoughts/handoffs && echo '!thoughts/**' > .gitignore && git add -A && git commit -qm rules");
+    sandbox.sh("mkdir -p thoughts/handoffs && echo '*.tmp' > thoughts/handoffs/.gitignore && git add -A && git commit -qm rules");
     let output = sandbox.handoff(&["save"]).stdin("# Exposed otherwise").output();
-    has!(output.stderr, "filed in the private store, because git would not ignore");
+    has!(output.stderr, "filed in the private store, because thoughts/handoffs/.gitignore");
     assert_eq!(staged(&sandbox), "");
     has!(sandbox.briefing(), "Exposed otherwise");
 }

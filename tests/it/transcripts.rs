@@ -51,7 +51,7 @@ fn only_what_the_user_typed_counts_and_only_once() {
         .user("<command-name>/model</command-name><command-args>opus</command-args>")
         .user("<local-command-stdout>Set</local-command-stdout>");
     assert_eq!(words(&transcript), ["Fix the importer", "In both forms", "Only in the queue"]);
-    has!(sandbox.compact("a"), "## Last reply\n  The importer is fixed.");
+    has!(sandbox.compact("a"), "(last reply): The importer is fixed.");
 }
 
 #[test]
@@ -71,12 +71,12 @@ fn words_are_found_wherever_they_hide() {
         .turn("<command-message>review</command-message><command-name>/review</command-name><command-args>the parser</command-args>");
     has!(
         sandbox.compact("a"),
-        "(started with) /goal ship",
-        "(refusing `dropdb app`) Keep the table",
-        "(to \"Which store?\") SQLite",
-        "(interrupting) Use the other branch",
-        "(to \"Shall I delete the old importer?\") yes, and its tests",
-        "- ! make test",
+        "User: /goal ship",
+        "(refusing `dropdb app`): Keep the table",
+        "(to \"Which store?\"): SQLite",
+        "(interrupting): Use the other branch",
+        "(to \"Shall I delete the old importer?\"): yes, and its tests",
+        "User: ! make test",
         "/review the parser",
     );
 }
@@ -129,7 +129,7 @@ fn files_count_when_they_were_really_edited_by_anything() {
     .user("A brief for the helper")
     .edit("by_subagent.rs");
     let briefing = sandbox.compact("a");
-    has!(briefing, "- by_shell.rs, by_subagent.rs, by_tool.rs, formatted.rs\n");
+    has!(briefing, "- by_subagent.rs, by_tool.rs, formatted.rs, by_shell.rs\n");
     lacks!(briefing, "A brief for the helper");
 }
 
@@ -248,11 +248,7 @@ fn a_credential_reaches_no_file_and_no_output_even_across_a_cut() {
         + &sandbox.briefing()
         + &sandbox.handoff(&["show", "--full", "--json"]).ok();
     has!(printed, "[REDACTED");
-    lacks!(
-        printed + &sandbox.tree("~/.claude/handoff").into_values().collect::<String>(),
-        key[14..26],
-        key[key.len() - 14..key.len() - 2]
-    );
+    lacks!(printed + &sandbox.stored(), key[14..26], key[key.len() - 14..key.len() - 2]);
 }
 
 #[test]
@@ -269,12 +265,12 @@ fn a_transcript_is_found_wherever_it_is_and_nothing_replaces_a_good_snapshot() {
     ] {
         sandbox.transcript(session).unfinished(&format!("The work of {session}"));
         end(session, path);
-        has!(sandbox.briefing(), format!("- The work of {session}"));
+        has!(sandbox.briefing(), format!("User: The work of {session}"));
     }
     for replacement in ["", "{\"kind\":\"a new format\"}\n"] {
         sandbox.write(sandbox.transcript_path("d"), replacement);
         end("d", json!(null));
-        has!(sandbox.briefing(), "- The work of d");
+        has!(sandbox.briefing(), "User: The work of d");
     }
     sandbox.sh("mkfifo ~/fifo.jsonl");
     has!(
@@ -302,55 +298,4 @@ fn briefings_never_nest() {
         [1, 1, 1]
     );
     has!(briefing, "Round c: [an earlier briefing]");
-}
-
-#[test]
-fn a_codex_rollout_gives_the_same_kind_of_snapshot() {
-    let sandbox = Sandbox::new();
-    let item = |item: Value| json!({ "type": "event_msg", "payload": { "type": "item_completed", "item": item } });
-    let plan =
-        "await tools.update_plan({plan: [{step: 'Fix the rounding', status: 'in_progress'}]})";
-    let records = [
-        json!({ "type": "session_meta", "payload": { "cwd": sandbox.project, "source": "cli" } }),
-        json!({ "type": "response_item", "payload": { "type": "message", "role": "user", "content": [{ "text": "<environment_context>" }] } }),
-        item(
-            json!({ "type": "UserMessage", "content": [{ "type": "text", "text": "Round the totals" }] }),
-        ),
-        json!({ "type": "response_item", "payload": { "type": "custom_tool_call", "name": "exec", "input": plan } }),
-        item(
-            json!({ "type": "FileChange", "status": "completed", "changes": { sandbox.path("totals.py").to_str().unwrap(): {} } }),
-        ),
-        item(
-            json!({ "type": "CommandExecution", "command": ["bash", "-lc", "pytest"], "exit_code": 1, "aggregated_output": "FAILED test_totals.py::test_half" }),
-        ),
-        item(json!({ "type": "AgentMessage", "content": [{ "text": "One test fails." }] })),
-    ];
-    let path = sandbox.write(
-        "~/.codex/sessions/rollout-1.jsonl",
-        records.map(|record| format!("{record}\n")).concat(),
-    );
-    let end = || sandbox.hook("save-handoff", "x", json!({ "transcript_path": path })).ok();
-    assert_eq!(end(), "");
-    sandbox.sh("git checkout -qb the-next-thing");
-    end();
-    sandbox.sh("git checkout -q main");
-    let briefing = sandbox.briefing();
-    has!(
-        briefing,
-        "a Codex session",
-        "- Round the totals\n\n",
-        "Fix the rounding (in progress)",
-        "- totals.py",
-        "test_half",
-        "One test fails.",
-        "Branch main"
-    );
-    has!(
-        sandbox.handoff(&["show", "--transcript", path.to_str().unwrap()]).ok(),
-        "- Round the totals"
-    );
-    has!(
-        sandbox.handoff(&["show", "--transcript", "README.md"]).fails(1),
-        "nothing in it was understood"
-    );
 }

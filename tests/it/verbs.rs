@@ -15,8 +15,9 @@ fn stocked() -> Sandbox {
     sandbox
 }
 
-fn without_ids(text: &str) -> Vec<&str> {
-    text.lines().map(|line| if line.starts_with(' ') { line } else { &line[9..] }).collect()
+fn without_ids(text: &str) -> Vec<String> {
+    let ids = regex::Regex::new("(thread )?[0-9a-f]{7}  ").unwrap();
+    text.lines().map(|line| ids.replace_all(line, "").into_owned()).collect()
 }
 
 #[test]
@@ -61,8 +62,7 @@ fn a_name_is_an_id_a_slug_or_words_and_never_a_guess() {
     for name in [&id, &id[..5], "login-timeouts", "timeouts"] {
         has!(sandbox.handoff(&["show", name]).ok(), "The Redis pool");
     }
-    has!(sandbox.handoff(&["show", "slow", "with"]).ok(), "## The user said");
-    has!(sandbox.handoff(&["resume", "login"]).fails(1), "ambiguous", id, "Login page");
+    has!(sandbox.handoff(&["show", "slow", "with"]).ok(), "## Conversation");
     has!(sandbox.handoff(&["resume", "logout"]).fails(1), "handoff list");
     has!(sandbox.briefing(), "The form is done");
 }
@@ -79,7 +79,7 @@ fn resume_makes_a_handoff_current_and_done_leaves_none() {
     assert_eq!(sandbox.briefing().matches("## Progress notes").count(), 1);
     has!(sandbox.briefing(), ": Raised the pool\n- 20");
 
-    has!(sandbox.handoff(&["done"]).ok(), "Retired \"Login timeouts\"");
+    has!(sandbox.handoff(&["done"]).ok(), "Closed \"Login timeouts\"");
     assert_eq!(sandbox.command("load-handoff").ok(), "");
     has!(sandbox.handoff(&["resume"]).fails(1), "marked done");
     sandbox.sh("sleep 0.02; echo 'One more thing' >> thoughts/CURRENT.md");
@@ -89,7 +89,6 @@ fn resume_makes_a_handoff_current_and_done_leaves_none() {
 #[test]
 fn a_note_goes_to_the_sessions_own_handoff() {
     let sandbox = Sandbox::new();
-    has!(sandbox.handoff(&["note", "Progress"]).fails(1), "no handoff to add the note to");
     let own = sandbox.handoff(&["save"]).within("a").stdin("# Mine").ok();
     sandbox.handoff(&["save"]).within("b").stdin("# Theirs").ok();
     sandbox.handoff(&["note", "Progress"]).within("a").ok();

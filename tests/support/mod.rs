@@ -1,10 +1,14 @@
 //! A scratch home and project in which to run the real binaries, and transcripts to feed them.
 #![allow(dead_code, unused_imports, reason = "each test binary uses its own part of this")]
 
+mod rollout;
 mod sandbox;
+mod session;
 mod transcript;
 
+pub use rollout::Rollout;
 pub use sandbox::{Output, Run, Sandbox};
+pub use session::{Session, Terminal, draft};
 pub use transcript::Transcript;
 
 /// Asserts that `text` holds each of the phrases.

@@ -137,6 +137,12 @@ impl Sandbox {
         found
     }
 
+    /// The text of every file that the product could have written.
+    pub fn stored(&self) -> String {
+        let places = ["~/.claude/handoff", "~/.local", "thoughts"];
+        places.into_iter().flat_map(|dir| self.tree(dir).into_values()).collect()
+    }
+
     pub fn store(&self) -> PathBuf {
         self.handoff(&["path"]).ok().trim_end().into()
     }

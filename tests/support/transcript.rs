@@ -13,6 +13,7 @@ pub struct Transcript {
     file: File,
     /// The `uuid` of the last record. Setting it back is a rewind.
     pub parent: Option<String>,
+    pub branch: String,
     ago: TimeDelta,
     tokens: u64,
 }
@@ -27,6 +28,7 @@ impl Transcript {
             project: project.to_owned(),
             file,
             parent: None,
+            branch: "main".to_owned(),
             ago: TimeDelta::zero(),
             tokens: 20_000,
         }
@@ -62,7 +64,7 @@ impl Transcript {
             fields,
             stamp,
             late,
-            json!({ "cwd": self.project, "version": "2.1.358", "gitBranch": "main" }),
+            json!({ "cwd": self.project, "version": "2.1.358", "gitBranch": self.branch }),
         ] {
             record.as_object_mut().unwrap().extend(part.as_object().cloned().unwrap_or_default());
         }

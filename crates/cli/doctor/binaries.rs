@@ -22,7 +22,7 @@ pub fn check(env: &Environment, report: &mut Report) {
     let own_dir = env.or_report(wiring::binaries_dir()).unwrap_or_default();
     // The order of the wired command. Windows has no link, and a plugin has its own binaries.
     let link = env.data_dir().join("bin");
-    let first = if link.is_symlink() { link } else { own_dir.clone() };
+    let first = if link.symlink_metadata().is_ok() { link } else { own_dir.clone() };
     let hook_path =
         [vec![first], Environment::search_path(), vec![env.home.join(".cargo/bin")]].concat();
     let hooks: Vec<PathBuf> = BINARIES

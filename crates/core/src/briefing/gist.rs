@@ -120,7 +120,7 @@ fn split(line: &str) -> Vec<&str> {
                 .strip_prefix(' ')
                 .is_some_and(|rest| !rest.starts_with(char::is_lowercase));
         // The number of a list item is no sentence.
-        if is_end && at - start > 4 {
+        if is_end && !line[start..at].trim().bytes().all(|byte| byte.is_ascii_digit()) {
             sentences.push(line[start..end].trim());
             start = end;
         }

@@ -51,13 +51,14 @@ impl Scene<'_> {
         let with_blob = |file: &Masked| {
             (file.clone(), repo.and_then(|repo| repo.committed(&self.project.root.join(&**file))))
         };
+        let loose_ends = loose_ends(&digest, operation.is_some(), !uncommitted.is_empty());
         let work = Work {
+            is_passing: is_passing(&digest) && !loose_ends.contains(&LooseEnd::Operation),
             unattended: session.attended.map_or(digest.unattended, |attended| !attended),
             prompted: digest.prompted,
             worked: digest.worked,
-            loose_ends: loose_ends(&digest, operation.is_some(), !uncommitted.is_empty()),
+            loose_ends,
             uncommitted: uncommitted.iter().take(MAX_RECHECKED).map(with_blob).collect(),
-            is_passing: is_passing(&digest),
             changed_nothing: changed_nothing(&digest),
             checked_nothing: digest.checks.is_empty(),
             continues: None,
@@ -89,7 +90,7 @@ impl Scene<'_> {
 
     /// After a crash the repository may have moved on, and that is drift to report.
     fn position(&self, repo: Option<&Repo>, digest: &Digest, last_written: Time) -> Position {
-        if self.moment == Moment::Live {
+        if self.moment == Moment::Live && self.project.root.exists() {
             return self.project.position();
         }
         let recorded = digest.branches.last().map(|branch| &**branch);

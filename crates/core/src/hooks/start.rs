@@ -164,8 +164,10 @@ pub(super) fn brief(
         if let Some(cycle) = cycle {
             // The client has just given its own summary, and an older checkpoint is out of date.
             let is_current = |id: &String| cycle.checkpoint.as_ref() == Some(id);
-            thread.records.retain(|record| {
-                !matches!(record.kind, Kind::Checkpoint | Kind::Summary) || is_current(&record.id)
+            thread.records.retain(|record| match record.kind {
+                Kind::Snapshot => true,
+                Kind::Checkpoint | Kind::Summary => is_current(&record.id),
+                _ => !thread.is_done,
             });
         }
         let contents = Contents::of_thread(env, project, &thread, choice.beside);

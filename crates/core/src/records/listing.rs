@@ -88,8 +88,10 @@ pub fn handoffs(env: &Environment, project: &Project, since: Time) -> Found {
         found.looked_at.push(file.path.clone());
         let is_private = file.path.starts_with(&store.dir);
         let Some(mut record) =
-            read_document(env, project, &file, key, copy.is_some() || is_private)
+            read_document(env, project, &file, key.clone(), copy.is_some() || is_private)
         else {
+            // It may have been pruned a moment ago.
+            copies.extend(copy.filter(|_| !file.path.exists()).map(|copy| (key, copy)));
             continue;
         };
         let document = record.document.get_or_insert_default();
