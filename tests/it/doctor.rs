@@ -34,7 +34,7 @@ fn each_fault_is_found_with_its_fix() {
         (format!("({own_bin}); {without_ours}"), "load-handoff is missing"),
         (format!("({own_bin} && printf '#!/bin/sh\\necho pre-compact 0.0.1' > pre-compact && chmod +x pre-compact)"), "it says pre-compact 0.0.1"),
         (format!("({own_bin} && printf '#!/bin/sh\\n[ -z \"$1\" ] || \"$BIN\"/save-handoff \"$1\"' > save-handoff && chmod +x save-handoff)"), "did not reach the next one"),
-        ("touch ~/.claude/handoff".to_owned(), "is not writable"),
+        ("rmdir ~/.claude/handoff && touch ~/.claude/handoff".to_owned(), "is not writable"),
         ("mkdir thoughts && ln -s gone.md thoughts/CURRENT.md".to_owned(), "CURRENT.md is a broken link"),
         ("handoff link && git clean -qxdf".to_owned(), ".claude/handoff is a broken link"),
         ("handoff link && echo '!.claude/**' > .gitignore".to_owned(), "git does not ignore the link"),

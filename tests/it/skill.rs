@@ -38,7 +38,7 @@ fn draft_fills_in_the_facts_and_can_be_filed_as_it_is() {
     filed.ok();
 
     let quick = sandbox.handoff(&["draft", "--quick"]).ok();
-    assert_eq!(quick.lines().filter(|line| line.starts_with('#')).count(), 2);
+    assert_eq!(quick.lines().filter(|line| line.starts_with('#')).count(), 3);
     lacks!(quick + &Sandbox::without_git().handoff(&["draft"]).ok(), "{{");
 }
 

@@ -1,6 +1,6 @@
 use std::process::ExitCode;
 
-use handoff_core::records::{Handoff, Kind, Record, Snapshot};
+use handoff_core::records::{Kind, Record, Snapshot};
 use handoff_core::session::Caller;
 use handoff_core::sys::{Environment, Result};
 use regex::bytes::{Regex, RegexBuilder};
@@ -84,7 +84,7 @@ fn literal(word: &str) -> Option<Regex> {
 fn text_of(record: &Record) -> Result<String> {
     match record.kind {
         Kind::Snapshot => Ok(Snapshot::read(&record.path)?.all_text()),
-        _ => Ok(Handoff::read(&record.path)?.text()),
+        _ => Ok(record.read()?.text()),
     }
 }
 

@@ -51,9 +51,9 @@ pub struct Digest {
     /// Paths that seem to have been written. Only the file system can confirm them.
     pub maybe_edited: Vec<Masked>,
     /// When shell commands were running: a file changed then was changed by the session.
-    pub shell_spans: Vec<(Time, Time)>,
+    pub shell_spans: Vec<Span>,
     /// When commands were running that commit but print no commit, as `git commit -q` does.
-    pub commit_spans: Vec<(Time, Time)>,
+    pub commit_spans: Vec<Span>,
     /// There were records, but no conversation could be read in them.
     #[serde(skip)]
     pub unrecognised: bool,
@@ -65,8 +65,12 @@ pub struct Reply {
     pub stage: Stage,
     /// Its place among the session's words and replies.
     pub order: usize,
+    #[serde(default, with = "crate::stamp")]
     pub at: Option<Time>,
 }
+
+/// When a command started and ended, in milliseconds since 1970.
+pub type Span = (i64, i64);
 
 /// Where in a turn the model said something.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

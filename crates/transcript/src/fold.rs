@@ -16,12 +16,12 @@ const MAX_REPLY: usize = 8_000;
 /// Past this many bytes of words, messages from the middle of the session go.
 const MAX_WORDS: usize = 2 << 20;
 /// Past this many bytes of replies, the oldest go.
-const MAX_REPLIES: usize = 256 << 10;
+const MAX_REPLIES: usize = 128 << 10;
 /// What a message or a reply takes up besides its text.
 const OVERHEAD: usize = 100;
 const MAX_FILES: usize = 2_000;
 /// The most entries kept in each other list.
-const MAX_ITEMS: usize = 400;
+const MAX_ITEMS: usize = 240;
 const LAST_CALLS: usize = 5;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -60,7 +60,8 @@ impl Fold {
             Event::Edited(path) => self.edited(at, &path),
             Event::MayHaveEdited(path) => push(&mut digest.maybe_edited, Masked::path(&path)),
             Event::Ran { from, changes_things, commits_quietly } => {
-                if let Some(span) = from.zip(at) {
+                if let Some((from, to)) = from.zip(at) {
+                    let span = (from.timestamp_millis(), to.timestamp_millis());
                     push(&mut digest.shell_spans, span);
                     if commits_quietly {
                         push(&mut digest.commit_spans, span);
@@ -186,7 +187,7 @@ impl Fold {
         if was_final && let Some((reply, _)) = self.replies.back_mut() {
             reply.stage = Stage::MidTurn;
         }
-        digest.last_calls.pop_if(|last| last.is_same_source(&call));
+        digest.last_calls.pop_if(|last| *last == call);
         digest.last_calls.drain(..digest.last_calls.len().saturating_sub(LAST_CALLS - 1));
         digest.last_calls.push(call);
         digest.calls += 1;

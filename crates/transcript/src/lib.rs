@@ -18,12 +18,13 @@ mod masked;
 mod pass;
 mod readers;
 mod shell;
+mod stamp;
 pub mod text;
 mod usage;
 mod words;
 
 pub use checks::{Check, Outcome, merge_checks};
-pub use digest::{Commit, Digest, Plan, Reply, Run, Stage, Task};
+pub use digest::{Commit, Digest, Plan, Reply, Run, Span, Stage, Task};
 pub use format::Format;
 pub use masked::Masked;
 pub use pass::Reading;

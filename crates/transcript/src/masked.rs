@@ -36,13 +36,18 @@ impl Masked {
         Self::line(raw, 1000)
     }
 
-    /// Compares without masking either, unless one has been stored.
-    pub(crate) fn is_same_source(&self, other: &Self) -> bool {
-        if self.raw.is_empty() || other.raw.is_empty() {
-            self == other
-        } else {
-            self.raw == other.raw
+    /// `text` as a path, without masking it again if it is only the end of this one.
+    pub fn shortened_to(&self, text: &str) -> Self {
+        match self.ends_with(text) {
+            true => Self { safe: text.to_owned().into(), ..Self::default() },
+            false => Self::path(text),
         }
+    }
+
+    /// The text as it came, unless it has been stored since. This saves masking what is only
+    /// compared, or is on its way into another `Masked`.
+    pub(crate) fn source(&self) -> &str {
+        if self.raw.is_empty() { self } else { &self.raw }
     }
 
     fn make_safe(&self) -> String {
@@ -64,7 +69,8 @@ impl Deref for Masked {
 
 impl PartialEq for Masked {
     fn eq(&self, other: &Self) -> bool {
-        **self == **other
+        let are_both_new = !self.raw.is_empty() && !other.raw.is_empty();
+        if are_both_new { self.raw == other.raw } else { **self == **other }
     }
 }
 

@@ -49,7 +49,8 @@ struct Pass<R> {
 
 pub fn read<R: Reader>(path: &Path, since: Option<Time>, mark: &[u8]) -> io::Result<Reading> {
     let validity = hash((env!("CARGO_PKG_VERSION"), since));
-    let mut before = match serde_json::from_slice::<Mark<R>>(mark) {
+    let size = mark.len() + mark.len() / 8;
+    let mut before = match postcard::from_bytes::<Mark<R>>(mark) {
         Ok(mark) if mark.validity == validity => mark,
         // A mark only saves time.
         _ => Mark::default(),
@@ -69,7 +70,8 @@ pub fn read<R: Reader>(path: &Path, since: Option<Time>, mark: &[u8]) -> io::Res
 
     let is_whole =
         !mark.main.ends_mid_line && !mark.helpers.values().any(|pass| pass.ends_mid_line);
-    let bytes = if is_whole { Some(serde_json::to_vec(&mark)?) } else { None };
+    let bytes = is_whole.then(|| postcard::to_extend(&mark, Vec::with_capacity(size)));
+    let bytes = bytes.transpose().map_err(io::Error::other)?;
     let mut digest = mark.main.finish();
     for helper in mark.helpers.into_values() {
         digest.absorb(helper.finish());

@@ -13,11 +13,12 @@ pub struct Words {
     pub text: Masked,
     pub voice: Voice,
     /// The question, option or refused call that these words answer.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default)]
     pub about: Option<Masked>,
     /// Its place among the session's words and replies.
     #[serde(default)]
     pub order: usize,
+    #[serde(default, with = "crate::stamp")]
     pub at: Option<Time>,
 }
 

@@ -80,7 +80,7 @@ impl Contents {
         if record.kind == Kind::Snapshot {
             self.snapshots.push(Snapshot::read(&record.path)?);
         } else {
-            let handoff = Handoff::read(&record.path)?;
+            let handoff = record.read()?;
             let (text, place) = (handoff.text() + "\n", project.spell(env, &record.path));
             self.documents.push(Document { record: record.clone(), handoff, text, place });
         }
@@ -110,7 +110,7 @@ impl Contents {
     /// Whether work went on after the last handoff or checkpoint.
     pub(super) fn has_later_work(&self) -> bool {
         let written = self.description().map(|document| document.record.written());
-        self.snapshots.iter().any(|snapshot| snapshot.summary.work.worked > written)
+        self.snapshots.iter().any(|snapshot| snapshot.summary.worked > written)
     }
 
     /// The session that wrote the handoff, and those after it.

@@ -27,22 +27,23 @@ pub fn settle(env: &Environment, project: &Project, digest: &mut Digest, dirty: 
         paths::relative(path, &project.root).or_else(|| paths::relative(path, cwd.as_ref()?))
     };
     let temp = std::env::temp_dir();
-    let by_tool = digest.files.iter().filter_map(|file| {
+    let drafts = env.drafts_dir();
+    let spelled = |file: &Masked| {
         let path = Path::new(&**file);
         let is_aside = path.starts_with(&temp)
             || path.starts_with("/tmp")
-            || path.starts_with(env.drafts_dir())
+            || path.starts_with(&drafts)
             || file.contains("/.claude/");
-        project
-            .relative(path)
-            .or_else(|| by_text(path))
-            .or_else(|| (!is_aside).then(|| env.abbreviate(path)))
-    });
-    let mut files: Vec<String> =
-        by_shell(project, digest, dirty).into_iter().chain(by_tool).rev().collect();
+        let relative = project.relative(path).or_else(|| by_text(path));
+        Some(file.shortened_to(&relative.or_else(|| (!is_aside).then(|| env.abbreviate(path)))?))
+    };
+    let mut files =
+        Vec::from_iter(by_shell(project, digest, dirty).iter().map(|file| Masked::path(file)));
+    files.extend(digest.files.iter().filter_map(spelled));
+    // Of a file that is named twice, the later mention stays.
     let mut seen = HashSet::new();
-    files.retain(|file| seen.insert(file.clone()));
-    digest.files = files.iter().rev().map(|file| Masked::path(file)).collect();
+    digest.files = files.into_iter().rev().filter(|file| seen.insert(file.to_string())).collect();
+    digest.files.reverse();
     digest.maybe_edited.clear();
 
     let roots = [Some(&project.root), cwd.as_ref()].into_iter().flatten();
@@ -58,7 +59,7 @@ pub fn settle(env: &Environment, project: &Project, digest: &mut Digest, dirty: 
         .chain(digest.runs.iter_mut().map(|run| &mut run.dir));
     for path in dirs.chain(&mut digest.looked) {
         if let Some(relative) = by_text(Path::new(&**path)) {
-            *path = Masked::path(&relative);
+            *path = path.shortened_to(&relative);
         }
     }
 }
@@ -80,7 +81,9 @@ fn by_shell(project: &Project, digest: &Digest, dirty: Dirty) -> Vec<String> {
     // A formatter names no file. An untracked file that appeared meanwhile is more likely a
     // build's leavings.
     let in_command = |time: Time| {
-        digest.shell_spans.iter().any(|&(from, to)| (from - TICK..=to + SLACK).contains(&time))
+        let (latest, earliest) =
+            ((time + TICK).timestamp_millis(), (time - SLACK).timestamp_millis());
+        digest.shell_spans.iter().any(|&(from, to)| from <= latest && to >= earliest)
     };
     let is_tracked = |path: &Path| repo.is_some_and(|repo| repo.committed(path).is_some());
     let unnamed =

@@ -15,12 +15,14 @@ use handoff_transcript::Reading;
 use crate::project::{Project, State};
 use crate::records::{self, Snapshot};
 use crate::session::Session;
-use crate::sys::disk::{self, Writing};
+use crate::sys::disk;
 use crate::sys::git::command::Status;
 use crate::sys::{Environment, IoContext, Result};
 
 /// How long catching up waits for another writer.
 const LOCK_PATIENCE: Duration = Duration::from_secs(1);
+
+const SHORT_TRANSCRIPT: u64 = 4 << 20;
 
 /// Takes any number of snapshots in one project, with one `git status` between them.
 pub struct Capturer<'a> {
@@ -148,10 +150,10 @@ impl<'a> Capturer<'a> {
             }
         }
         snapshot.write(store)?;
-        let Some(mark) = mark else { return Ok(()) };
-        Writing::private()
-            .unflushed()
-            .write(&records::snapshot::mark_path(store, &session.id), mark)
+        // Most sessions that end are never resumed, and a short one is as quickly read afresh.
+        let is_worth_a_mark = session.ended.is_none() || snapshot.summary.length > SHORT_TRANSCRIPT;
+        let Some(mark) = mark.filter(|_| is_worth_a_mark) else { return Ok(()) };
+        disk::write_cache(&records::snapshot::mark_path(store, &session.id), &mark)
     }
 
     fn take(

@@ -56,7 +56,6 @@ impl Scene<'_> {
             is_passing: is_passing(&digest) && !loose_ends.contains(&LooseEnd::Operation),
             unattended: session.attended.map_or(digest.unattended, |attended| !attended),
             prompted: digest.prompted,
-            worked: digest.worked,
             loose_ends,
             uncommitted: uncommitted.iter().take(MAX_RECHECKED).map(with_blob).collect(),
             changed_nothing: changed_nothing(&digest),
@@ -72,6 +71,7 @@ impl Scene<'_> {
             branch,
             head,
             active: digest.active.unwrap_or(disk::modified(transcript)).min(self.env.now),
+            worked: digest.worked,
             length: transcript.len(),
             work,
             ..Summary::default()

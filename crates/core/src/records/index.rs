@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::{Record, listing};
 use crate::Time;
 use crate::project::Project;
-use crate::sys::disk::{self, Writing};
+use crate::sys::disk;
 use crate::sys::{Environment, paths};
 
 /// How far back a start looks, unless records are fresh for longer.
@@ -101,8 +101,10 @@ fn cached(
     let path = project.store.cache().join(name);
     let release = env!("CARGO_PKG_VERSION").to_owned();
     let max_age_seconds = env.settings.max_age.num_seconds();
-    let mut index = match disk::read_json::<Index>(&path) {
-        Ok(Some(index)) if index.release == release && index.max_age_seconds == max_age_seconds => {
+    let mut index = match disk::read(&path, 64 << 20)
+        .map(|bytes| postcard::from_bytes::<Index>(&bytes))
+    {
+        Ok(Ok(index)) if index.release == release && index.max_age_seconds == max_age_seconds => {
             index
         }
         _ => Index::default(),
@@ -116,9 +118,10 @@ fn cached(
         if is_sound
             && index.sources.iter().all(|source| source.1.0 < settled)
             && project.store.dir.is_dir()
+            && let Ok(bytes) = postcard::to_stdvec(&index)
         {
             // In a sandbox the store is read-only, and then the records are just listed each time.
-            let _ = Writing::private().unflushed().json(&path, &index);
+            let _ = disk::write_cache(&path, &bytes);
         }
     }
     index.records.into_iter().map(|(_, record)| record).collect()

@@ -20,6 +20,7 @@ pub use snapshot::{LooseEnd, Snapshot, Summary};
 use crate::Time;
 use crate::project::Store;
 use crate::sys::paths;
+use crate::sys::{Result, disk};
 
 /// All that can be said of a record without reading it again.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -35,14 +36,13 @@ pub struct Record {
     /// Empty for a snapshot of a session that asked for nothing of its own.
     pub title: String,
     /// When its text last changed, or its session was last active.
+    #[serde(with = "chrono::serde::ts_nanoseconds")]
     pub time: Time,
     pub branch: Option<String>,
     pub session: Option<String>,
     /// The thread that it names. Older records and those made by hand name none.
     pub thread: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub document: Option<Document>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub work: Option<snapshot::Work>,
     #[serde(skip)]
     pub place: Rc<Place>,
@@ -107,6 +107,15 @@ impl Record {
     pub fn written(&self) -> Time {
         let filed = self.document.as_ref().and_then(|document| document.filed);
         filed.map_or(self.time, |filed| filed.min(self.time))
+    }
+
+    /// Reads a document. One that was pruned after it was listed is in the archive.
+    pub fn read(&self) -> Result<Handoff> {
+        let copy = self.place.store.archive().join(&self.key);
+        match disk::if_present(Handoff::read(&self.path))? {
+            Some(handoff) => Ok(handoff),
+            None => Handoff::read(if copy.exists() { &copy } else { &self.path }),
+        }
     }
 
     pub fn author(&self) -> &Author {

@@ -30,6 +30,8 @@ pub struct Summary {
     pub head: Option<String>,
     /// The last prompt or tool call, which gives a snapshot its age.
     pub active: Time,
+    /// The last request, edit or command.
+    pub worked: Option<Time>,
     /// The size of the transcript.
     pub length: u64,
     #[serde(flatten)]
@@ -41,9 +43,8 @@ pub struct Summary {
 #[serde(default)]
 pub struct Work {
     pub unattended: bool,
-    /// The last prompt that asked for something, and the last such prompt, edit or command.
+    /// The last prompt that asked for something.
     pub prompted: Option<Time>,
-    pub worked: Option<Time>,
     pub loose_ends: Vec<LooseEnd>,
     /// Some of its own uncommitted files, each with what HEAD had in its place.
     pub uncommitted: Vec<(Masked, Option<String>)>,
@@ -53,7 +54,6 @@ pub struct Work {
     pub changed_nothing: bool,
     pub checked_nothing: bool,
     /// In version 1, the session whose work it carried on.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub continues: Option<String>,
 }
 
@@ -177,7 +177,7 @@ impl Snapshot {
     pub fn write(&self, store: &Store) -> Result<()> {
         let path = path(store, &self.summary.key());
         let summary = Summary { version: VERSION, ..self.summary.clone() };
-        let mut bytes = Vec::with_capacity(64 << 10);
+        let mut bytes = Vec::with_capacity(1 << 20);
         write_line(&mut bytes, &summary).context("write", &path)?;
         write_line(&mut bytes, self).context("write", &path)?;
         Writing::private().dated(summary.active).write(&path, bytes)

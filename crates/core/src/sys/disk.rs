@@ -94,6 +94,12 @@ impl Writing {
     }
 }
 
+/// Writes what only saves time. Renaming over the old file would make ext4 flush the new one.
+pub fn write_cache(path: &Path, bytes: &[u8]) -> Result<()> {
+    remove(path)?;
+    Writing::private().unflushed().write(path, bytes)
+}
+
 /// Waits a moment, and says so, if `error` may pass once another program closes the file.
 fn waited_for_scanner(error: &io::Error, began: Instant) -> bool {
     const ACCESS_DENIED: i32 = 5;
@@ -204,15 +210,24 @@ pub fn if_present<T>(result: Result<T>) -> Result<Option<T>> {
 
 /// Opens a regular file. Opening a FIFO would wait for ever.
 pub fn open(path: &Path) -> Result<File> {
-    if !fs::metadata(path).context("read", path)?.is_file() {
+    open_sized(path).map(|(file, _)| file)
+}
+
+fn open_sized(path: &Path) -> Result<(File, u64)> {
+    let metadata = fs::metadata(path).context("read", path)?;
+    if !metadata.is_file() {
         return Err(io::Error::other("it is not a regular file")).context("read", path);
     }
-    File::open(path).context("read", path)
+    Ok((File::open(path).context("read", path)?, metadata.len()))
 }
 
 /// The bytes of `source`, which may be no more than `limit`.
 pub fn read_from(source: impl Read, limit: u64) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::with_capacity(16 << 10);
+    read_about(source, 16 << 10, limit)
+}
+
+fn read_about(source: impl Read, size: u64, limit: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(size.min(limit) as usize + 1);
     source.take(limit + 1).read_to_end(&mut bytes)?;
     if bytes.len() as u64 > limit {
         let problem = format!("it is over the limit of {} MB", limit >> 20);
@@ -222,7 +237,8 @@ pub fn read_from(source: impl Read, limit: u64) -> io::Result<Vec<u8>> {
 }
 
 pub fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
-    read_from(open(path)?, limit).context("read", path)
+    let (file, size) = open_sized(path)?;
+    read_about(file, size, limit).context("read", path)
 }
 
 /// UTF-8, or UTF-16 with a byte order mark. `name` is for the error.

@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{Deserializer, Serialize, Serializer};
 
 /// `path` without links, or as it is if it does not exist.
 pub fn canonical(path: &Path) -> PathBuf {
@@ -63,26 +63,18 @@ pub fn serialize<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::
 }
 
 pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<PathBuf, D::Error> {
-    #[derive(Deserialize)]
-    #[serde(untagged)]
-    enum Stored {
-        Text(String),
-        Bytes(Vec<u8>),
-    }
-    Ok(match Stored::deserialize(deserializer)? {
-        Stored::Text(text) => text.into(),
-        #[cfg(unix)]
-        Stored::Bytes(bytes) => {
-            <std::ffi::OsString as std::os::unix::ffi::OsStringExt>::from_vec(bytes).into()
-        }
-        #[cfg(not(unix))]
-        Stored::Bytes(bytes) => String::from_utf8_lossy(&bytes).into_owned().into(),
-    })
+    let bytes: Vec<u8> = serde_bytes::deserialize(deserializer)?;
+    #[cfg(unix)]
+    return Ok(<std::ffi::OsString as std::os::unix::ffi::OsStringExt>::from_vec(bytes).into());
+    #[cfg(not(unix))]
+    return Ok(String::from_utf8_lossy(&bytes).into_owned().into());
 }
 
 /// For `#[serde(with = "paths::optional")]`.
 pub mod optional {
-    use super::{Deserialize, Deserializer, PathBuf, Serialize, Serializer};
+    use serde::Deserialize;
+
+    use super::{Deserializer, PathBuf, Serialize, Serializer};
 
     #[derive(Serialize, Deserialize)]
     struct Stored(#[serde(with = "super")] PathBuf);

@@ -54,7 +54,7 @@ pub struct ShellCall {
     pub source: Masked,
     cwd: Masked,
     from: Option<Time>,
-    /// Parsed from the masked source, since a split could part a credential from its label.
+    /// Parsed again from `source` once it has been stored.
     #[serde(skip)]
     script: OnceCell<Script>,
 }
@@ -66,19 +66,25 @@ impl ShellCall {
     }
 
     pub fn script(&self) -> &Script {
-        self.script.get_or_init(|| Script::parse(&self.source))
+        self.script.get_or_init(|| {
+            let script = Script::parse(self.source.source());
+            // A credential on the line after its label would be kept as a command of its own.
+            let runs_later_lines = self.source.source().contains('\n')
+                && script.commands.iter().skip(1).any(|command| !command.is_plumbing());
+            if runs_later_lines { Script::parse(&self.source) } else { script }
+        })
     }
 
     /// It has gone to the background, where a server stays for good.
     pub fn started(&self, log: &mut Log) {
-        let checks = checks::runners_in(self.script(), &self.cwd);
-        log.worked(self.script(), &self.cwd, &checks);
+        let checks = checks::runners_in(self.script(), self.cwd.source());
+        log.worked(self.script(), self.cwd.source(), &checks);
     }
 
     pub fn finished(&self, code: Option<i64>, output: &str, log: &mut Log) {
         log.ran(&Execution {
             script: self.script(),
-            cwd: &self.cwd,
+            cwd: self.cwd.source(),
             from: self.from,
             code,
             output,

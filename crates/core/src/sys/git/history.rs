@@ -1,7 +1,7 @@
 //! Walks through history, each with a bound, so that a long one costs no more than a short one.
 
 use git2::{Commit as GitCommit, Oid};
-use handoff_transcript::{Commit, Masked};
+use handoff_transcript::{Commit, Masked, Span};
 
 use super::Repo;
 use crate::Time;
@@ -49,13 +49,12 @@ impl Repo {
     }
 
     /// The commits made within any of `spans`, the oldest first.
-    pub fn commits_within(&self, spans: &[(Time, Time)]) -> Vec<Commit> {
-        let Some(earliest) = spans.iter().map(|(from, _)| from.timestamp()).min() else {
+    pub fn commits_within(&self, spans: &[Span]) -> Vec<Commit> {
+        let Some(earliest) = spans.iter().map(|(from, _)| from / 1000).min() else {
             return Vec::new();
         };
-        let is_within = |time: i64| {
-            spans.iter().any(|(from, to)| (from.timestamp()..=to.timestamp()).contains(&time))
-        };
+        let is_within =
+            |time: i64| spans.iter().any(|(from, to)| (from / 1000..=to / 1000).contains(&time));
         let recent =
             self.walk(None).take(MAX_WALK).take_while(|commit| commit.time().seconds() >= earliest);
         let mut commits: Vec<_> = recent

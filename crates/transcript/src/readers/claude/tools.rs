@@ -157,8 +157,10 @@ impl Tools {
             None => {}
             Some(Call::Shell(shell)) => self.shell_result(shell, block.content, has_failed, log),
             Some(_) if has_failed => {}
-            Some(Call::Edit(path)) => log.push(Event::Edited(path.to_string())),
-            Some(Call::ForeignEdit(path)) => log.push(Event::MayHaveEdited(path.to_string())),
+            Some(Call::Edit(path)) => log.push(Event::Edited(path.source().to_owned())),
+            Some(Call::ForeignEdit(path)) => {
+                log.push(Event::MayHaveEdited(path.source().to_owned()))
+            }
             Some(Call::Poll(id)) => self.background_result(&id, &block.content.prose(), log),
             Some(Call::Ticket) => log.linked_in(&block.content.prose()),
             Some(Call::Tasks(tasks)) => log.push(Event::Tasks(tasks)),
@@ -238,7 +240,7 @@ impl Tools {
     pub fn finish(&self, log: &mut Log) {
         for call in self.pending.iter() {
             if let Call::Edit(path) | Call::ForeignEdit(path) = call {
-                log.push(Event::MayHaveEdited(path.to_string()));
+                log.push(Event::MayHaveEdited(path.source().to_owned()));
             }
         }
     }
