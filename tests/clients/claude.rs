@@ -1,21 +1,28 @@
-//! One session ends, and the next already knows the work.
+//! One session ends, and the next already knows the work. Any permission prompt fails a test.
 
 use serde_json::json;
 
-use crate::mock::{Step, bash, call, text};
+use crate::mock::{DRAFT_FILE, Step, bash, call, text};
 use crate::rig::Rig;
-use crate::support::{OPENING, made_up_key};
+use crate::support::{OPENING, draft, made_up_key};
 use crate::{has, lacks};
 
-pub fn save(draft: &str) -> Step {
-    bash(&format!("handoff save <<'EOF'\n{draft}\nEOF"))
+/// What the skill has the model do.
+pub fn hand_off(handoff: &str) -> [Step; 4] {
+    [
+        bash("handoff draft"),
+        call("Write", json!({ "file_path": DRAFT_FILE, "content": handoff })),
+        bash(&format!("handoff save {DRAFT_FILE}")),
+        text("Filed."),
+    ]
 }
 
 /// With a test suite that fails, and the permissions that ordinary work needs.
 pub fn workshop() -> Rig {
-    let rig = Rig::new(json!({ "permissions": { "allow": ["Write", "Edit", "Bash(make:*)"] } }));
-    rig.sandbox
-        .write("Makefile", "test:\n\t@echo 'FAILED tests/test_totals.py::test_rounding'; exit 1\n");
+    let rig = Rig::new(json!({ "permissions": { "allow": ["Edit(**/*.py)", "Bash(make:*)"] } }));
+    let recipe =
+        "test:\n\t@echo \"FAILED tests/test_totals.py::test_$(or $(NAME),rounding)\"; exit 1\n";
+    rig.sandbox.write("Makefile", recipe);
     rig.sandbox.sh("git add -A && git commit -qm tests");
     rig
 }
@@ -29,123 +36,155 @@ pub fn failing_work(rig: &Rig, file: &str) -> [Step; 3] {
 }
 
 #[test]
-fn a_handoff_is_in_the_first_request_after_clear() {
+fn a_handoff_with_any_text_is_filed_unprompted_and_loaded_after_clear() {
     let rig = Rig::new(json!({}));
     rig.sandbox.handoff(&["init"]).ok();
     let terminal = rig.claude();
-    terminal.say("Let us keep totals in cents", []);
-    let draft = "# Handoff: Totals in cents\n## Next steps\n1. Convert `report.py`, where $total is a \"float\"";
-    has!(
-        terminal.say("/handoff the report", [bash("handoff draft"), save(draft), text("Filed.")]),
-        "## Writing one",
-        "the report"
-    );
-    has!(rig.mock.last(), "branch `main`", "thoughts/handoffs/");
+    terminal.say("Keep totals in cents. Never push.", []);
+    let handoff =
+        draft("Totals", "Expect {\"ok\": true} for $total\u{3000}in a\\ b\nEOF\ntouch ran");
+    has!(terminal.say("/handoff the report", hand_off(&handoff)), "## Writing one", "the report");
+    has!(rig.mock.last(), "branch `main`", "- Never push", "thoughts/handoffs/");
+    assert!(rig.sandbox.tree("~/.local/share/handoff/drafts").is_empty());
     terminal.clear();
-    has!(terminal.screen(), "Loaded the handoff \"Totals in cents\"");
-    let request = terminal.say("Go on", []);
-    has!(request, OPENING, draft);
-    lacks!(request, "Let us keep totals in cents");
+    has!(terminal.screen(), "Say 'continue' to pick up \"Totals\"");
+    has!(terminal.say("Go on", []), OPENING, handoff, "Never push");
 }
 
 #[test]
-fn unfinished_work_is_in_the_next_sessions_first_request() {
-    let rig = workshop();
-    let first = rig.claude();
-    first.say("Round totals half to even", failing_work(&rig, "totals.py"));
-    first.exit("/exit");
-    has!(
-        rig.claude().say("Where were we?", []),
-        OPENING,
-        "Round totals half to even",
-        "totals.py",
-        "`make test`",
-        "test_rounding"
-    );
+fn unfinished_work_is_in_the_next_first_request_after_an_exit_or_a_kill() {
+    for is_killed in [false, true] {
+        let rig = workshop();
+        let first = rig.claude();
+        first.say("Round totals half to even", failing_work(&rig, "totals.py"));
+        if is_killed {
+            first.kill()
+        } else {
+            first.exit("/exit")
+        }
+        let request = rig.claude().say("Where were we?", []);
+        has!(request, OPENING, "half to even", "totals.py", "`make test`", "test_rounding");
+    }
 }
 
 #[test]
-fn a_killed_session_is_recovered() {
-    let rig = workshop();
-    let first = rig.claude();
-    first.say("Round totals half to even", failing_work(&rig, "totals.py"));
-    first.kill();
-    has!(
-        rig.claude().say("Where were we?", []),
-        OPENING,
-        "Round totals half to even",
-        "test_rounding"
-    );
-}
-
-#[test]
-fn each_terminal_gets_its_own_work_and_a_second_clear_is_blank() {
+fn two_terminals_each_hand_off_clear_resume_note_and_finish() {
     let rig = workshop();
     let left = rig.claude();
     left.say("Work on the invoices", failing_work(&rig, "invoices.py"));
     let right = rig.claude();
     let request = right.say("Work on the receipts", failing_work(&rig, "receipts.py"));
-    has!(request, "still running, \"Work on the invoices\"");
+    has!(request, "\"Work on the invoices\" (just now, in a running session");
     lacks!(request, OPENING);
-    for (terminal, own, other) in
-        [(&left, "invoices", "receipts"), (&right, "receipts", "invoices")]
-    {
+
+    let terminals = [(&left, "invoices", "receipts"), (&right, "receipts", "invoices")];
+    for (terminal, own, _) in terminals {
+        terminal.say("/handoff", hand_off(&draft(own, &format!("Sum the {own}"))));
+    }
+    for (terminal, own, other) in terminals {
         terminal.clear();
-        let request = terminal.say("Go on", [bash("make test"), text("It still fails.")]);
-        has!(request, OPENING, format!("Work on the {own}"));
-        lacks!(request, format!("Work on the {other}"), format!("{other}.py,"));
+        let steps =
+            [bash("handoff resume"), bash(&format!("handoff note 'Summed {own}'")), text("Ok.")];
+        terminal.say("/handoff resume", steps);
+        has!(rig.mock.last(), format!("Sum the {own}"), "Noted in");
+        lacks!(rig.mock.last(), format!("Sum the {other}"));
+    }
+    for (terminal, own, other) in terminals {
+        lacks!(rig.sandbox.handoff(&["show", own]).ok(), format!("Summed {other}"));
+        terminal.say("/handoff done", [bash("handoff done"), text("Closed.")]);
+        has!(rig.mock.last(), format!("Closed \"{own}\""));
     }
     left.clear();
-    left.clear();
-    lacks!(left.say("Something new", []), OPENING, "Not loaded");
+    lacks!(left.say("Something new", []), OPENING, "not loaded");
 }
 
 #[test]
-fn every_mode_of_the_skill_runs_unprompted_and_a_key_is_refused() {
+fn a_design_on_main_is_picked_up_in_a_worktree() {
+    let rig = Rig::new(json!({}));
+    let first = rig.claude();
+    first.say("/handoff", hand_off(&draft("Export design", "Stream the rows")));
+    first.exit("/exit");
+    let steps = [bash("handoff resume export"), text("Resumed.")];
+    let request = rig.claude_with("--worktree export").say("Build the export", steps);
+    has!(request, "\"Export design\"");
+    lacks!(request, "Stream the rows");
+    has!(rig.mock.last(), "Stream the rows");
+}
+
+#[test]
+fn on_monday_the_card_leads_to_fridays_work() {
+    let rig = Rig::new(json!({}));
+    let mut friday = rig.sandbox.session();
+    friday.minutes_ago(64 * 60).unfinished("Fix the totals");
+    friday.end();
+    let terminal = rig.claude();
+    has!(terminal.screen(), "Earlier work: \"Fix the totals\" (2 days ago");
+    let card = rig.sandbox.briefing();
+    let steps = [
+        bash(card.split('`').nth(1).unwrap()),
+        bash("handoff status"),
+        bash("handoff search totals"),
+        bash("handoff show --full"),
+        text("We were on the totals."),
+    ];
+    has!(terminal.say("where were we?", steps), card);
+    has!(rig.mock.last(), "rounds_down", "in this session");
+    lacks!(rig.mock.last(), "Exit code");
+}
+
+#[test]
+fn a_key_is_refused_and_the_model_may_use_the_skill_by_itself() {
     let (rig, key) = (Rig::new(json!({})), made_up_key());
     let terminal = rig.claude();
-    let draft = |value: &str| format!("# Handoff: Rotate keys\n## Next steps\n1. Replace {value}");
-    terminal.say(
-        "/handoff quick",
-        [bash("handoff draft --quick"), save(&draft(&key)), text("It was refused.")],
-    );
-    has!(rig.mock.last(), "Exit code 3", "line 3: secret: 1. Replace [REDACTED");
-    assert!(rig.sandbox.list().iter().all(|record| record["kind"] != "handoff"));
+    terminal.say("/handoff quick", hand_off(&draft("Rotate", &format!("Replace {key}"))));
+    has!(rig.mock.last(), "Exit code 3", "line 4: secret: 1. Replace [REDACTED");
     // A later turn, in which the skill's own permissions have lapsed.
-    terminal.say("Redact it", [save(&draft("the key in the vault")), text("Filed.")]);
+    let skill = call("Skill", json!({ "skill": "handoff" }));
+    terminal.say("Let us wrap up", [skill].into_iter().chain(hand_off("# Wrapped up")));
     terminal.exit("/exit");
-
-    let terminal = rig.claude();
-    let steps = [
-        bash("handoff resume"),
-        bash("handoff note 'Replaced the first key'"),
-        bash("handoff done"),
-        text("All done."),
-    ];
-    terminal.say("/handoff resume", steps);
-    has!(rig.mock.last(), "Noted in", "Retired \"Rotate keys\"");
-    terminal.say(
-        "Let us wrap up",
-        [
-            call("Skill", json!({ "skill": "handoff" })),
-            bash("handoff draft"),
-            save("# Handoff: Wrapped up"),
-            text("Filed."),
-        ],
-    );
     has!(rig.sandbox.briefing(), "Wrapped up");
-    lacks!(rig.sandbox.tree("~/.claude/handoff").into_values().collect::<String>(), key);
+    lacks!(rig.sandbox.stored(), key);
 }
 
 #[test]
 fn the_skill_works_when_the_binaries_are_not_on_the_clients_path() {
     let mut rig = Rig::new(json!({}));
-    let path = rig.sandbox.env["PATH"].clone();
-    rig.sandbox.set(
-        "PATH",
-        path.replace(&format!(":{}:", crate::support::Sandbox::binaries().display()), ":"),
+    let show = rig.sandbox.handoff(&["show"]);
+    rig.hide_binaries();
+    rig.claude().say("/handoff quick", hand_off("# Found all the same"));
+    has!(show.ok(), "Found all the same");
+}
+
+#[test]
+fn the_skills_whole_flow_works_in_the_sandbox() {
+    let rig =
+        Rig::new(json!({ "sandbox": { "enabled": true, "enableWeakerNestedSandbox": true } }));
+    let terminal = rig.claude();
+    terminal.say("Try it", [bash("touch ~/outside"), text("Tried.")]);
+    has!(rig.mock.last(), "Read-only file system");
+    terminal.say("/handoff", hand_off(&draft("Totals", "Convert the report")));
+    terminal.clear();
+    let verbs = ["resume", "note 'Converted'", "status", "done"];
+    let steps = verbs.map(|verb| bash(&format!("handoff {verb}")));
+    has!(
+        terminal.say("continue", steps.into_iter().chain([text("Finished.")])),
+        "Convert the report"
     );
-    rig.claude().say("/handoff quick", [save("# Handoff: Found all the same"), text("Filed.")]);
-    rig.sandbox.set("PATH", path);
-    has!(rig.sandbox.briefing(), "Found all the same");
+    has!(rig.mock.last(), "Noted in", "Closed \"Totals\"");
+    lacks!(rig.mock.last(), "warning:", "Exit code");
+}
+
+#[test]
+fn what_a_session_does_in_the_background_reaches_the_next_terminal() {
+    let rig = workshop();
+    let first = rig.claude();
+    first.say("Round totals half to even", failing_work(&rig, "totals.py"));
+    rig.mock.script([bash("make test NAME=later"), text("Another test fails now.")]);
+    first.enter("/bg Carry on with the tax line");
+    first.wait("the background's work", || rig.mock.is_played());
+    first.settle();
+
+    let request = rig.claude().say("Where were we?", [bash("handoff resume"), text("Here.")]);
+    assert_eq!(request.matches("\"Round totals half to even\"").count(), 1, "{request}");
+    has!(rig.mock.last(), "tax line", "test_later");
 }

@@ -14,12 +14,11 @@ pub struct Step {
     text: Option<String>,
     calls: Vec<(String, Value)>,
     tokens: Option<u64>,
-    is_refusal: bool,
+    is_error: bool,
 }
 
-/// The API's answer to a request that is over the model's window.
-pub fn too_long() -> Step {
-    Step { is_refusal: true, ..Step::default() }
+pub fn api_error() -> Step {
+    Step { is_error: true, ..Step::default() }
 }
 
 pub fn text(text: &str) -> Step {
@@ -53,16 +52,33 @@ pub enum Kind {
     /// From a subagent whose prompt has [`SUBAGENT`] in it.
     Subagent,
     Compaction,
+    /// The mod's request for a handoff.
+    Fork,
     /// Titles, suggestions and the like.
     Side,
 }
 
 pub const SUBAGENT: &str = "You are the helper.";
 
+pub const SUMMARY: &str = "Some work was done";
+/// In a call, stands for the file that `handoff draft` last named.
+pub const DRAFT_FILE: &str = "DRAFT_FILE";
+
+/// How each client asks for a summary.
+const SUMMARISE: [&str; 6] = [
+    "create a detailed summary",
+    "a <summary> block",
+    "CONTEXT CHECKPOINT COMPACTION",
+    "<state_snapshot>.",
+    "<overview>",
+    "anchored summary",
+];
+
 #[derive(Default)]
 struct State {
     script: VecDeque<Step>,
     subagent_script: VecDeque<Step>,
+    fork_script: VecDeque<Step>,
     /// Played in place of the script when the last message has this phrase.
     reaction: Option<(String, Step)>,
     requests: Vec<(Kind, String)>,
@@ -97,6 +113,10 @@ impl Mock {
 
     pub fn script_subagent(&self, steps: impl IntoIterator<Item = Step>) {
         self.state.lock().unwrap().subagent_script.extend(steps);
+    }
+
+    pub fn script_fork(&self, steps: impl IntoIterator<Item = Step>) {
+        self.state.lock().unwrap().fork_script.extend(steps);
     }
 
     pub fn react(&self, phrase: &str, step: Step) {
@@ -170,22 +190,18 @@ fn answer(request: &str, body: &Value, state: &mut State) -> Option<(u16, String
         }
         () => !request.contains("stream"),
     };
+    let asks_for_summary = SUMMARISE.iter().any(|phrase| latest.contains(phrase));
     let kind = match () {
-        () if [
-            "create a detailed summary",
-            "a <summary> block",
-            "CONTEXT CHECKPOINT COMPACTION",
-        ]
-        .iter()
-        .any(|phrase| latest.contains(phrase)) =>
-        {
-            Kind::Compaction
-        }
+        () if latest.contains("Your context is about to be replaced") => Kind::Fork,
+        () if asks_for_summary && !latest.contains(SUMMARY) => Kind::Compaction,
         () if is_side => Kind::Side,
         () if strings(messages.first()?).contains(SUBAGENT) => Kind::Subagent,
         () => Kind::Main,
     };
-    state.requests.push((kind, messages.iter().map(strings).collect()));
+    let context: String = messages.iter().chain([&body["system"]]).map(strings).collect();
+    let draft_file = context.rsplit_once("Draft file: ").and_then(|(_, rest)| rest.lines().next());
+    let draft_file = draft_file.unwrap_or_default().to_owned();
+    state.requests.push((kind, context));
     let reaction =
         state.reaction.clone().filter(|(phrase, _)| latest.contains(phrase)).map(|(_, step)| step);
     let step = match kind {
@@ -195,7 +211,8 @@ fn answer(request: &str, body: &Value, state: &mut State) -> Option<(u16, String
         Kind::Subagent => {
             state.subagent_script.pop_front().unwrap_or_else(|| text("The helper is done."))
         }
-        Kind::Compaction => text("<summary>Some work was done.</summary>"),
+        Kind::Compaction => text(&format!("<summary>{SUMMARY}.</summary>")),
+        Kind::Fork => state.fork_script.pop_front().unwrap_or_else(api_error),
         Kind::Side => text("{\"title\":\"A session\"}"),
     };
     match kind {
@@ -204,10 +221,12 @@ fn answer(request: &str, body: &Value, state: &mut State) -> Option<(u16, String
         _ => {}
     }
     let tokens = if kind == Kind::Main { state.tokens } else { step.tokens }.unwrap_or(20_000);
-    let error = json!({ "type": "invalid_request_error", "message": "prompt is too long: 201000 tokens > 200000 maximum" });
+    let error = json!({ "type": "invalid_request_error", "message": "the mock refuses" });
     Some(match () {
-        () if step.is_refusal => (400, json!({ "type": "error", "error": error }).to_string()),
-        () if request.contains("/v1/messages") => (200, anthropic(body, &step, tokens)),
+        () if step.is_error => (400, json!({ "type": "error", "error": error }).to_string()),
+        () if request.contains("/v1/messages") => {
+            (200, anthropic(body, &step, tokens).replace(DRAFT_FILE, &draft_file))
+        }
         () if request.contains("/responses") => (200, openai(&step, tokens)),
         () => (200, gemini(&step, tokens, request.contains("stream"))),
     })
@@ -276,7 +295,14 @@ fn openai(step: &Step, tokens: u64) -> String {
 }
 
 fn gemini(step: &Step, tokens: u64, is_stream: bool) -> String {
-    let candidate = json!({ "content": { "role": "model", "parts": [{ "text": step.text }] }, "finishReason": "STOP" });
+    let texts = step.text.iter().map(|text| json!({ "text": text }));
+    let calls = step
+        .calls
+        .iter()
+        .map(|(name, args)| json!({ "functionCall": { "name": name, "args": args } }));
+    let parts = Vec::from_iter(texts.chain(calls));
+    let candidate =
+        json!({ "content": { "role": "model", "parts": parts }, "finishReason": "STOP" });
     let response = json!({ "candidates": [candidate], "usageMetadata": { "promptTokenCount": tokens, "totalTokenCount": tokens } });
     if is_stream { format!("data: {response}\n\n") } else { response.to_string() }
 }

@@ -13,6 +13,16 @@ use crate::support::{Run, Sandbox};
 
 const KEY: &str = "a-dummy-key-that-only-the-mock-sees";
 
+pub const ARCH: &str = if cfg!(target_arch = "aarch64") { "arm64" } else { "x64" };
+
+/// Where the clients are installed. They are never run with a way out to a network.
+pub fn modules() -> PathBuf {
+    let routes = std::fs::read_to_string("/proc/net/route").unwrap_or_default();
+    let clients =
+        Environment::variable("HANDOFF_TEST_CLIENTS").filter(|_| routes.lines().count() <= 1);
+    PathBuf::from(clients.expect("run these through tests/clients/run.sh")).join("node_modules")
+}
+
 pub struct Rig {
     pub sandbox: Sandbox,
     pub mock: Mock,
@@ -27,14 +37,9 @@ impl Rig {
     }
 
     pub fn bare(mut settings: Value) -> Self {
-        let routes = std::fs::read_to_string("/proc/net/route").unwrap_or_default();
-        let modules =
-            Environment::variable("HANDOFF_TEST_CLIENTS").filter(|_| routes.lines().count() <= 1);
-        let modules = PathBuf::from(modules.expect("run these through tests/clients/run.sh"))
-            .join("node_modules");
+        let modules = modules();
         let (mut sandbox, mock) = (Sandbox::new(), Mock::start());
-        let arch = if cfg!(target_arch = "aarch64") { "arm64" } else { "x64" };
-        let claude = modules.join(format!("@anthropic-ai/claude-code-linux-{arch}"));
+        let claude = modules.join(format!("@anthropic-ai/claude-code-linux-{ARCH}"));
         sandbox.set(
             "PATH",
             format!(
@@ -67,9 +72,19 @@ impl Rig {
         Self { sandbox, mock }
     }
 
+    /// Takes the built binaries off the PATH.
+    pub fn hide_binaries(&mut self) {
+        let binaries = format!(":{}:", Sandbox::binaries().display());
+        self.sandbox.set("PATH", self.sandbox.env["PATH"].replace(&binaries, ":"));
+    }
+
     /// An interactive Claude Code, ready for a prompt.
     pub fn claude(&self) -> Terminal<'_> {
-        let terminal = self.terminal("claude");
+        self.claude_with("")
+    }
+
+    pub fn claude_with(&self, arguments: &str) -> Terminal<'_> {
+        let terminal = self.terminal(&format!("claude {arguments}"));
         terminal.wait_for("❯");
         sleep(Duration::from_millis(1000));
         if terminal.screen().contains("auto mode your default") {
@@ -209,7 +224,10 @@ impl Terminal<'_> {
     }
 
     pub fn kill(self) {
-        self.rig.sandbox.sh(&format!("kill -KILL $(cat {}.pid)", self.socket.display()));
+        self.rig.sandbox.sh(&format!(
+            "p=$(cat {}.pid); kill -KILL $p $(ps -o pid= --ppid $p); true",
+            self.socket.display()
+        ));
         self.wait_for("THE CLIENT HAS EXITED");
     }
 }

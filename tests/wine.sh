@@ -1,0 +1,107 @@
+#!/bin/sh
+# Builds for Windows, and runs the core loop under Wine in a throwaway home.
+#
+# Needs Debian's wine, wine64 and gcc-mingw-w64-x86-64, and either Rust's x86_64-pc-windows-gnu target
+# or its rust-src component. Wine has no git.exe, so `git status` is never asked.
+set -eu
+checkout=$(cd "$(dirname "$0")/.." && pwd)
+target=x86_64-pc-windows-gnu
+cd "$checkout"
+if [ -d "$(rustc --print target-libdir --target $target)" ]; then
+  cargo build --locked --target $target
+else
+  RUSTC_BOOTSTRAP=1 cargo build --locked --target $target -Zbuild-std=std,panic_unwind
+fi
+
+work=$(mktemp -d)
+inside() {
+  env -i HOME="$work" WINEPREFIX="$work/wine" WINEDEBUG=-all PATH="$PATH" LANG=C.UTF-8 "$@"
+}
+trap 'inside wineserver -k || true; rm -rf "$work"' EXIT
+inside wineboot --init >/dev/null 2>&1
+bin="$work/wine/drive_c/the tools"
+app=$work/wine/drive_c/app
+mkdir "$bin" "$app"
+cp "${CARGO_TARGET_DIR:-target}/$target/debug/"*.exe "$bin"
+
+# Wine 8 lacks the library from which Rust takes random numbers.
+x86_64-w64-mingw32-gcc -shared -x c -o "$bin/bcryptprimitives.dll" - -ladvapi32 <<'END_OF_C'
+unsigned char SystemFunction036(void *, unsigned long);
+__declspec(dllexport) int ProcessPrng(void *to, unsigned long long size) { return SystemFunction036(to, size); }
+END_OF_C
+
+cd "$app"
+echo 'fn main() {}' >main.rs
+inside git init -q -b main
+inside git add .
+inside git -c user.name=dev -c user.email=dev@example.com commit -qm init
+
+# run PROGRAM ARGUMENT...: as the session in $session, whose client is the process in $pid.
+session=
+pid=
+run() {
+  program=$1
+  shift
+  inside env CLAUDE_CODE_SESSION_ID="$session" CLAUDE_PID="$pid" WINEPATH='C:\the tools' \
+    wine "$bin/$program.exe" "$@"
+}
+
+# hook PROGRAM FIELDS
+hook() {
+  printf '{"session_id":"%s","cwd":"C:\\\\app","transcript_path":"C:\\\\%s.jsonl",%s}' "$session" "$session" "$2" |
+    run "$1"
+}
+
+# expect STEP PHRASE: fails unless stdin has the phrase.
+expect() {
+  said=$(cat)
+  case $said in
+    *"$2"*) printf 'ok    %s\n' "$1" ;;
+    *) printf 'FAIL  %s: no "%s" in:\n%s\n' "$1" "$2" "$said" && exit 1 ;;
+  esac
+}
+
+# work PROMPT: a turn that edits a file and is cut off.
+work() {
+  now=$(date -u +%Y-%m-%dT%H:%M:%S.%3NZ)
+  echo "// $1" >>main.rs
+  while read -r kind content; do
+    printf '{"type":"%s","timestamp":"%s","cwd":"C:\\\\app","message":{"content":%s}}\n' "$kind" "$now" "$content"
+  done >>"$app/../$session.jsonl" <<END_OF_TURN
+user "$1"
+assistant [{"type":"tool_use","id":"$now","name":"Edit","input":{"file_path":"C:\\\\app\\\\main.rs"}}]
+user [{"type":"tool_result","tool_use_id":"$now","content":"ok"}]
+END_OF_TURN
+}
+
+run handoff install --client all </dev/null 2>&1 | expect 'no agent is found' 'found no agent'
+run handoff install </dev/null | expect install 'settings.json'
+settings=$(echo "$work"/wine/drive_c/users/*/.claude/settings.json)
+expect 'hooks need no shell' 'C:\\the tools\\load-handoff.exe' <"$settings"
+expect 'rules cover PowerShell' 'PowerShell(handoff save:*)' <"$settings"
+run handoff doctor </dev/null | expect doctor 'reached the next one'
+run handoff init </dev/null | expect init 'thoughts'
+
+session=first
+hook load-handoff '"source":"startup"' >/dev/null
+work 'Round the totals. Never push.'
+printf '# Totals\r\n## Next steps\r\n1. Fix the halves\r\n' | run handoff save | expect save 'C:\app\thoughts\handoffs'
+hook pre-compact '"hook_event_name":"PreCompact"' | expect 'before a compaction' 'In the summary'
+hook load-handoff '"source":"compact"' | expect 'after a compaction' '- main.rs'
+hook save-handoff '"hook_event_name":"SessionEnd"' | expect 'the end of a session' 'Saved snapshot'
+
+# No process has this id, so the session counts as killed.
+session=second pid=999996
+hook load-handoff '"source":"startup"' | expect 'the next start' 'Fix the halves'
+run handoff note 'Halves go to even' </dev/null | expect note 'Noted in'
+work 'Now the tax line'
+session=third pid=
+hook load-handoff '"source":"startup"' | expect 'recovery after a kill' 'Now the tax line'
+session=
+run handoff status </dev/null | expect status 'next:'
+run handoff search even </dev/null | expect search 'Halves go to even'
+run handoff 'done' </dev/null | expect 'done' 'Closed "Totals"'
+inside git status --porcelain | expect 'handoffs stay out of git' ' M main.rs'
+[ "$(inside git status --porcelain | wc -l)" = 1 ]
+run handoff uninstall </dev/null | expect uninstall 'Removed'
+[ ! -e "$settings" ]
