@@ -157,10 +157,13 @@ fn the_skill_works_when_the_binaries_are_not_on_the_clients_path() {
 
 #[test]
 fn the_skills_whole_flow_works_in_the_sandbox() {
-    let rig =
-        Rig::new(json!({ "sandbox": { "enabled": true, "enableWeakerNestedSandbox": true } }));
+    let rig = Rig::new(json!({
+        "sandbox": { "enabled": true, "enableWeakerNestedSandbox": true },
+        "permissions": { "allow": ["Bash(sh:*)"] },
+    }));
+    rig.sandbox.write("escape.sh", "touch ~/outside");
     let terminal = rig.claude();
-    terminal.say("Try it", [bash("touch ~/outside"), text("Tried.")]);
+    terminal.say("Try it", [bash("sh ./escape.sh"), text("Tried.")]);
     has!(rig.mock.last(), "Read-only file system");
     terminal.say("/handoff", hand_off(&draft("Totals", "Convert the report")));
     terminal.clear();

@@ -161,7 +161,7 @@ fn by_default_a_compaction_costs_no_call_and_its_summary_is_kept() {
     has!(rig.mock.requests(Kind::Compaction)[0], "keep the reason for each decision");
     has!(rig.mock.last(), OPENING, PROMPT);
     assert_eq!(rig.mock.last().matches(SUMMARY).count(), 1);
-    has!(rig.sandbox.handoff(&["search", SUMMARY]).ok(), "summary", SUMMARY);
+    has!(rig.sandbox.handoff(&["search", SUMMARY]).ok(), "checkpoint", SUMMARY);
 }
 
 #[test]

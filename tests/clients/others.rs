@@ -42,9 +42,9 @@ fn one_piece_of_work_goes_through_five_agents_and_back() {
 fn assert_work_survives(agent: Agent, compact: &str) {
     let rig = with_all_agents();
     let terminal = agent.start(&rig);
-    let failure = |name: &str| {
-        [agent.shell(&format!("NAME={name} make test")), text(&"It fails. ".repeat(200))]
-    };
+    // A client will not compact a context that is shorter than its summary.
+    let long_reply: String = (0..200).map(|case| format!("Case {} fails. ", case * 37)).collect();
+    let failure = |name: &str| [agent.shell(&format!("NAME={name} make test")), text(&long_reply)];
     terminal.say(PROMPT, failure("first"));
     terminal.say("Try it once more", failure("second"));
 

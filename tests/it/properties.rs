@@ -2,6 +2,8 @@
 
 use fastrand::Rng;
 use handoff_transcript::{Format, Pace};
+use proptest::prelude::{ProptestConfig, prop, prop_assert_eq, proptest};
+use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
 use crate::install::round_trip;
@@ -114,7 +116,7 @@ fn skimming_changes_no_result_even_in_a_damaged_transcript() {
     for seed in 0..60 {
         let (mut transcript, random) =
             (sandbox.transcript(&seed.to_string()), &mut Rng::with_seed(seed));
-        // The long ones span several blocks, and so both threads.
+        // The long ones span several blocks.
         session(&mut transcript, random, if seed < 3 { 2000 } else { 80 }, "");
         let bytes = std::fs::read(&transcript.path).unwrap();
         let damage = |line: &[u8]| match random.u8(..30) {
@@ -131,6 +133,59 @@ fn skimming_changes_no_result_even_in_a_damaged_transcript() {
             assert!(skimmed == parsed, "seed {seed}");
         }
     }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 40,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    /// Between readings the transcript grows to any byte, shrinks, or is replaced.
+    #[test]
+    fn a_resumed_reading_equals_a_cold_one(
+        seed: u64,
+        stops in prop::collection::vec((0.0..1.0_f64, prop::bool::weighted(0.1)), 1..8),
+    ) {
+        let dir = tempfile::tempdir().unwrap();
+        let random = &mut Rng::with_seed(seed);
+        let recordings = ["a", "b"].map(|name| {
+            let mut transcript = Transcript::new(dir.path().join(name), dir.path());
+            session(&mut transcript, random, 60, &crate::support::made_up_key());
+            std::fs::read(&transcript.path).unwrap()
+        });
+        let (path, mut mark) = (dir.path().join("live.jsonl"), Vec::new());
+        for (share, is_replaced) in stops.into_iter().chain([(1.0, false)]) {
+            let whole = &recordings[usize::from(is_replaced)];
+            let mut part = &whole[..(whole.len() as f64 * share) as usize];
+            if random.u8(..4) > 0 {
+                part = &part[..part.iter().rposition(|&byte| byte == b'\n').map_or(0, |end| end + 1)];
+            }
+            std::fs::write(&path, part).unwrap();
+            let resumed = Format::CLAUDE.read(&path, None, &mark).unwrap();
+            let cold = Format::CLAUDE.read(&path, None, &[]).unwrap();
+            prop_assert_eq!(json!(resumed.digest), json!(cold.digest));
+            mark = resumed.mark.unwrap_or(mark);
+        }
+    }
+}
+
+#[test]
+fn a_resumed_reading_does_not_look_again_at_what_it_has_read() {
+    let sandbox = Sandbox::without_git();
+    let mut transcript = sandbox.transcript("a");
+    let padding = "Some reply. ".repeat(1000);
+    transcript.user("Begin").reply(&padding).user("As it was").reply(&padding);
+    let mark = Format::CLAUDE.read(&transcript.path, None, &[]).unwrap().mark.unwrap();
+    let text = sandbox.read(&transcript.turn("And later").path);
+    sandbox.write(&transcript.path, text.replace("As it was", "Rewritten"));
+    let words = Format::CLAUDE.read(&transcript.path, None, &mark).unwrap().digest.words;
+    assert_eq!(
+        Vec::from_iter(words.iter().map(|words| &*words.text)),
+        ["Begin", "As it was", "And later"]
+    );
 }
 
 /// JSON with arbitrary spacing.

@@ -151,6 +151,20 @@ fn what_a_machine_said_is_never_the_users() {
 }
 
 #[test]
+fn a_prompt_counts_by_where_the_client_says_that_it_came_from() {
+    let briefing = Sandbox::new().after(|work| {
+        for source in ["local", "hook"] {
+            let message = json!({ "content": format!("From {source}") });
+            work.record(json!({ "type": "user", "rowSource": source, "message": message }))
+                .reply("Yes.");
+        }
+        work
+    });
+    has!(briefing, "User: From local");
+    lacks!(briefing, "From hook");
+}
+
+#[test]
 fn an_answer_that_is_only_a_note_is_the_note() {
     let details = json!({
         "answers": { "Which store?": "(notes only)" },

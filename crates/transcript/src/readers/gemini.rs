@@ -13,7 +13,10 @@ use crate::log::Log;
 use crate::usage::Level;
 use crate::words::{IMAGE, Voice};
 
-const SUMMARY: &str = "<state_snapshot>";
+/// Ends the summary that compression leaves in the user's name.
+const SUMMARY: &str = "</state_snapshot>";
+/// What the client then says in the model's name.
+const THANKS: &str = "Got it. Thanks for the additional context!";
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
@@ -91,7 +94,7 @@ impl Reader for Gemini {
 
     fn gauge(line: &[u8]) -> Option<Level> {
         let head = &line[..line.len().min(200)];
-        mentions(head, &format!("\"text\":\"{SUMMARY}")).then_some(Level::Compacted)
+        mentions(head, &format!("\"text\":\"{THANKS}")).then_some(Level::Compacted)
     }
 }
 
@@ -101,6 +104,7 @@ impl Gemini {
         match row.kind.tag() {
             "user" | "gemini" if self.is_repeating => {}
             "user" => self.user(row, log),
+            "gemini" if row.content.raw().contains(THANKS) => self.is_repeating = true,
             "gemini" => model(row, log),
             "info" if row.content.tag() == "Request cancelled." => log.push(Event::Interrupted),
             "info" | "warning" | "error" => self.is_repeating = false,
@@ -130,7 +134,10 @@ impl Gemini {
             return;
         }
         let mut texts: Vec<_> = parts.iter().map(|part| part.text.text()).collect();
-        self.is_repeating = texts.iter().any(|text| text.starts_with(SUMMARY));
+        if texts.iter().any(|text| text.trim_end().ends_with(SUMMARY)) {
+            self.is_repeating = true;
+            return;
+        }
         // The contents of each `@file` follow the prompt, after a line of dashes.
         let files = texts.iter().position(|text| text.trim_start().starts_with("--- Content from"));
         texts.truncate(files.unwrap_or(texts.len()));

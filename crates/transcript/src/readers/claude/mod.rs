@@ -189,7 +189,8 @@ impl Claude {
             return;
         }
         // What stands beside a tool's result was put there by the client.
-        let is_injected = has_results || record.row_source.is_given() || self.is_scheduled;
+        let is_from_elsewhere = !matches!(record.row_source.tag(), "" | "local");
+        let is_injected = has_results || is_from_elsewhere || self.is_scheduled;
         let is_meta = record.is_meta.is_true() || record.prompt_source.tag() == "system";
         let mut prompt = Vec::new();
         let mut asides = Vec::new();
