@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use handoff_core::client::Client;
 use serde_json::json;
 
 use crate::support::Sandbox;
@@ -95,6 +96,17 @@ pub fn transcript(sandbox: &Sandbox, session: &str, size: usize) -> String {
         transcript.raw(&chunk);
     }
     transcript.user(LAST_WORDS).path.to_str().unwrap().to_owned()
+}
+
+/// Repeats a client's recorded session, with new ids each time, and returns the file's path.
+pub fn recording(sandbox: &Sandbox, client: Client, size: usize) -> String {
+    let name = format!("{}.jsonl", client.key);
+    let once =
+        sandbox.read(format!("{}/tests/fixtures/transcripts/{name}", env!("CARGO_MANIFEST_DIR")));
+    let ids = regex::Regex::new(r#"(?i)(id":"[a-z0-9_-]{8})"#).unwrap();
+    let copy = |number: usize| ids.replace_all(&once, format!("${{1}}{number}")).into_owned();
+    let copies: String = (0..size / once.len()).map(copy).collect();
+    sandbox.write(format!("../tmp/{name}"), copies).display().to_string()
 }
 
 /// Adds commits to `main`, each changing one file.

@@ -9,6 +9,7 @@ mod inputs;
 
 use std::time::{Duration, Instant};
 
+use handoff_core::client::Client;
 use handoff_core::sys::Environment;
 use serde_json::json;
 use support::{Run, Sandbox};
@@ -77,7 +78,7 @@ fn capture(input: &str, sandbox: &Sandbox, hook: &str, transcript: &str, baselin
     let run = || sandbox.hook(hook, &fresh_id(), json!({ "transcript_path": transcript }));
     race(input, (hook, &run), baseline);
     has!(
-        sandbox.handoff(&["show", "--transcript", transcript]).ok(),
+        sandbox.handoff(&["show", "--full", "--transcript", transcript]).ok(),
         inputs::GOAL,
         inputs::LAST_WORDS
     );
@@ -101,6 +102,7 @@ fn small() {
     sandbox.handoff(&["install"]).ok();
     let reading: &[&[&str]] = &[
         &["scan", "thoughts/CURRENT.md"],
+        &["status"],
         &["list"],
         &["search", "importer"],
         &["show"],
@@ -111,7 +113,6 @@ fn small() {
     let writing: &[&[&str]] = &[
         &["note", "progress"],
         &["save"],
-        &["done"],
         &["init"],
         &["link"],
         &["install"],
@@ -129,14 +130,18 @@ fn small() {
         sandbox.handoff(&["install"]).ok();
         sandbox.handoff(&["uninstall"])
     };
+    let done = || {
+        sandbox.save("# To close");
+        sandbox.handoff(&["done"])
+    };
+    race(input, ("handoff done", &done), loader);
     race(input, ("handoff forget", &forget), loader);
     race(input, ("handoff uninstall", &uninstall), loader);
 }
 
 fn transcripts() {
     let sandbox = inputs::project();
-    let peer = Environment::read()
-        .search_path
+    let peer = Environment::search_path()
         .into_iter()
         .map(|dir| dir.join("claude-handoff"))
         .find(|path| path.is_file());
@@ -152,6 +157,11 @@ fn transcripts() {
             });
         } else {
             capture(&input, &sandbox, "save-handoff", &path, count);
+            let again = || {
+                sandbox.transcript("long").user("One more step").reply(&"Done. ".repeat(300));
+                sandbox.hook("pre-compact", "long", json!({}))
+            };
+            race(&format!("{input}, captured before"), ("pre-compact", &again), count);
         }
         if let Some(peer) = peer.as_ref().filter(|_| megabytes <= 100) {
             capture(
@@ -165,7 +175,7 @@ fn transcripts() {
             );
         }
         let payload =
-            json!({ "hook_event_name": "PostToolUse", "tool_response": "x".repeat(5000) });
+            json!({ "hook_event_name": "Stop", "last_assistant_message": "x".repeat(5000) });
         let cat: Job = ("`cat`", &|| sandbox.command("cat").args(&["thoughts/CURRENT.md"]));
         race(
             &input,
@@ -173,6 +183,41 @@ fn transcripts() {
             cat,
         );
     }
+}
+
+/// Each client's recorded session, repeated, beside Claude Code's at the same size.
+fn readers() {
+    let sandbox = inputs::project();
+    let end = |client: Client, path: &str| {
+        let fields = json!({ "transcript_path": path });
+        sandbox.hook("save-handoff", &fresh_id(), fields).args(&["--client", client.key])
+    };
+    let claude = inputs::recording(&sandbox, Client::default(), 20_000_000);
+    for client in Client::all().skip(1) {
+        let path = inputs::recording(&sandbox, client, 20_000_000);
+        has!(sandbox.handoff(&["show", "--transcript", &path]).ok(), "test_rounding");
+        race(
+            &format!("20 MB from {}", client.name),
+            ("save-handoff", &|| end(client, &path)),
+            ("Claude Code's", &|| end(Client::default(), &claude)),
+        );
+    }
+}
+
+/// A month of heavy use.
+fn busy() {
+    let (sandbox, input) = (inputs::project(), "6 worktrees, 400 sessions");
+    sandbox.sh("for n in 1 2 3 4 5; do git worktree add -q ../tree$n; done");
+    let path = inputs::transcript(&sandbox, "a", 200_000);
+    for number in 0..400 {
+        let tree = sandbox.root.join(format!("tree{}", number % 5 + 1));
+        let fields = json!({ "transcript_path": path, "cwd": tree });
+        sandbox.hook("save-handoff", &fresh_id(), fields).ok();
+    }
+    load(input, &sandbox);
+    let reading: &[&[&str]] =
+        &[&["status"], &["resume"], &["search", "refunds"], &["note", "more"]];
+    verbs(input, &sandbox, reading, ("bash loader", &|| bash(&sandbox)));
 }
 
 fn subagents() {
@@ -248,6 +293,7 @@ fn crowded() {
     (0..50).for_each(|_| {
         drop(sandbox.hook("save-handoff", &fresh_id(), json!({ "transcript_path": path })).ok())
     });
+    sandbox.save(&inputs::handoff(5_000));
     load(input, &sandbox);
     let store = sandbox.store().join("sessions");
     for (verb, word) in [
@@ -269,9 +315,11 @@ fn crowded() {
 fn main() {
     let wanted: Vec<String> =
         std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
-    let groups: [(&str, fn()); 7] = [
+    let groups: [(&str, fn()); 9] = [
         ("small", small),
         ("transcripts", transcripts),
+        ("readers", readers),
+        ("busy", busy),
         ("subagents", subagents),
         ("dirty", dirty),
         ("history", history),

@@ -1,24 +1,23 @@
 //! Any handoff is cut to fit any cap, between one pair of markers.
 #![no_main]
 
-use handoff_core::briefing::{CLOSING, Contents, OPENING};
+use handoff_core::Time;
+use handoff_core::briefing::{Contents, Detail, Document, Occasion};
 use handoff_core::client::Client;
-use handoff_core::handoff::Handoff;
-use handoff_core::{Time, markdown};
+use handoff_core::records::{Handoff, Record};
+use handoff_transcript::text::{CLOSING, OPENING};
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let [size, unit, bytes @ ..] = bytes else { return };
-    let handoff = Handoff::parse(bytes);
-    assert_eq!(
-        markdown::sections(&handoff.text()).map(|section| section.text).collect::<String>(),
-        handoff.text()
-    );
-    let cap = [Client::Claude, Client::Codex][usize::from(unit % 2)]
-        .cap()
-        .with(300 + 8 * usize::from(*size));
-    let contents =
-        Contents { handoffs: vec![(handoff, Default::default())], ..Contents::default() };
-    let briefing = contents.compose(cap, Time::default()).unwrap();
+libfuzzer_sys::fuzz_target!(|input: (u8, bool, &str)| {
+    let (size, counts_bytes, text) = input;
+    let client = Client::from_key(if counts_bytes { "codex" } else { "claude" }).unwrap();
+    let cap = client.cap.with(300 + 8 * usize::from(size));
+    let handoff = Handoff::parse(text);
+    let text = handoff.text() + "\n";
+    let document = Document { record: Record::default(), handoff, text, place: String::new() };
+    let now = Time::default();
+    let occasion = Occasion { cap, detail: Detail::Usual, is_own: false, card: None, now };
+    let briefing =
+        Contents { documents: vec![document], ..Contents::default() }.briefing(&occasion);
     assert!(cap.fits(&briefing));
     assert_eq!([OPENING, CLOSING].map(|marker| briefing.matches(marker).count()), [1, 1]);
 });

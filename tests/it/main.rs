@@ -17,6 +17,7 @@ mod install;
 mod layers;
 mod losses;
 mod properties;
+mod recorded;
 mod released;
 mod reliability;
 mod screens;

@@ -15,7 +15,7 @@ pub struct Installer {
     pub project_dir: &'static str,
     pub wiring: Wiring,
     pub allows_comments: bool,
-    pub windows_shell: Shell,
+    pub on_windows: Launcher,
     /// It reads skills from its own directory, and not from `.agents`.
     pub has_own_skills: bool,
     /// It runs a command once for each settings file that has it.
@@ -41,8 +41,8 @@ pub enum Wiring {
 
 /// What runs a hook's command on Windows.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Shell {
-    None,
+pub enum Launcher {
+    Direct,
     Cmd,
     PowerShell,
 }
@@ -59,7 +59,7 @@ const PLAIN: Installer = Installer {
     project_dir: "",
     wiring: Wiring::OwnFile(""),
     allows_comments: false,
-    windows_shell: Shell::None,
+    on_windows: Launcher::Direct,
     has_own_skills: false,
     repeats_hooks: false,
     all_settings: None,
@@ -90,7 +90,7 @@ static INSTALLERS: [Installer; 5] = [
         file: "hooks.json",
         project_dir: ".codex",
         wiring: Wiring::InSettings(include_str!("../../../hooks/codex.json")),
-        windows_shell: Shell::Cmd,
+        on_windows: Launcher::Cmd,
         repeats_hooks: true,
         allow: codex::allow,
         disallow: codex::disallow,
@@ -104,7 +104,7 @@ static INSTALLERS: [Installer; 5] = [
         project_dir: ".gemini",
         wiring: Wiring::InSettings(include_str!("../../../hooks/gemini.json")),
         allows_comments: true,
-        windows_shell: Shell::PowerShell,
+        on_windows: Launcher::PowerShell,
         next_step: "Start a new Gemini CLI session to use it. It runs hooks only in trusted folders.",
         ..PLAIN
     },
@@ -113,7 +113,7 @@ static INSTALLERS: [Installer; 5] = [
         file: "hooks/handoff.json",
         project_dir: ".github",
         wiring: Wiring::OwnFile(include_str!("../../../hooks/copilot.json")),
-        windows_shell: Shell::PowerShell,
+        on_windows: Launcher::PowerShell,
         next_step: "Start a new Copilot CLI session to use it.",
         ..PLAIN
     },

@@ -10,7 +10,7 @@ use handoff_core::sys::{IoContext, Result, paths};
 use serde_json::{Value, json};
 
 use super::Target;
-use super::clients::{Shell, Wiring};
+use super::clients::{Launcher, Wiring};
 use super::json::{Document, Empties};
 use super::receipt::Receipt;
 
@@ -75,7 +75,7 @@ fn windows_prefix(target: &Target) -> Result<String> {
 
 pub fn for_this_system(text: &str, target: &Target) -> Result<String> {
     let mut prefix = windows_prefix(target)?;
-    if target.installer.windows_shell == Shell::PowerShell {
+    if target.installer.on_windows == Launcher::PowerShell {
         prefix = prefix.replace('\'', "''");
     }
     Ok(text.replace(BINARIES_DIR, json!(prefix).to_string().trim_matches('"')))
@@ -92,12 +92,12 @@ fn source(target: &Target) -> Result<Value> {
         .into_iter()
         .flat_map(|events| events.values_mut())
     {
-        for_windows(&mut groups[0]["hooks"][0], &prefix, target.installer.windows_shell);
+        for_windows(&mut groups[0]["hooks"][0], &prefix, target.installer.on_windows);
     }
     Ok(events)
 }
 
-fn for_windows(hook: &mut Value, prefix: &str, shell: Shell) {
+fn for_windows(hook: &mut Value, prefix: &str, shell: Launcher) {
     let call = hook["command"]
         .as_str()
         .and_then(|command| command.rsplit("exec ").next())
@@ -105,11 +105,11 @@ fn for_windows(hook: &mut Value, prefix: &str, shell: Shell) {
     let (binary, arguments) = call.split_at(call.find(' ').unwrap_or(call.len()));
     let program = format!("{prefix}{binary}.exe");
     hook["command"] = json!(match shell {
-        Shell::None => program,
-        Shell::Cmd => format!("\"{program}\"{arguments}"),
-        Shell::PowerShell => format!("& '{}'{arguments}", program.replace('\'', "''")),
+        Launcher::Direct => program,
+        Launcher::Cmd => format!("\"{program}\"{arguments}"),
+        Launcher::PowerShell => format!("& '{}'{arguments}", program.replace('\'', "''")),
     });
-    if shell == Shell::None {
+    if shell == Launcher::Direct {
         hook["args"] = json!([]);
     }
 }
@@ -198,12 +198,12 @@ mod tests {
             hook
         };
         assert_eq!(
-            command(Shell::None),
+            command(Launcher::Direct),
             json!({ "command": r"C:\O'B\load-handoff.exe", "args": [] })
         );
-        assert_eq!(command(Shell::Cmd)["command"], r#""C:\O'B\load-handoff.exe" --client c"#);
+        assert_eq!(command(Launcher::Cmd)["command"], r#""C:\O'B\load-handoff.exe" --client c"#);
         assert_eq!(
-            command(Shell::PowerShell)["command"],
+            command(Launcher::PowerShell)["command"],
             r"& 'C:\O''B\load-handoff.exe' --client c"
         );
     }

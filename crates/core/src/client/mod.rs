@@ -35,7 +35,7 @@ pub struct Profile {
     pub config_dir: fn(&Environment) -> PathBuf,
     /// Whether a payload with this transcript and these top-level keys is its own, for wiring that
     /// does not say.
-    pub sent: fn(transcript_name: &str, has_key: &dyn Fn(&str) -> bool) -> bool,
+    pub sent: fn(transcript_name: &str, has_key: HasKey) -> bool,
 
     /// Tells the agent's shell which session it belongs to.
     pub session_variable: Option<&'static str>,
@@ -66,6 +66,8 @@ pub struct Profile {
     /// A file in the drafts directory, or a heredoc, can be filed without a prompt.
     pub drafts: Drafts,
 }
+
+pub type HasKey<'p> = &'p dyn Fn(&str) -> bool;
 
 /// The JSON in which a hook speaks.
 #[derive(Clone, Copy, PartialEq)]

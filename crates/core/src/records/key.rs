@@ -14,7 +14,7 @@ pub fn of_path(project: &Project, path: &Path) -> String {
     }
     let within = path.strip_prefix(&project.root);
     let parts: Vec<_> =
-        within.as_deref().unwrap_or(&path).iter().map(|part| part.to_string_lossy()).collect();
+        within.clone().unwrap_or(path).iter().map(|part| part.to_string_lossy()).collect();
     match parts.iter().rposition(|part| part == "handoffs") {
         Some(folder) if folder > 0 && parts[folder - 1] == "shared" => {
             format!("shared--{}", parts[folder + 1..].join("--"))
