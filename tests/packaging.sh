@@ -13,20 +13,21 @@ check() {
 }
 
 cd "$checkout"
+version=$(cargo pkgid | sed 's/.*[#@]//')
 cargo package --workspace --locked --no-verify --allow-dirty
 mkdir "$work/crates"
-for crate in "$CARGO_TARGET_DIR"/package/handoff-*.crate; do
+for crate in "$CARGO_TARGET_DIR"/package/handoff-*-"$version".crate; do
   tar -xzf "$crate" -C "$work/crates"
 done
 
 cd "$work"
-cargo install --debug --locked --git "file://$checkout" --root "$work/from-git" handoff
+cargo install --debug --locked --git "file://$checkout" --root "$work/from-git" handoff-hooks
 check from-git
 
 set --
 for library in core secrets transcript; do
   set -- "$@" --config "patch.crates-io.handoff-$library.path='$(echo "$work/crates/handoff-$library"-*)'"
 done
-cargo install --debug --path "$work"/crates/handoff-[0-9]* --root "$work/from-crates" "$@"
+cargo install --debug --path "$work"/crates/handoff-hooks-[0-9]* --root "$work/from-crates" "$@"
 rm -r "$work/crates"
 check from-crates

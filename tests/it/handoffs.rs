@@ -65,6 +65,14 @@ fn a_file_as_people_save_it_loads_as_a_clean_one_does() {
 }
 
 #[test]
+fn the_next_step_is_found_after_any_kind_of_space() {
+    for space in [" ", "\t", "\u{a0}"] {
+        let sandbox = by_hand(&format!("# T\n##{space}Next steps\n1.{space}Index it\n2. Test it"));
+        has!(sandbox.session().told, "Next: Index it.");
+    }
+}
+
+#[test]
 fn stored_text_cannot_forge_a_marker_or_leak_a_key() {
     let key = made_up_key();
     let sandbox =

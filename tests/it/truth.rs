@@ -94,6 +94,11 @@ fn a_failure_that_was_put_right_is_not_failing() {
         &[("go test ./totals", 1, go_failed), ("mise run test", 0, "ok  \ttotals\t0.1s")][..],
         &[("cargo fmt --check", 1, "Diff in src/a.rs:3:"), ("cargo fmt", 0, "")],
         &[("bun run test && bun run lint", 1, lint_failed), ("bun run lint", 0, "Checked 3 files")],
+        &[
+            ("bun run lint && bun test | tail", 1, "  × This import is unused."),
+            ("bun run lint", 0, ""),
+        ],
+        &[("bun test", 1, " 2 fail"), ("bun test | tail -3", 0, " 0 fail\nRan 9 tests")],
         &[(mutation, 0, &mutated)],
     ] {
         lacks!(after_running(runs).to_lowercase(), "failing", "failed");
@@ -221,9 +226,10 @@ fn a_task_that_a_teammate_closed_is_not_open() {
 fn a_plan_is_in_hand_only_until_it_has_been_reported_on() {
     let sandbox = Sandbox::new();
     let mut session = sandbox.session();
-    let plan = json!({ "plan": "# Split the ledger\nKeep the old name as an alias." });
+    let plan =
+        json!({ "plan": "# Split the ledger\nKeep the old name as an alias in src/**/*.rs" });
     session.user("Plan it").call("ExitPlanMode", plan, false, "Approved", json!({})).edit("a.rs");
-    has!(sandbox.handoff(&["show"]).ok(), "## Plan in hand", "old name as an alias");
+    has!(sandbox.handoff(&["show"]).ok(), "## Plan in hand", "alias in src/**/*.rs");
     session.reply("All of it is done.");
     has!(sandbox.handoff(&["show"]).ok(), "## Plan that was worked through");
 }

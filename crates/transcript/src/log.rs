@@ -79,7 +79,9 @@ impl Log {
     }
 
     pub fn said(&mut self, text: &str, voice: Voice, about: Option<String>) {
-        if !text.trim().is_empty() {
+        // Nobody calls themselves "the user": the client has answered in their place.
+        let is_clients = about.is_some() && text.trim_start().starts_with("The user ");
+        if !text.trim().is_empty() && !is_clients {
             self.push(Event::Said { text: text.trim().to_owned(), voice, about });
         }
     }

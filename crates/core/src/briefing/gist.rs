@@ -16,7 +16,7 @@ const CUES: &[&str] = &[
 /// How a sentence opens that only announces the next tool call.
 #[rustfmt::skip]
 const NARRATION: &[&str] = &[
-    "let me", "let's", "now ", "now,", "i'll", "i will", "i'm going to", "first,", "first let",
+    "let me", "let's", "now ", "now,", "i'll", "i will", "first,", "first let",
     "next,", "also ", "i need to read", "i need to check", "checking", "running", "looking",
     "reading",
 ];
@@ -40,13 +40,15 @@ impl Gist {
         let mut fence = Fence::default();
         for line in reply.lines() {
             let is_code = fence.covers(line);
-            let line =
-                text::one_line(&if is_code { line.to_owned() } else { line.replace("**", "") });
+            let line = text::one_line(&if is_code { line.to_owned() } else { without_bold(line) });
             if !line.contains(char::is_alphanumeric) || line.starts_with("```") {
                 continue;
             }
-            let pieces =
-                if is_code { vec![&*line] } else { split(line.trim_start_matches(['#', ' '])) };
+            let pieces = if is_code || line.starts_with('|') {
+                vec![&*line]
+            } else {
+                split(line.trim_start_matches(['#', ' ']))
+            };
             for (index, piece) in pieces.into_iter().enumerate() {
                 if is_mid_turn && is_narration(piece) {
                     continue;
@@ -110,6 +112,15 @@ impl Gist {
     }
 }
 
+/// In a line that has a glob, the stars stay.
+fn without_bold(line: &str) -> String {
+    if line.contains("/**") || line.contains("**/") {
+        line.to_owned()
+    } else {
+        line.replace("**", "")
+    }
+}
+
 fn split(line: &str) -> Vec<&str> {
     let mut sentences = Vec::new();
     let mut start = 0;
@@ -130,10 +141,15 @@ fn split(line: &str) -> Vec<&str> {
 }
 
 fn is_narration(sentence: &str) -> bool {
-    let opens_with = |words: &&str| {
-        sentence.get(..words.len()).is_some_and(|start| start.eq_ignore_ascii_case(words))
-    };
-    sentence.len() < 25 || (sentence.len() < 140 && NARRATION.iter().any(opens_with))
+    let opening = text::clip(sentence, 40).to_lowercase().replace('’', "'");
+    let doing = opening.strip_prefix("i'm ").and_then(|rest| rest.split(' ').next());
+    let announces = doing.is_some_and(|verb| verb.ends_with("ing"))
+        || NARRATION.iter().any(|words| opening.starts_with(words));
+    // Codex's app is told things in lines such as `::git-commit{…}`.
+    let is_directive = sentence.starts_with("::");
+    sentence.len() < 25
+        || is_directive
+        || (announces && sentence.len() < 200 && !sentence.contains("because"))
 }
 
 /// Cues, names from the code and numbers, for every hundred bytes. The last two need no language.
@@ -160,7 +176,11 @@ mod tests {
 
     #[test]
     fn narration_has_no_gist() {
-        assert_eq!(Gist::of("Good. Let me look at the logger next.", true).size(), 0);
+        for narration in
+            ["Good. Let me look at the logger next.", "I’m reading the logger’s tests now."]
+        {
+            assert_eq!(Gist::of(narration, true).size(), 0);
+        }
     }
 
     #[test]

@@ -208,12 +208,12 @@ fn has_address(link: &str, links: &[&str]) -> bool {
 /// A path within the project, or the names from the code that are in a pattern.
 fn names_in(subject: &str) -> Vec<&str> {
     let is_pattern = subject.contains(['|', '*', '\\', '^', '(', '[', ' ']);
-    if !is_pattern {
+    if !is_pattern && subject.contains(['/', '.']) {
         return Vec::from_iter(Some(subject).filter(|path| !path.starts_with(['/', '~'])));
     }
     let is_name = |word: &&str| {
-        word.len() > 5
-            && (word.contains(['_', '-']) || word.chars().skip(1).any(char::is_uppercase))
+        let is_compound = word.contains(['_', '-']) || word.chars().skip(1).any(char::is_uppercase);
+        word.len() > 5 && is_compound && !word.contains("a-z")
     };
     subject.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '-').filter(is_name).collect()
 }
@@ -265,7 +265,9 @@ fn add_plan(page: &mut Page, plan: &Plan, detail: Detail) {
     let name = format!("\"{}\"{file}\n", plan.title);
     let with = |text: &str| format!("{name}  {}\n", text.replace('\n', "\n  "));
     // Its first line is the title.
-    let gist = Gist::of(plan.text.split_once('\n').map_or("", |(_, rest)| rest), false);
+    let body = plan.text.split_once('\n').map_or("", |(_, rest)| rest);
+    let opening = text::one_line(&text::clip(body, 1000).replace("## ", ""));
+    let gist = Gist::of(body, false);
     let with_text = |limit: usize| with(&gist.within(limit));
     let part = Part::new(worth::OPEN_TASK, name.clone());
     page.add(match detail {
@@ -273,9 +275,8 @@ fn add_plan(page: &mut Page, plan: &Plan, detail: Detail) {
         _ if gist.size() == 0 || (plan.reported && !plan.is_goal) => part,
         Detail::Lean if plan.begun && plan.file.is_some() => part,
         Detail::Lean => part.or(worth::USUAL, with_text(1000)),
-        Detail::Usual if plan.reported => {
-            part.or(worth::USUAL, with_text(600)).or(worth::NICE, with_text(1500))
-        }
+        // Its steps may have been overruled since, but its opening says what the work was for.
+        Detail::Usual if plan.reported => part.or(worth::USUAL, with(&text::clip(&opening, 700))),
         // It is the whole of what the user asked for.
         Detail::Usual => part
             .or(worth::NEEDED, with_text(1500))

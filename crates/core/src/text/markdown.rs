@@ -115,7 +115,7 @@ fn without_label(title: &str) -> Option<&str> {
 
 /// What follows the bullet or number of a list item.
 pub fn list_item(line: &str) -> Option<&str> {
-    let (marker, item) = line.trim_start().split_once(' ')?;
+    let (marker, item) = line.trim_start().split_once(char::is_whitespace)?;
     let is_number =
         marker.strip_suffix(['.', ')']).is_some_and(|number| number.parse::<u16>().is_ok());
     (is_number || matches!(marker, "-" | "*" | "+")).then_some(item)

@@ -156,9 +156,11 @@ fn outcomes(
     let is_only_tests = runs.iter().all(|(_, runner)| runner.kind == Kind::Test);
     let others_failed = has_failed && !is_only_tests;
     if report.failed || (has_failed && !report.passed) || others_failed {
+        // A cross alone may be a linter's.
+        let tests_failed = report.tests_failed && report.has_test_summary;
         let is_suspect = |runner: &Runner| match runner.kind {
-            Kind::Test => report.tests_failed || !report.tests_passed,
-            _ => !report.tests_failed,
+            Kind::Test => tests_failed || !(report.tests_passed || report.tests_failed),
+            _ => !tests_failed,
         };
         if runs.iter().any(|(_, runner)| is_suspect(runner)) {
             runs.retain(|(_, runner)| is_suspect(runner));

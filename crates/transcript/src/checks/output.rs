@@ -309,7 +309,7 @@ fn tally(line: &str) -> Option<Line> {
                 {
                     Line::Error
                 }
-                "passed" | "passing" | "pass" | "failed" | "failures" => Line::TestsPassed,
+                "passed" | "passing" | "pass" | "failed" | "fail" | "failures" => Line::TestsPassed,
                 "errors" => Line::Passed,
                 _ => continue,
             };

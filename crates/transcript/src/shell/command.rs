@@ -91,7 +91,10 @@ impl Command {
     /// failure, but is never one.
     #[rustfmt::skip]
     pub fn is_plumbing(&self) -> bool {
-        matches!(
+        let is_cmdlet = self.program().split_once('-').is_some_and(|(verb, noun)| {
+            matches!(verb, "Get" | "Set" | "Select" | "Out" | "Write" | "Format") || noun == "Object"
+        });
+        is_cmdlet || matches!(
             self.program(),
             "" | "cd" | "pushd" | "popd" | "pwd" | "ls" | "cat" | "head" | "tail" | "less" | "nl"
                 | "grep" | "egrep" | "rg" | "sed" | "awk" | "find" | "fd" | "tree" | "wc" | "sort"
@@ -101,8 +104,7 @@ impl Command {
                 | "ln" | "ps" | "lsof" | "kill" | "pkill" | "wait" | "for" | "done" | "fi" | "}"
                 | "break" | "continue" | "nc" | "ping" | "netstat" | "ss" | "pgrep" | "printenv"
                 | "read" | "exit" | "set" | "export" | "source" | "." | "git" | "gh" | "glab"
-                | "curl" | "wget" | "journalctl" | "handoff" | "Get-Content" | "Get-ChildItem"
-                | "Select-Object" | "Select-String" | "Out-String" | "Write-Output"
+                | "curl" | "wget" | "journalctl" | "handoff"
         )
     }
 

@@ -280,8 +280,7 @@ fn is_refusal(block: &Block, record: &Record, call: Option<&Call>, log: &mut Log
     }
     let reason = text.split_once(REASON).map_or("", |(_, reason)| reason);
     let reason = reason.split("\n\nNote: The user's next message").next().unwrap_or(reason);
-    // Nobody calls themselves "the user": the client wrote this one.
-    if record.is_sidechain.is_true() || reason.trim_start().starts_with("The user ") {
+    if record.is_sidechain.is_true() {
         return true;
     }
     let about = match call {
