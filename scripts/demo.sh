@@ -29,7 +29,7 @@ run git init -q -b main
 run git add .
 run git -c user.name=demo -c user.email=demo@example.com commit -qm 'Add the importer'
 
-record user '"Make the CSV importer idempotent. Never change the ledger schema."'
+record user '"Make the importer idempotent. Never change the schema."'
 call TodoWrite '{"todos":[{"content":"Skip rows already imported","status":"completed"},{"content":"Handle refunds that share a reference","status":"in_progress"}]}' false ok
 call Edit "{\"file_path\":\"$app/src/import.rs\"}" false ok
 echo '// Rows are keyed by date, amount and reference.' >>src/import.rs

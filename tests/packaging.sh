@@ -21,7 +21,11 @@ for crate in "$CARGO_TARGET_DIR"/package/handoff-*-"$version".crate; do
 done
 
 cd "$work"
-cargo install --debug --locked --git "file://$checkout" --root "$work/from-git" handoff-hooks
+# Version 0.1 was a package called `handoff`, whose binaries are taken over.
+cargo new --quiet --vcs none --name handoff earlier
+cargo install --quiet --debug --path earlier --root "$work/from-git" --target-dir earlier/target
+cargo install --debug --locked --force --git "file://$checkout" --root "$work/from-git" handoff-hooks
+[ "$(cargo install --list --root "$work/from-git" | grep -c '^handoff')" = 1 ]
 check from-git
 
 set --

@@ -62,7 +62,7 @@ fn the_command_reference_is_the_help() {
         .skip_while(|line| *line != "Commands:")
         .skip(1)
         .map_while(|line| line.split_whitespace().next());
-    for verb in verbs.filter(|verb| *verb != "help") {
+    for verb in verbs.filter(|verb| *verb != "help").chain(["link", "path", "scan"]) {
         has!(help(&[verb]), "Example");
         let _ = write!(page, "\n## {verb}\n\n```text\n{}```\n", help(&[verb]));
     }
@@ -76,7 +76,7 @@ fn the_picture_is_the_demos_output() {
         .command("sh")
         .args(&[script, Sandbox::binaries().to_str().unwrap()])
         .ok();
-    let shown = &demo[demo.find("Loaded the").unwrap()..];
+    let shown = &demo[demo.find("Say 'continue'").unwrap()..];
     let steady = |text: &str, pattern: &str, value: &str| {
         regex::Regex::new(pattern).unwrap().replace(text, value).into_owned()
     };
@@ -101,7 +101,7 @@ fn the_picture_is_the_demos_output() {
             30 + 17 * number
         );
     }
-    let size = format!("width=\"940\" height=\"{}\"", 32 + 17 * shown.lines().count());
+    let size = format!("width=\"1160\" height=\"{}\"", 32 + 17 * shown.lines().count());
     let style = "font-family=\"Menlo, Consolas, 'DejaVu Sans Mono', monospace\" font-size=\"13\"";
     let picture = format!(
         "<svg xmlns=\"http://www.w3.org/2000/svg\" {size} {style}>\n<rect {size} rx=\"8\" fill=\"#21252b\"/>\n{rows}</svg>\n"
