@@ -98,7 +98,7 @@ work 'Now the tax line'
 session=third pid=
 hook load-handoff '"source":"startup"' | expect 'recovery after a kill' 'Now the tax line'
 session=
-run handoff status </dev/null | expect status 'next:'
+run handoff status </dev/null | expect status 'Totals'
 run handoff search even </dev/null | expect search 'Halves go to even'
 run handoff 'done' </dev/null | expect 'done' 'Closed "Totals"'
 inside git status --porcelain | expect 'handoffs stay out of git' ' M main.rs'
