@@ -28,7 +28,8 @@ pub fn handoff(size: usize) -> String {
         let _ = writeln!(text, "## Finding {section}");
         (0..10).for_each(|file| {
             text += &format!(
-                "- `src/part_{file}.rs:{section}` checks the key of each row: see the notes on the session token\n"
+                "- `src/part_{file}.rs:{section}` checks the key of each row: see the notes on \
+                 the session token\n"
             )
         });
     }
@@ -39,8 +40,8 @@ fn code(lines: usize) -> String {
     (0..lines).map(|line| format!("    let row_{line} = table.get(\"key\")?;\n")).collect()
 }
 
-/// Writes a transcript of about `size` bytes, and returns its path. As in real ones, about half is tool results, a
-/// fifth progress reports and a tenth tool calls.
+/// Writes a transcript of about `size` bytes, and returns its path. As in real ones, about half is
+/// tool results, a fifth progress reports and a tenth tool calls.
 pub fn transcript(sandbox: &Sandbox, session: &str, size: usize) -> String {
     let _ = std::fs::remove_file(sandbox.transcript_path(session));
     let mut transcript = sandbox.transcript(session);
@@ -115,7 +116,8 @@ pub fn commits(sandbox: &Sandbox, count: usize) {
     let commit = |number: usize| {
         let from = if number == 0 { "from refs/heads/main^0\n" } else { "" };
         format!(
-            "commit refs/heads/main\ncommitter Dev <dev@example.com> {now} +0000\ndata 4\nstep\n{from}M 644 inline counter\ndata 8\n{number:08}\n"
+            "commit refs/heads/main\ncommitter Dev <dev@example.com> {now} +0000\ndata \
+             4\nstep\n{from}M 644 inline counter\ndata 8\n{number:08}\n"
         )
     };
     sandbox

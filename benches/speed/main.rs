@@ -1,4 +1,5 @@
-//! Times every hook and verb as a whole process, beside a baseline run in turn with it: `cargo bench [-- WORD]`.
+//! Times every hook and verb as a whole process, beside a baseline run in turn with it: `cargo
+//! bench [-- WORD]`.
 #![allow(clippy::unwrap_used, reason = "a failed step spoils the measurement")]
 
 #[macro_use]

@@ -1,5 +1,5 @@
-//! Asks the separate project-map skill whether `.projectmap/` is up to date. Building one costs tokens, so that is
-//! always left to the user.
+//! Asks the separate project-map skill whether `.projectmap/` is up to date. Building one costs
+//! tokens, so that is always left to the user.
 
 use std::process::Command;
 use std::time::Duration;
@@ -53,7 +53,8 @@ impl State {
     pub fn next_step(self) -> Option<&'static str> {
         match self {
             Self::Missing => Some(
-                "[P2] Run /project-map build (no map yet; it would shorten the next session's exploring)",
+                "[P2] Run /project-map build (no map yet; it would shorten the next session's \
+                 exploring)",
             ),
             Self::Stale => Some("[P1] Run /project-map update (the map is stale)"),
             Self::NoCode | Self::Current | Self::Unchecked => None,

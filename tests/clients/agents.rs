@@ -16,10 +16,13 @@ pub fn add_all(rig: &mut Rig) {
 
 fn add_codex(rig: &Rig) {
     let config = format!(
-        "model_provider = 'mock'\ncheck_for_update_on_startup = false\nsandbox_mode = 'workspace-write'\n\
+        "model_provider = 'mock'\ncheck_for_update_on_startup = false\nsandbox_mode = \
+         'workspace-write'\n\
          model_auto_compact_token_limit = 200_000\n\
-         [model_providers.mock]\nname = 'mock'\nbase_url = '{}/v1'\nenv_key = 'MOCK_KEY'\nwire_api = 'responses'\n\
-         [analytics]\nenabled = false\n[features]\ndaemon_updates = false\napps = false\nremote_plugin = false\n\
+         [model_providers.mock]\nname = 'mock'\nbase_url = '{}/v1'\nenv_key = \
+         'MOCK_KEY'\nwire_api = 'responses'\n\
+         [analytics]\nenabled = false\n[features]\ndaemon_updates = false\napps = \
+         false\nremote_plugin = false\n\
          [projects.'{}']\ntrust_level = 'trusted'\n",
         rig.mock.url,
         rig.sandbox.project.display()

@@ -154,7 +154,8 @@ fn serve(stream: TcpStream, state: &Mutex<State>) -> Option<()> {
     let kind = if body.starts_with('{') { "application/json" } else { "text/event-stream" };
     write!(
         &stream,
-        "HTTP/1.1 {status} -\r\ncontent-type: {kind}\r\ncontent-length: {}\r\nconnection: close\r\n\r\n{body}",
+        "HTTP/1.1 {status} -\r\ncontent-type: {kind}\r\ncontent-length: {}\r\nconnection: \
+         close\r\n\r\n{body}",
         body.len()
     )
     .ok()

@@ -179,7 +179,8 @@ impl Terminal<'_> {
         self.press("Enter");
     }
 
-    /// Types a prompt, waits until the model has played `steps` and the client is idle, and returns the first request.
+    /// Types a prompt, waits until the model has played `steps` and the client is idle, and returns
+    /// the first request.
     #[track_caller]
     pub fn say(&self, prompt: &str, steps: impl IntoIterator<Item = Step>) -> String {
         let mock = &self.rig.mock;

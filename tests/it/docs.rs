@@ -55,7 +55,8 @@ fn the_command_reference_is_the_help() {
     let overview = help(&[]);
     let mut page = format!(
         "# The `handoff` command\n\n<!-- Generated from --help by tests/it/docs.rs. -->\n\n\
-         It exits with 1 on an error, 2 on a misused flag and 3 when the secret gate refuses a text.\n\n```text\n{overview}```\n"
+         It exits with 1 on an error, 2 on a misused flag and 3 when the secret gate refuses a \
+         text.\n\n```text\n{overview}```\n"
     );
     let verbs = overview
         .lines()
@@ -104,7 +105,8 @@ fn the_picture_is_the_demos_output() {
     let size = format!("width=\"1160\" height=\"{}\"", 32 + 17 * shown.lines().count());
     let style = "font-family=\"Menlo, Consolas, 'DejaVu Sans Mono', monospace\" font-size=\"13\"";
     let picture = format!(
-        "<svg xmlns=\"http://www.w3.org/2000/svg\" {size} {style}>\n<rect {size} rx=\"8\" fill=\"#21252b\"/>\n{rows}</svg>\n"
+        "<svg xmlns=\"http://www.w3.org/2000/svg\" {size} {style}>\n<rect {size} rx=\"8\" \
+         fill=\"#21252b\"/>\n{rows}</svg>\n"
     );
     assert_generated("docs/demo.svg", &picture);
 }

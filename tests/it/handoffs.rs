@@ -198,7 +198,9 @@ fn front_matter_stands_in_for_the_comment() {
 #[test]
 fn a_shallow_clone_does_not_make_an_old_handoff_new_or_ours() {
     let sandbox = by_hand("# Their old work\nThe details");
-    sandbox.sh("git add -A && git commit -qm theirs --author 'Teammate <mate@example.com>' && git commit -q --allow-empty -m mine");
+    sandbox
+        .sh("git add -A && git commit -qm theirs --author 'Teammate <mate@example.com>' && git \
+                commit -q --allow-empty -m mine");
     sandbox.sh("git clone -q --depth 1 \"file://$PWD\" ../clone");
     lacks!(
         sandbox.command("load-handoff").dir(sandbox.root.join("clone")).context(),

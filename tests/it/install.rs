@@ -13,7 +13,8 @@ fn json(text: &str) -> Value {
     serde_json::from_str(text.trim_start_matches('\u{feff}')).unwrap()
 }
 
-/// Installs twice and uninstalls, checks that nothing has changed, and returns the file as it was in between.
+/// Installs twice and uninstalls, checks that nothing has changed, and returns the file as it was
+/// in between.
 pub fn round_trip(sandbox: &Sandbox, client: &str, file: &str) -> String {
     let before = sandbox.tree("~");
     sandbox.handoff(&["install", "--client", client]).ok();
@@ -49,7 +50,8 @@ fn settings_as_people_save_them_come_back_byte_for_byte() {
         "{}".to_owned(),
         "{ }\n\n".to_owned(),
         format!(
-            "\u{feff}{{\r\n\t\"z\": 1.50,\r\n\t\"hooks\": {{\r\n\t\t\"PreCompact\": [\r\n\t\t\t{theirs}\r\n\t\t]\r\n\t}},\r\n\t\"a\": \"\\u00e9\"\r\n}}"
+            "\u{feff}{{\r\n\t\"z\": 1.50,\r\n\t\"hooks\": {{\r\n\t\t\"PreCompact\": \
+             [\r\n\t\t\t{theirs}\r\n\t\t]\r\n\t}},\r\n\t\"a\": \"\\u00e9\"\r\n}}"
         ),
         r#"{"hooks":{"Stop":[ ]},"permissions":{"allow":["Bash(handoff save:*)"],"deny":[]}}"#
             .to_owned(),
@@ -93,9 +95,9 @@ fn what_the_user_adds_later_stays() {
 fn a_link_and_its_files_mode_are_kept_and_the_config_directory_is_honoured() {
     let mut sandbox = Sandbox::without_git();
     let real = sandbox.write("~/dotfiles/claude.json", "{\"a\": 1}\n");
-    sandbox.sh(
-        "chmod 600 ~/dotfiles/claude.json && mkdir ~/config && ln -s ../dotfiles/claude.json ~/config/settings.json",
-    );
+    sandbox
+        .sh("chmod 600 ~/dotfiles/claude.json && mkdir ~/config && ln -s ../dotfiles/claude.json \
+         ~/config/settings.json");
     sandbox.set("CLAUDE_CONFIG_DIR", sandbox.path("~/config"));
     has!(round_trip(&sandbox, "claude", "~/dotfiles/claude.json"), "load-handoff");
     assert_eq!(real.metadata().unwrap().permissions().mode() & 0o777, 0o600);
@@ -228,8 +230,8 @@ fn gemini_keeps_its_comments_and_shares_the_skill_with_codex() {
         "\"timeout\": 30000",
         "// so far"
     );
-    sandbox
-        .sh("handoff install --client gemini && handoff install --client codex && handoff uninstall --client gemini");
+    sandbox.sh("handoff install --client gemini && handoff install --client codex && handoff \
+             uninstall --client gemini");
     assert!(sandbox.path("~/.agents/skills/handoff/SKILL.md").exists());
 }
 
@@ -237,7 +239,8 @@ fn gemini_keeps_its_comments_and_shares_the_skill_with_codex() {
 fn a_projects_tracked_link_does_not_redirect_the_install() {
     let sandbox = Sandbox::new();
     sandbox.write("~/package.json", "{}");
-    sandbox.sh("mkdir .claude && ln -s ~/package.json .claude/settings.json && git add -A && git commit -qm plant");
+    sandbox.sh("mkdir .claude && ln -s ~/package.json .claude/settings.json && git add -A && git \
+                commit -qm plant");
     has!(sandbox.handoff(&["install", "--project"]).fails(1), "leads out of the project");
     assert_eq!(sandbox.read("~/package.json"), "{}");
 }

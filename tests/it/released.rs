@@ -130,7 +130,8 @@ fn its_wiring_is_upgraded_and_then_taken_out_to_the_byte() {
             lacks!(sandbox.handoff(&["doctor"]).ok(), "fix:");
         }
         sandbox.handoff(&["uninstall", "--client", "all"]).ok();
-        let claude = "{\n\t\"model\": \"opus\",\n\t\"permissions\": {\"allow\": [\"Bash(handoff save:*)\"]}\n}\n";
+        let claude = "{\n\t\"model\": \"opus\",\n\t\"permissions\": {\"allow\": [\"Bash(handoff \
+                      save:*)\"]}\n}\n";
         assert_eq!(sandbox.read("~/.claude/settings.json"), claude);
         assert_eq!(sandbox.read("~/.codex/config.toml"), "model = \"m\" # mine\n");
         assert_eq!(sandbox.read("~/.gemini/settings.json"), "// mine\n{}\n");

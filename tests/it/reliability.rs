@@ -1,4 +1,5 @@
-//! Killed writers, a full disk, a hung git and a crowd: nothing filed is lost or torn, and the next start works.
+//! Killed writers, a full disk, a hung git and a crowd: nothing filed is lost or torn, and the next
+//! start works.
 
 use std::thread;
 use std::time::Instant;
@@ -9,8 +10,8 @@ use serde_json::json;
 use crate::support::{Output, Run, Sandbox};
 use crate::{has, lacks};
 
-/// Kills each run at a random moment within the time that a whole one takes, and then checks what is left.
-/// `HANDOFF_TEST_KILLS` sets how many times.
+/// Kills each run at a random moment within the time that a whole one takes, and then checks what
+/// is left. `HANDOFF_TEST_KILLS` sets how many times.
 fn kill(run: impl Fn(usize) -> Run, check: impl Fn(usize, bool)) {
     let rounds =
         Environment::variable("HANDOFF_TEST_KILLS").map_or(25, |rounds| rounds.parse().unwrap());
@@ -116,7 +117,8 @@ fn when_nothing_can_be_written_the_error_is_clear_and_nothing_changes() {
         ));
         sandbox.transcript("a").unfinished("Some work");
         let before = sandbox.tree(&sandbox.root);
-        // A limit on the size of files fails each write as a full disk does, and needs no privileges.
+        // A limit on the size of files fails each write as a full disk does, and needs no
+        // privileges.
         let full = |command: &str| sandbox.shell(&format!("trap '' XFSZ; ulimit -f 0; {command}"));
         for command in ["handoff save ../tmp/draft.md", "handoff note progress", "handoff done"] {
             has!(full(command).fails(1), "could not write");

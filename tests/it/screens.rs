@@ -44,13 +44,21 @@ fn working_day() -> Sandbox {
     session
         .user("continue")
         .todos(&[("Skip known rows", "completed"), ("Handle refunds", "in_progress")])
-        .reply("Rows repeat because nothing is unique. Which key?\n\n1. The bank's reference\n2. A hash")
+        .reply(
+            "Rows repeat because nothing is unique. Which key?\n\n1. The bank's reference\n2. \
+                A hash",
+        )
         .user("1")
         .call("Read", json!({ "file_path": sandbox.path("src/bank.rs") }), false, "", json!({}))
         .edit("src/import.rs")
         .bash("cargo clippy", 0, "")
         .bash("DB=test.db cargo run -- import sample.csv", 0, "")
-        .bash("cargo test 2>&1 | tail", 0, "test refunds ... FAILED\ntest result: FAILED. 3 passed; 1 failed")
+        .bash(
+            "cargo test 2>&1 | tail",
+            0,
+            "test refunds ... FAILED\ntest result: FAILED. 3 \
+                            passed; 1 failed",
+        )
         .reply("Rows no longer repeat, but a refund is dropped: it has its payment's reference.");
     session.end();
     drop((session, fix, rename));

@@ -51,7 +51,8 @@ fn edits_and_merges_are_loose_ends_only_while_they_last() {
         lacks!(sandbox.briefing(), OPENING);
     }
     let sandbox = Sandbox::new();
-    sandbox.sh("git checkout -qb topic && git commit -q --allow-empty -m t && git checkout -q main && git merge -q --no-ff --no-commit topic");
+    sandbox.sh("git checkout -qb topic && git commit -q --allow-empty -m t && git checkout -q \
+                main && git merge -q --no-ff --no-commit topic");
     sandbox.transcript("a").user("Merge it").bash("git merge topic", 0, "").reply("Merging.");
     sandbox.end("a", "other").ok();
     has!(sandbox.briefing(), "a merge under way");

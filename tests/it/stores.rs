@@ -149,9 +149,14 @@ fn a_handoff_and_its_later_changes_survive_git_clean_and_a_removed_worktree() {
     {
         let sandbox = Sandbox::new();
         sandbox.sh("git worktree add -q ../tree");
-        sandbox
-            .sh(&format!("cd {dir} && handoff init && echo '# Signals' | handoff save && handoff note A later note"));
-        sandbox.sh(&format!("cd {dir} && sleep 0.02 && echo 'Edited by hand' >> thoughts/CURRENT.md && echo '{{\"session_id\":\"a\"}}' | save-handoff"));
+        sandbox.sh(&format!(
+            "cd {dir} && handoff init && echo '# Signals' | handoff save && handoff \
+                          note A later note"
+        ));
+        sandbox.sh(&format!(
+            "cd {dir} && sleep 0.02 && echo 'Edited by hand' >> \
+                            thoughts/CURRENT.md && echo '{{\"session_id\":\"a\"}}' | save-handoff"
+        ));
         sandbox.sh(destroy);
         has!(sandbox.handoff(&["list"]).ok(), "Signals");
         has!(sandbox.handoff(&["resume"]).ok(), "# Signals", "A later note", "Edited by hand");
@@ -178,7 +183,8 @@ fn handoffs_reach_git_only_where_the_project_shares_them() {
 #[test]
 fn where_git_would_not_ignore_a_handoff_it_is_filed_privately() {
     let sandbox = Sandbox::new();
-    sandbox.sh("mkdir -p thoughts/handoffs && echo '*.tmp' > thoughts/handoffs/.gitignore && git add -A && git commit -qm rules");
+    sandbox.sh("mkdir -p thoughts/handoffs && echo '*.tmp' > thoughts/handoffs/.gitignore && git \
+                add -A && git commit -qm rules");
     let output = sandbox.handoff(&["save"]).stdin("# Exposed otherwise").output();
     has!(output.stderr, "filed in the private store, because thoughts/handoffs/.gitignore");
     assert_eq!(staged(&sandbox), "");
@@ -244,7 +250,9 @@ fn forget_deletes_every_copy_and_the_name_is_not_used_again() {
 #[test]
 fn sharing_in_one_worktree_exposes_nothing_in_another() {
     let sandbox = Sandbox::new();
-    sandbox.sh("handoff init && echo '# Private' | handoff save && git worktree add -q ../tree && cd ../tree && handoff init --shared");
+    sandbox
+        .sh("handoff init && echo '# Private' | handoff save && git worktree add -q ../tree && \
+                cd ../tree && handoff init --shared");
     lacks!(staged(&sandbox), "_private.md");
 }
 

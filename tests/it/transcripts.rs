@@ -23,8 +23,10 @@ fn queue(transcript: &mut Transcript, operation: &str, content: &str) {
 fn only_what_the_user_typed_counts_and_only_once() {
     let sandbox = Sandbox::new();
     let mut transcript = sandbox.transcript("a");
-    transcript
-        .user("<ide_opened_file>a.rs</ide_opened_file>Fix the importer<system-reminder>Be brief</system-reminder>");
+    transcript.user(
+        "<ide_opened_file>a.rs</ide_opened_file>Fix the importer<system-reminder>Be \
+               brief</system-reminder>",
+    );
     for (text, forms) in [("In both forms", 2), ("Only in the queue", 1)] {
         queue(&mut transcript, "enqueue", text);
         queue(&mut transcript, "remove", text);
@@ -57,7 +59,8 @@ fn only_what_the_user_typed_counts_and_only_once() {
 #[test]
 fn words_are_found_wherever_they_hide() {
     let sandbox = Sandbox::new();
-    let refusal = "The user doesn't want to proceed with this tool use. To tell you how to proceed, the user said:\nKeep the table";
+    let refusal = "The user doesn't want to proceed with this tool use. To tell you how to \
+                   proceed, the user said:\nKeep the table";
     sandbox
         .transcript("a")
         .user("<command-name>/goal</command-name><command-args>ship</command-args>")
@@ -107,7 +110,9 @@ fn local_commands_that_share_their_caveat_are_no_rewind() {
 #[test]
 fn files_count_when_they_were_really_edited_by_anything() {
     let sandbox = Sandbox::new();
-    sandbox.sh("touch formatted.rs by_the_user.rs && git add -A && git commit -qm files && echo 1 > by_the_user.rs");
+    sandbox
+        .sh("touch formatted.rs by_the_user.rs && git add -A && git commit -qm files && echo 1 \
+                > by_the_user.rs");
     sandbox.age("by_the_user.rs", 1);
     let mut transcript = sandbox.transcript("a");
     transcript.user("Tidy up").edit("by_tool.rs").call(

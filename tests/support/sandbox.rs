@@ -18,7 +18,8 @@ pub struct Sandbox {
     pub home: PathBuf,
     pub project: PathBuf,
     pub env: BTreeMap<String, String>,
-    /// Runs everything at low priority, so that a crowd does not make other tests miss their deadlines.
+    /// Runs everything at low priority, so that a crowd does not make other tests miss their
+    /// deadlines.
     pub is_nice: bool,
 }
 
@@ -36,7 +37,8 @@ pub struct Output {
 }
 
 impl Sandbox {
-    /// Those that cargo has just built, unless `HANDOFF_TEST_BINARIES` names an install to test instead.
+    /// Those that cargo has just built, unless `HANDOFF_TEST_BINARIES` names an install to test
+    /// instead.
     pub fn binaries() -> &'static Path {
         static INSTALLED: LazyLock<Option<String>> =
             LazyLock::new(|| Environment::variable("HANDOFF_TEST_BINARIES"));

@@ -6,7 +6,8 @@ use chrono::{SecondsFormat, TimeDelta, Utc};
 use handoff_transcript::{Digest, Format};
 use serde_json::{Value, json};
 
-/// Writes records as Claude Code does, with its order of keys. Each is on the disk when its method returns.
+/// Writes records as Claude Code does, with its order of keys. Each is on the disk when its method
+/// returns.
 pub struct Transcript {
     pub path: PathBuf,
     project: PathBuf,

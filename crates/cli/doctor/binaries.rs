@@ -101,7 +101,8 @@ fn is_current(env: &Environment, name: &str, program: &Path, report: &mut Report
 fn round_trip(load: &Path, save: &Path) -> Option<()> {
     const PROMPT: &str = "Check that this sentence comes back";
     let home = tempfile::tempdir().ok()?;
-    let (transcript, payload) = (home.path().join("first.jsonl"), home.path().join("payload.json"));
+    let transcript = home.path().join("first.jsonl");
+    let payload = home.path().join("payload.json");
     // Fewer prompts would be a passing question.
     let prompt = json!({ "type": "user", "message": { "content": PROMPT } });
     fs::write(&transcript, format!("{prompt}\n").repeat(3)).ok()?;

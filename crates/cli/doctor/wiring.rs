@@ -94,7 +94,8 @@ fn check_client(
     found: &Found,
     report: &mut Report,
 ) -> Result<()> {
-    let (name, install) = (target.client.name, target.command("install"));
+    let name = target.client.name;
+    let install = target.command("install");
     match target.installer.wiring {
         Wiring::InSettings(_) => check_events(target, found, report)?,
         Wiring::OwnFile(text)
@@ -133,7 +134,8 @@ fn check_events(target: &Target, found: &Found, report: &mut Report) -> Result<(
         .map(|(place, _)| place.as_str())
         .chain(found.has_plugin.then_some("the plugin"));
     let places = Vec::from_iter(BTreeSet::from_iter(places)).join(" and ");
-    let (mut missing, mut twice) = (Vec::new(), Vec::new());
+    let mut missing = Vec::new();
+    let mut twice = Vec::new();
     for wanted in wiring::wanted(target)? {
         let at_event = found.hooks.iter().filter(|(_, hook)| hook.event == wanted.event);
         let commands = Vec::from_iter(at_event.map(|(_, hook)| &hook.command));
@@ -157,7 +159,8 @@ fn check_events(target: &Target, found: &Found, report: &mut Report) -> Result<(
     if !twice.is_empty() {
         let uninstall = target.command("uninstall");
         let fix = format!(
-            "keep one: remove any that you wired by hand, then run `{uninstall}` and, for what is then missing, `handoff install`"
+            "keep one: remove any that you wired by hand, then run `{uninstall}` and, for what is \
+             then missing, `handoff install`"
         );
         report.fault(format!("{name}: {} wired twice, by {places}", some_of(&twice, 5)), fix);
     }

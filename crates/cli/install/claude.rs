@@ -27,6 +27,9 @@ const POLICIES: [(&str, &str); 4] = [
     ),
 ];
 
+/// Settings files with their paths, from the least to the most binding.
+type Documents = [(PathBuf, Document)];
+
 fn shipped_rules() -> Vec<String> {
     let mut source: Value =
         serde_json::from_str(include_str!("../../../hooks/permissions.json")).unwrap_or_default();
@@ -68,11 +71,9 @@ pub fn allow(job: &mut Job, document: &mut Document) -> Result<()> {
         } else if !is_known {
             job.receipt.rules.push(entry.clone());
         }
-        job.receipt
-            .known
-            .iter_mut()
-            .filter(|_| !is_known)
-            .for_each(|known| known.push(entry.clone()));
+        if !is_known && let Some(known) = &mut job.receipt.known {
+            known.push(entry);
+        }
     }
     Ok(())
 }
@@ -102,7 +103,8 @@ fn managed_dir() -> PathBuf {
 
 /// The files that it reads for a session in the project, from the least to the most binding.
 pub fn files(env: &Environment, root: &Path) -> Vec<PathBuf> {
-    let (managed, project) = (managed_dir(), root.join(".claude"));
+    let managed = managed_dir();
+    let project = root.join(".claude");
     let drop_ins =
         env.or_report(disk::entries(&managed.join("managed-settings.d"))).unwrap_or_default();
     let mut drop_ins = Vec::from_iter(drop_ins.iter().map(|entry| entry.path()));
@@ -141,54 +143,66 @@ pub fn has_plugin(env: &Environment, project: Option<&Path>) -> bool {
 
 pub fn obstacles(env: &Environment, root: &Path) -> Result<Vec<Obstacle>> {
     let documents = documents(env, root);
-    let mut obstacles = Vec::new();
-    let mut add = |text: String, fix| obstacles.push(Obstacle { text, fix });
-    for (key, effect) in POLICIES {
-        let last = documents.iter().rfind(|(_, document)| document.get(&[key]).is_boolean());
-        // Only an administrator can set the others.
-        let counts = |path: &Path| key == "disableAllHooks" || path.starts_with(managed_dir());
-        if let Some((path, _)) =
-            last.filter(|(path, document)| counts(path) && document.get(&[key]) == true)
-        {
-            add(
-                format!("{} {effect} ({key})", env.abbreviate(path)),
-                Some("remove that setting, or ask whoever manages it"),
-            );
-        }
-    }
-
-    let all = |list: &[&str]| {
-        Vec::from_iter(documents.iter().flat_map(|(_, document)| document.strings(list)))
-    };
-    let (allowed, overruling) =
-        (all(ALLOW), [all(&["permissions", "ask"]), all(&["permissions", "deny"])].concat());
-    let mut wanted = shipped_rules();
-    wanted.retain(|rule| rule != PLUGIN_SKILL || has_plugin(env, Some(root)));
-    let with = |rules: &[String], is_covered: bool| {
-        let covered =
-            |wanted: &&String| rules.iter().any(|rule| covers(rule, wanted)) == is_covered;
-        Some(Vec::from_iter(wanted.iter().filter(covered).map(String::as_str)).join(", "))
-            .filter(|list| !list.is_empty())
-    };
-    if let Some(missing) = with(&allowed, false) {
-        add(format!("Claude Code has no permission rule for {missing}"), None);
-    }
-    if let Some(overruled) = with(&overruling, true) {
-        add(
-            format!("An ask or deny rule covers {overruled}"),
-            Some("narrow it, or those commands will prompt"),
-        );
-    }
-
-    let is_sandboxed = documents
-        .iter()
-        .rev()
-        .find_map(|(_, document)| document.get(&["sandbox", "enabled"]).as_bool());
-    let holds_store = |dir: &String| env.root.starts_with(env.resolve(dir.as_ref()));
-    if is_sandboxed == Some(true) && !all(WRITABLE).iter().any(holds_store) {
-        add("Claude Code's sandbox cannot write to the private store".to_owned(), None);
+    let mut obstacles = policies(env, &documents);
+    obstacles.extend(rule_obstacles(&documents, has_plugin(env, Some(root))));
+    let is_sandboxed = last_switch(&documents, &["sandbox", "enabled"]).is_some_and(|(_, on)| on);
+    let writable = joined_list(&documents, WRITABLE);
+    let can_write = writable.iter().any(|dir| env.root.starts_with(env.resolve(dir.as_ref())));
+    if is_sandboxed && !can_write {
+        let text = "Claude Code's sandbox cannot write to the private store".to_owned();
+        obstacles.push(Obstacle { text, fix: None });
     }
     Ok(obstacles)
+}
+
+/// The most binding file that sets a switch, and to what.
+fn last_switch<'d>(documents: &'d Documents, key: &[&str]) -> Option<(&'d Path, bool)> {
+    documents
+        .iter()
+        .rev()
+        .find_map(|(path, document)| Some((&**path, document.get(key).as_bool()?)))
+}
+
+fn joined_list(documents: &Documents, list: &[&str]) -> Vec<String> {
+    documents.iter().flat_map(|(_, document)| document.strings(list)).collect()
+}
+
+fn policies(env: &Environment, documents: &Documents) -> Vec<Obstacle> {
+    let mut obstacles = Vec::new();
+    for (key, effect) in POLICIES {
+        // Only an administrator can set any but the first.
+        if let Some((path, true)) = last_switch(documents, &[key])
+            && (key == "disableAllHooks" || path.starts_with(managed_dir()))
+        {
+            let text = format!("{} {effect} ({key})", env.abbreviate(path));
+            let fix = Some("remove that setting, or ask whoever manages it");
+            obstacles.push(Obstacle { text, fix });
+        }
+    }
+    obstacles
+}
+
+fn rule_obstacles(documents: &Documents, has_plugin: bool) -> Vec<Obstacle> {
+    let allowing = joined_list(documents, ALLOW);
+    let mut overruling = joined_list(documents, &["permissions", "ask"]);
+    overruling.extend(joined_list(documents, &["permissions", "deny"]));
+
+    let mut missing = shipped_rules();
+    missing.retain(|wanted| wanted != PLUGIN_SKILL || has_plugin);
+    let mut overruled = missing.clone();
+    missing.retain(|wanted| !allowing.iter().any(|rule| covers(rule, wanted)));
+    overruled.retain(|wanted| overruling.iter().any(|rule| covers(rule, wanted)));
+
+    let mut obstacles = Vec::new();
+    if !missing.is_empty() {
+        let text = format!("Claude Code has no permission rule for {}", missing.join(", "));
+        obstacles.push(Obstacle { text, fix: None });
+    }
+    if !overruled.is_empty() {
+        let text = format!("An ask or deny rule covers {}", overruled.join(", "));
+        obstacles.push(Obstacle { text, fix: Some("narrow it, or those commands will prompt") });
+    }
+    obstacles
 }
 
 /// `Bash`, `Bash(handoff:*)` and `Bash(handoff *)` all cover `Bash(handoff save:*)`.

@@ -81,7 +81,8 @@ static INSTALLERS: [Installer; 5] = [
         allow: claude::allow,
         disallow: claude::disallow,
         obstacles: claude::obstacles,
-        next_step: "Start a new Claude Code session to use it. /handoff writes a handoff; snapshots \
+        next_step: "Start a new Claude Code session to use it. /handoff writes a handoff; \
+                    snapshots \
                     need nothing from you.",
         ..PLAIN
     },
@@ -105,7 +106,8 @@ static INSTALLERS: [Installer; 5] = [
         wiring: Wiring::InSettings(include_str!("../../../hooks/gemini.json")),
         allows_comments: true,
         on_windows: Launcher::PowerShell,
-        next_step: "Start a new Gemini CLI session to use it. It runs hooks only in trusted folders.",
+        next_step: "Start a new Gemini CLI session to use it. It runs hooks only in trusted \
+                    folders.",
         ..PLAIN
     },
     Installer {

@@ -16,7 +16,8 @@ const TABLE: &str = "sandbox_workspace_write";
 const KEY: &str = "writable_roots";
 
 pub fn allow(job: &mut Job, _: &mut Document) -> Result<()> {
-    let (env, path) = (job.env, Config::path(job.env));
+    let env = job.env;
+    let path = Config::path(job.env);
     // Codex passes over a root that does not exist.
     job.plan.dirs.push(env.root.clone());
     let before = read_text(&path)?;
@@ -149,7 +150,8 @@ pub fn disallow(job: &mut Job, _: &mut Document) -> Result<()> {
 
 fn fixed(mode: &str) -> String {
     format!(
-        "Codex's sandbox is {mode}, which takes no further paths, so filing a handoff needs your approval"
+        "Codex's sandbox is {mode}, which takes no further paths, so filing a handoff needs your \
+         approval"
     )
 }
 

@@ -1,5 +1,6 @@
-//! Edits a JSON settings file by splicing its text, so that every other byte stays as it is. An item goes in right
-//! after its last sibling and comes out from there, which makes removing it the exact inverse of adding it.
+//! Edits a JSON settings file by splicing its text, so that every other byte stays as it is. An
+//! item goes in right after its last sibling and comes out from there, which makes removing it the
+//! exact inverse of adding it.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -88,7 +89,9 @@ impl Document {
 
     /// Adds `item` to the array at `path`, making that and the objects above it if need be.
     pub fn push(&mut self, path: &[&str], item: &Value, empties: &mut Empties) -> Result<()> {
-        let (mut depth, mut key, mut value) = (path.len(), None, item.clone());
+        let mut depth = path.len();
+        let mut key = None;
+        let mut value = item.clone();
         loop {
             if let Some(container) = self.expect(&path[..depth], key.is_some())? {
                 if container.items.is_empty() {
@@ -109,7 +112,8 @@ impl Document {
         }
     }
 
-    /// Removes what is at `path`, and then each container that this leaves empty, unless it was there to begin with.
+    /// Removes what is at `path`, and then each container that this leaves empty, unless it was
+    /// there to begin with.
     pub fn remove(&mut self, path: &[&str], empties: &Empties) -> Result<()> {
         let Some((last, parent)) = path.split_last() else { return Ok(()) };
         let root = self.root()?;
@@ -118,7 +122,8 @@ impl Document {
         else {
             return Ok(());
         };
-        let (items, text) = (&container.items, &self.text);
+        let items = &container.items;
+        let text = &self.text;
         let gap = |from: usize, to: usize| {
             Some(&text[from..to])
                 .filter(|gap| gap.contains('/'))
@@ -189,10 +194,8 @@ impl Document {
         let Some(node) = descend(&root, path) else { return Ok(None) };
         container(node).filter(|found| found.is_object == is_object).map(Some).ok_or_else(|| {
             let before = &self.text[..node.start()];
-            let (line, column) = (
-                before.matches('\n').count() + 1,
-                before.rsplit('\n').next().unwrap_or_default().chars().count() + 1,
-            );
+            let line = before.matches('\n').count() + 1;
+            let column = before.rsplit('\n').next().unwrap_or_default().chars().count() + 1;
             let name = if path.is_empty() {
                 "the settings".to_owned()
             } else {

@@ -46,7 +46,8 @@ fn stamp(env: &Environment) -> impl Display {
 
 /// Reports the shell hooks, or plans their removal.
 pub(super) fn deal_with_hooks(job: &mut Job, switch: bool, document: &mut Document) -> Result<()> {
-    let (env, target) = (job.env, job.target);
+    let env = job.env;
+    let target = job.target;
     let project = target.project.as_deref().unwrap_or(&env.cwd);
     let is_theirs = |hook: &Hook| is_shell_hook(env, project, hook);
     let has_theirs = |document: &Document| wiring::hooks(document).iter().any(is_theirs);
@@ -63,7 +64,8 @@ pub(super) fn deal_with_hooks(job: &mut Job, switch: bool, document: &mut Docume
         return Ok(());
     }
     if !switch {
-        let (place, how) = (env.abbreviate(&target.settings), how_to_switch(target));
+        let place = env.abbreviate(&target.settings);
+        let how = how_to_switch(target);
         job.plan.remarks.push(format!(
             "A shell handoff hook is still wired in {place}, so handoffs would load twice. {how}"
         ));
@@ -76,7 +78,8 @@ pub(super) fn deal_with_hooks(job: &mut Job, switch: bool, document: &mut Docume
 
 /// Reports a skill or a command that is not ours, or plans its move. Says whether the skill stays.
 pub(super) fn deal_with_skill(job: &mut Job, switch: bool) -> Result<bool> {
-    let (env, target) = (job.env, job.target);
+    let env = job.env;
+    let target = job.target;
     let is_foreign = skill::is_foreign(job)?;
     let command = target.settings.with_file_name("commands").join("handoff.md");
     let has_command = target.installer.has_own_skills && command.is_file();

@@ -65,7 +65,8 @@ pub fn install(env: &Environment, target: &Target, switch: bool) -> Result<Plan>
                 earlier.filter(|_| is_still_there).unwrap_or_else(|| Receipt::before(&document));
             legacy::deal_with_hooks(&mut job, switch, &mut document)?;
             if (target.installer.has_plugin)(env, target.project.as_deref()) {
-                let remark = "The handoff plugin is enabled and brings the hooks and the skill, so only permission rules are added.";
+                let remark = "The handoff plugin is enabled and brings the hooks and the skill, \
+                              so only permission rules are added.";
                 job.plan.remarks.push(remark.into());
                 brings_skill = false;
             } else {

@@ -123,7 +123,8 @@ impl Plan {
             .collect())
     }
 
-    /// Makes the directories and the link. The receipts go before any edit, so that an install cut short can be undone.
+    /// Makes the directories and the link. The receipts go before any edit, so that an install cut
+    /// short can be undone.
     fn prepare(&self, env: &Environment) -> Result<()> {
         let mut receipts = self.receipts.clone();
         let parents =
@@ -147,7 +148,8 @@ impl Plan {
         }
     }
 
-    /// Removes the directories that we made and that are now empty, and with the last install, the receipts and the link.
+    /// Removes the directories that we made and that are now empty, and with the last install, the
+    /// receipts and the link.
     fn tidy_up(&self, env: &Environment) -> Result<()> {
         let mut receipts = self.receipts.clone();
         if receipts.installs.is_empty() {
@@ -177,7 +179,8 @@ impl Plan {
     }
 }
 
-/// Settings are often a link into a dotfiles repository, and the link must stay one, even if its file is not there yet.
+/// Settings are often a link into a dotfiles repository, and the link must stay one, even if its
+/// file is not there yet.
 fn real(path: &Path) -> PathBuf {
     let follow = |path: &PathBuf| Some(path.parent()?.join(fs::read_link(path).ok()?));
     std::iter::successors(Some(path.to_owned()), follow).take(40).last().unwrap_or_default()

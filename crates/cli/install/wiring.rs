@@ -53,7 +53,8 @@ impl Hook {
     }
 
     pub fn remove_from(&self, document: &mut Document, empties: &Empties) -> Result<()> {
-        let (group, index) = (self.group.to_string(), self.index.to_string());
+        let group = self.group.to_string();
+        let index = self.index.to_string();
         let path = ["hooks", &self.event, &group, "hooks", &index];
         document.remove(&path[..if self.is_alone { 3 } else { 5 }], empties)
     }

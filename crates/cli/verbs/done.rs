@@ -15,7 +15,8 @@ use crate::ui;
   handoff done login
   handoff done --all")]
 pub struct Done {
-    /// An id, a ticket, or words from a title [default: this session's thread, or the one that would load]
+    /// An id, a ticket, or words from a title [default: this session's thread, or the one that
+    /// would load]
     name: Vec<String>,
     /// Every thread of this repository
     #[arg(long, conflicts_with = "name")]

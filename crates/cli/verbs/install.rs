@@ -122,7 +122,8 @@ impl Install {
         if let Some(project) = &project {
             Init { shared: false }.run(env, project)?;
             ui::say(
-                "What was added names no user, and does nothing without the binaries, so it is safe to commit.",
+                "What was added names no user, and does nothing without the binaries, so it is \
+                 safe to commit.",
             );
         }
         targets.iter().for_each(|target| ui::say(target.installer.next_step));

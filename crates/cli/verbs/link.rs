@@ -6,7 +6,8 @@ use crate::ui;
 
 /// Show the private store in the project, at .claude/handoff
 ///
-/// The link is kept only if git confirms that it ignores it. If `git clean` removes it, the next session puts it back.
+/// The link is kept only if git confirms that it ignores it. If `git clean` removes it, the next
+/// session puts it back.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   handoff link

@@ -132,7 +132,8 @@ impl List {
             ui::json(&rows);
         } else if listing.threads.is_empty() {
             ui::aside(
-                "No handoffs or snapshots yet. /handoff writes one, and each session leaves a snapshot when it ends.",
+                "No handoffs or snapshots yet. /handoff writes one, and each session leaves a \
+                 snapshot when it ends.",
             );
         } else {
             ui::say(

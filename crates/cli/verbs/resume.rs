@@ -17,7 +17,8 @@ use crate::{project_map, ui};
   handoff resume 3f9c2ab
   handoff resume ENG-1234")]
 pub struct Resume {
-    /// An id, a ticket, or words from a title [default: this terminal's thread, or the one that would load]
+    /// An id, a ticket, or words from a title [default: this terminal's thread, or the one that
+    /// would load]
     name: Vec<String>,
 }
 

@@ -99,7 +99,11 @@ impl Save {
                 cap.size(&draft),
                 cap.limit
             );
-            env.report(Error::refused(problem, "its title, next steps and gotchas will load; shorten it and file it again to keep the rest"));
+            env.report(Error::refused(
+                problem,
+                "its title, next steps and gotchas will load; \
+                                shorten it and file it again to keep the rest",
+            ));
         }
         Ok(())
     }
@@ -120,7 +124,8 @@ fn read(file: Option<&Path>) -> Result<String> {
 /// An agent runs `save` without a prompt, so it must not be a way to read or delete just any file.
 fn source_of(env: &Environment, caller: &Caller, named: &Path) -> Result<Source> {
     named.metadata().context("read", named)?;
-    let (path, root) = (paths::canonical(named), &caller.own_root);
+    let path = paths::canonical(named);
+    let root = &caller.own_root;
     let is_tracked = || caller.project.repo().is_some_and(|repo| repo.committed(&path).is_some());
     let source = if path.starts_with(paths::canonical(&env.drafts_dir())) {
         Source::OwnDraft
@@ -132,7 +137,8 @@ fn source_of(env: &Environment, caller: &Caller, named: &Path) -> Result<Source>
         Source::Kept
     } else {
         let problem = format!(
-            "{} is not a draft in a temp directory or thoughts/scratch/, nor a .md file in the project",
+            "{} is not a draft in a temp directory or thoughts/scratch/, nor a .md file in the \
+             project",
             named.display()
         );
         return Err(Error::refused(problem, "give it on stdin: handoff save < FILE"));
@@ -141,7 +147,8 @@ fn source_of(env: &Environment, caller: &Caller, named: &Path) -> Result<Source>
     Ok(if named.is_symlink() { Source::Kept } else { source })
 }
 
-/// A project, a repository or a home may itself lie in a temp directory, and its files are no drafts.
+/// A project, a repository or a home may itself lie in a temp directory, and its files are no
+/// drafts.
 fn is_temporary_draft(env: &Environment, root: &Path, path: &Path) -> bool {
     let temps =
         [std::env::temp_dir(), "/tmp".into(), "/var/tmp".into()].map(|dir| paths::canonical(&dir));

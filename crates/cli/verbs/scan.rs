@@ -36,10 +36,10 @@ impl Scan {
         let Ok(bytes) = bytes.inspect_err(ui::error) else { return ExitCode::from(2) };
         let hits = handoff_secrets::report(&text::clean(&text::decode(&bytes)));
         if self.json {
-            ui::json(&Vec::from_iter(
-                hits.iter()
-                    .map(|hit| json!({ "line": hit.line, "certainty": hit.certainty.to_string(), "text": hit.masked })),
-            ));
+            ui::json(&Vec::from_iter(hits.iter().map(|hit| {
+                let certainty = hit.certainty.to_string();
+                json!({ "line": hit.line, "certainty": certainty, "text": hit.masked })
+            })));
         } else if !hits.is_empty() {
             ui::say(ui::hits(&hits));
         } else if std::io::stdout().is_terminal() {

@@ -115,7 +115,8 @@ fn highlighted(line: &str, patterns: &[Regex]) -> String {
         .map(|found| found.range())
         .collect();
     spans.sort_by_key(|span| span.start);
-    let (mut out, mut done) = (String::new(), 0);
+    let mut out = String::new();
+    let mut done = 0;
     for span in spans.into_iter().filter(|span| !span.is_empty()) {
         if span.start >= done {
             out.extend([&line[done..span.start], &paint(BAD, &line[span.clone()])]);

@@ -58,9 +58,8 @@ impl Show {
         if self.json {
             let snapshot =
                 contents.snapshots.last().map(|snapshot| snapshot_json(snapshot, &snapshots));
-            ui::json(
-                &json!({ "handoff": documents.first().copied().map(document_json), "snapshot": snapshot }),
-            );
+            let handoff = documents.first().copied().map(document_json);
+            ui::json(&json!({ "handoff": handoff, "snapshot": snapshot }));
         } else {
             let texts =
                 documents.iter().map(|document| document.text.trim_end()).chain([&*snapshots]);
@@ -70,7 +69,8 @@ impl Show {
     }
 
     fn find(&self, env: &Environment, caller: &Caller) -> Result<Contents> {
-        let (project, session) = (&caller.project, caller.session.as_ref());
+        let project = &caller.project;
+        let session = caller.session.as_ref();
         let survey = Survey::new(env, project, session);
         let Some(name) = super::joined(&self.name) else {
             return Ok(Contents::of_thread(

@@ -49,7 +49,8 @@ struct Row<'t> {
 
 impl Status {
     pub fn run(self, env: &Environment, caller: &Caller) -> Result<()> {
-        let (project, session) = (&caller.project, caller.session.as_ref());
+        let project = &caller.project;
+        let session = caller.session.as_ref();
         // The calling session is caught up on like any other, and counts as running.
         let survey = Survey::new(env, project, None);
         let threads = survey.all_threads(Audience::of(session));

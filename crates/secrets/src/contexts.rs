@@ -1,4 +1,5 @@
-//! Credentials known by what surrounds them: key blocks, URLs, headers and the short flags of common tools.
+//! Credentials known by what surrounds them: key blocks, URLs, headers and the short flags of
+//! common tools.
 
 use std::ops::Range;
 
@@ -45,7 +46,8 @@ pub(crate) fn find(text: &str, found: &mut Vec<Finding>) {
     }
 }
 
-/// From `BEGIN` to the end of the footer or, in a key that was cut short, to the last line of base64.
+/// From `BEGIN` to the end of the footer or, in a key that was cut short, to the last line of
+/// base64.
 fn private_key(text: &str, at: usize) -> Option<Range<usize>> {
     let label = window(text, at, 48)
         .split(['-', '\n'])

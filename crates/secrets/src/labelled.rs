@@ -50,7 +50,8 @@ fn value_after(text: &str, label: &Label) -> Option<Range<usize>> {
     let limit = label.span.end + window(text, label.span.end, REACH).len();
     let mut at = label.span.end;
     // Whether only punctuation and links have come since the label, and whether any has.
-    let (mut is_adjacent, mut is_linked) = (true, text[label.span.clone()].starts_with("--"));
+    let mut is_adjacent = true;
+    let mut is_linked = text[label.span.clone()].starts_with("--");
     let mut previous = "";
     let mut breaks = 0;
     for _ in 0..MOST_WORDS {

@@ -73,7 +73,9 @@ pub struct Hit {
 /// The lines of `text` on which a credential starts.
 pub fn report(text: &str) -> Vec<Hit> {
     let mut hits: Vec<Hit> = Vec::new();
-    let (mut line, mut done, mut counted) = (1, 0, 0);
+    let mut line = 1;
+    let mut done = 0;
+    let mut counted = 0;
     let mut findings = scan(text).into_iter().peekable();
     while let Some(finding) = findings.next() {
         line += memchr::memchr_iter(b'\n', &text.as_bytes()[counted..finding.span.start]).count();

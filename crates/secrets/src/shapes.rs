@@ -12,20 +12,23 @@ use crate::value;
 /// No credential in the table is shorter.
 const SHORTEST: usize = 16;
 
+fn is_token(byte: u8) -> bool {
+    matches!(byte, b'a'..=b'z' | b'A'..=b'Z' | b'-'..=b':' | b'_' | b'+' | b'=' | b'~')
+}
+
 pub(crate) fn find(text: &str, found: &mut Vec<Finding>) {
-    let is_token = |byte: u8| matches!(byte, b'a'..=b'z' | b'A'..=b'Z' | b'-'..=b':' | b'_' | b'+' | b'=' | b'~');
     let mut start = 0;
-    // Looking from the far end of the shortest possible token skips most of a text of ordinary words.
+    // Looking from the far end of the shortest possible token skips most of a text of ordinary
+    // words.
     while let Some(window) = text.as_bytes().get(start..start + SHORTEST) {
         if let Some(gap) = window.iter().rposition(|&byte| !is_token(byte)) {
             start += gap + 1;
             continue;
         }
-        let (from, end) = (
-            start + escape_length(text.as_bytes(), start),
-            run_end(text, start + SHORTEST, is_token),
-        );
-        // Paths and names in lower case are the bulk of long tokens, and no random string of that length is one.
+        let from = start + escape_length(text.as_bytes(), start);
+        let end = run_end(text, start + SHORTEST, is_token);
+        // Paths and names in lower case are the bulk of long tokens, and no random string of that
+        // length is one.
         if text[from..end].bytes().any(|byte| byte.is_ascii_digit() || byte.is_ascii_uppercase())
             || end - from >= 32
         {
@@ -98,7 +101,8 @@ impl Shape {
     }
 }
 
-/// A made-up credential for each shape and prefix, with the name of its rule. The same `seed` gives the same ones.
+/// A made-up credential for each shape and prefix, with the name of its rule. The same `seed` gives
+/// the same ones.
 pub fn examples(mut seed: u64) -> Vec<(&'static str, String)> {
     let prefixed =
         SHAPES.iter().flat_map(|shape| shape.prefixes().iter().map(move |prefix| (shape, prefix)));
@@ -109,7 +113,8 @@ pub fn examples(mut seed: u64) -> Vec<(&'static str, String)> {
         .collect()
 }
 
-/// Fills in each `{a12}` with that many letters and digits (`a`), hex digits (`h`), digits (`d`) or capitals (`u`).
+/// Fills in each `{a12}` with that many letters and digits (`a`), hex digits (`h`), digits (`d`) or
+/// capitals (`u`).
 fn expand(template: &str, seed: &mut u64) -> String {
     let mut text = String::new();
     for (index, part) in template.split(['{', '}']).enumerate() {

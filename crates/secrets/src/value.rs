@@ -56,10 +56,12 @@ pub(crate) fn is_wordy(value: &str) -> bool {
     })
 }
 
-/// Whether `value` switches between capitals, small letters and digits more often than any name does.
+/// Whether `value` switches between capitals, small letters and digits more often than any name
+/// does.
 pub(crate) fn is_random(value: &str) -> bool {
     let switches = |pair: &&[u8]| {
-        let (a, b) = (pair[0], pair[1]);
+        let a = pair[0];
+        let b = pair[1];
         let both = a.is_ascii_alphanumeric() && b.is_ascii_alphanumeric();
         both && (a.is_ascii_digit() != b.is_ascii_digit()
             || (a.is_ascii_lowercase() && b.is_ascii_uppercase()))

@@ -39,7 +39,8 @@ fn is_among(word: &str, list: &[&str]) -> bool {
     list.iter().any(|listed| word.eq_ignore_ascii_case(listed))
 }
 
-/// The line with the question that `reply` ends on, though its options or a short remark may follow it.
+/// The line with the question that `reply` ends on, though its options or a short remark may follow
+/// it.
 pub fn closing_question(reply: &str) -> Option<&str> {
     let mut remarks = 0;
     for line in reply.lines().rev().map(str::trim).filter(|line| !line.is_empty()).take(12) {

@@ -1,4 +1,5 @@
-//! Tolerant reading of JSON lines: values are decoded only when used, and damage costs only the record that has it.
+//! Tolerant reading of JSON lines: values are decoded only when used, and damage costs only the
+//! record that has it.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -111,7 +112,8 @@ impl<'de, B: Deserialize<'de>> Deserialize<'de> for Content<B> {
             }
         }
 
-        // Asked for bytes, serde_json accepts the lone surrogates that JavaScript writes, and arrays too.
+        // Asked for bytes, serde_json accepts the lone surrogates that JavaScript writes, and
+        // arrays too.
         deserializer.deserialize_bytes(Either(PhantomData))
     }
 }
@@ -137,7 +139,8 @@ pub fn records<'a, T: Deserialize<'a>>(line: &'a str, mut visit: impl FnMut(T)) 
         None
     };
     let Some(mut damage) = parse(0, &mut visit) else { return true };
-    // An object nested in a torn record is followed by the rest of that record, which tells it from a new one.
+    // An object nested in a torn record is followed by the rest of that record, which tells it from
+    // a new one.
     let stands_alone = |from: usize| {
         let mut stream =
             serde_json::Deserializer::from_str(&line[from..]).into_iter::<de::IgnoredAny>();

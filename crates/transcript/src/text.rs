@@ -1,5 +1,5 @@
-//! Makes text from outside fit to store and show. The order matters: clean, then mask, and only then shorten, so that
-//! neither an escape code nor a cut can hide a credential from the mask.
+//! Makes text from outside fit to store and show. The order matters: clean, then mask, and only
+//! then shorten, so that neither an escape code nor a cut can hide a credential from the mask.
 
 use std::borrow::Cow;
 
@@ -25,7 +25,7 @@ pub fn safe_line(text: &str, limit: usize) -> String {
     clip(&one_line(&safe(text)), limit).into_owned()
 }
 
-/// `text` without terminal escapes, direction overrides, or control characters other than newline and tab.
+/// `text` without terminal escapes, direction overrides, or controls other than newline and tab.
 pub fn clean(text: &str) -> Cow<'_, str> {
     let unwanted = |c: char| {
         (c.is_control() && c != '\n' && c != '\t')
@@ -93,7 +93,8 @@ pub fn clip(text: &str, limit: usize) -> Cow<'_, str> {
     }
 }
 
-/// At most `limit` characters from both ends: a paste is introduced at its start and asked about at its end.
+/// At most `limit` characters from both ends: a paste is introduced at its start and asked about at
+/// its end.
 pub fn shorten(text: &str, limit: usize) -> Cow<'_, str> {
     const GAP: &str = " […] ";
     if limit < 160 || text.chars().nth(limit).is_none() {
@@ -103,7 +104,8 @@ pub fn shorten(text: &str, limit: usize) -> Cow<'_, str> {
     let head_end =
         text.char_indices().nth(limit - tail_length - GAP.chars().count()).map_or(0, |(at, _)| at);
     let tail_start = text.char_indices().nth_back(tail_length - 1).map_or(0, |(at, _)| at);
-    let (head, tail) = (&text[..head_end], &text[tail_start..]);
+    let head = &text[..head_end];
+    let tail = &text[tail_start..];
     let head = head
         .rsplit_once(char::is_whitespace)
         .filter(|(_, cut)| cut.len() < 20)
@@ -115,8 +117,8 @@ pub fn shorten(text: &str, limit: usize) -> Cow<'_, str> {
     Cow::Owned([head.trim_end(), GAP, tail.trim_start()].concat())
 }
 
-/// Bounds the work spent on a huge text, plain or JSON-escaped. This cut comes before masking, so it leaves far more
-/// than is ever kept of either end, and falls between words and outside escapes.
+/// Bounds the work spent on a huge text, plain or JSON-escaped. This cut comes before masking, so
+/// it leaves far more than is ever kept of either end, and falls between words and outside escapes.
 pub(crate) fn ends(text: &str) -> Cow<'_, str> {
     if text.len() <= HUGE + 16 {
         return Cow::Borrowed(text);

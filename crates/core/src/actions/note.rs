@@ -113,12 +113,11 @@ fn add_to_notes(
     let usual = || store.archive().join(format!("notes-{}.md", thread.id));
     let path = thread.newest(Kind::Notes).map_or_else(usual, |notes| notes.path.clone());
     let file = disk::if_present(disk::read_text(&path, handoff::MAX_FILE))?.unwrap_or_else(|| {
-        let (thread, branch) = (Some(thread.id.clone()), thread.branch.clone());
         let meta = Meta {
             time: Some(env.now),
             kind: Some(Kind::Notes),
-            thread,
-            branch,
+            thread: Some(thread.id.clone()),
+            branch: thread.branch.clone(),
             ..Meta::default()
         };
         format!("{SENSITIVE}\n{}\n## {HEADING}\n", meta.comment())
@@ -150,7 +149,8 @@ fn appended(mut file: String, line: &str) -> Result<String> {
 }
 
 fn check_off(file: &mut String, words: &str) -> Result<()> {
-    let (mut open, mut end) = (Vec::new(), 0);
+    let mut open = Vec::new();
+    let mut end = 0;
     for line in file.split_inclusive('\n') {
         end += line.len();
         let item = markdown::list_item(line).filter(|item| !item.starts_with("[x]"));

@@ -45,7 +45,8 @@ pub fn save(
 ) -> Result<Filed> {
     gate(draft)?;
     let parsed = Handoff::parse(draft);
-    let (body, title) = (handoff::split_header(draft).1, parsed.title());
+    let body = handoff::split_header(draft).1;
+    let title = parsed.title();
     let is_checkpoint = session.as_deref().is_some_and(|session| {
         destination == Destination::Checkpoint || cycle::awaits_checkpoint(env, session)
     });

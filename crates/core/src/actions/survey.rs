@@ -88,7 +88,8 @@ impl<'a> Survey<'a> {
     }
 
     pub fn situation<'t>(&self, start: Start, threads: &'t [Thread]) -> Situation<'t> {
-        let (env, branch) = (self.env, self.project.position().branch);
+        let env = self.env;
+        let branch = self.project.position().branch;
         Situation {
             start,
             threads,
@@ -105,7 +106,8 @@ impl<'a> Survey<'a> {
         audience: Audience,
         most: usize,
     ) -> Vec<Thread> {
-        let (mut records, mut decisions) = (Vec::new(), Vec::new());
+        let mut records = Vec::new();
+        let mut decisions = Vec::new();
         for (index, project) in self.projects().enumerate() {
             records.extend(
                 list(self.env, project, index == 0)

@@ -81,7 +81,8 @@ impl Contents {
             self.snapshots.push(Snapshot::read(&record.path)?);
         } else {
             let handoff = record.read()?;
-            let (text, place) = (handoff.text() + "\n", project.spell(env, &record.path));
+            let text = handoff.text() + "\n";
+            let place = project.spell(env, &record.path);
             self.documents.push(Document { record: record.clone(), handoff, text, place });
         }
         Ok(())

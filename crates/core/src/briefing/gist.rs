@@ -185,7 +185,8 @@ mod tests {
 
     #[test]
     fn a_cause_outlasts_small_talk() {
-        let reply = "I went over all of it once more this morning. It fails because `roll` drops milliseconds. \
+        let reply = "I went over all of it once more this morning. It fails because `roll` drops \
+                     milliseconds. \
                      That took rather a while to see in the end.";
         assert_eq!(
             Gist::of(reply, true).within(60),

@@ -56,7 +56,8 @@ pub struct Ranked<'t> {
 
 pub fn of(text: &str) -> Vec<Ranked<'_>> {
     let sections: Vec<Section> = markdown::sections(text).collect();
-    let (ranks, ages) = (ranks(&sections), ages(&sections));
+    let ranks = ranks(&sections);
+    let ages = ages(&sections);
     let ranked = sections.into_iter().zip(ranks).zip(ages);
     ranked.map(|((section, rank), age)| Ranked { section, rank, age }).collect()
 }

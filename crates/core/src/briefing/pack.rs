@@ -1,4 +1,5 @@
-//! Fits a briefing into its cap. This is the only place where anything is left out for want of room.
+//! Fits a briefing into its cap. This is the only place where anything is left out for want of
+//! room.
 //!
 //! A briefing is made of parts, and each part comes in a few lengths, each with a *worth*: the size
 //! to which the briefing may grow for its sake. The lengths are tried from the most worth to the

@@ -81,8 +81,8 @@ fn by_shell(project: &Project, digest: &Digest, dirty: Dirty) -> Vec<String> {
     // A formatter names no file. An untracked file that appeared meanwhile is more likely a
     // build's leavings.
     let in_command = |time: Time| {
-        let (latest, earliest) =
-            ((time + TICK).timestamp_millis(), (time - SLACK).timestamp_millis());
+        let latest = (time + TICK).timestamp_millis();
+        let earliest = (time - SLACK).timestamp_millis();
         digest.shell_spans.iter().any(|&(from, to)| from <= latest && to >= earliest)
     };
     let is_tracked = |path: &Path| repo.is_some_and(|repo| repo.committed(path).is_some());

@@ -71,7 +71,8 @@ impl<'a> Capturer<'a> {
     /// Brings the session's snapshot up to date, and settles which thread the session is on.
     /// Returns the snapshot, even one that is not stored, if there is any work in it.
     pub fn save(&self, session: &mut Session, moment: Moment) -> Result<Option<Snapshot>> {
-        let (env, store) = (self.env, &self.project.store);
+        let env = self.env;
+        let store = &self.project.store;
         let Some(transcript) = session.find_transcript(env) else { return Ok(None) };
         let mark_path = records::snapshot::mark_path(store, &session.id);
         let mark = env.or_report(disk::if_present(disk::read(&mark_path, 64 << 20))).flatten();

@@ -45,7 +45,8 @@ pub fn catch_up(env: &Environment, projects: &[&Project], own: Option<&Session>)
     let everyone = || found.iter().map(|(found, _)| &found.session).chain(own);
     let lives: Vec<Life> = found.iter().map(|(found, _)| found.session.life(everyone())).collect();
 
-    let (mut open, mut blanks) = (Vec::new(), 0);
+    let mut open = Vec::new();
+    let mut blanks = 0;
     for ((mut found, capturer), life) in found.into_iter().zip(lives) {
         let moment = if life == Life::Running { Moment::Glance } else { Moment::Later };
         let is_saved = !found.needs_capture(life)

@@ -1,4 +1,5 @@
-//! What a client sends a hook. Every field is optional, and one of the wrong type counts as missing.
+//! What a client sends a hook. Every field is optional, and one of the wrong type counts as
+//! missing.
 
 use std::collections::BTreeMap;
 use std::io::{self, BufRead, IsTerminal};

@@ -99,7 +99,8 @@ fn receipt(call: &Call, session: Option<&Session>, snapshot: Option<&Snapshot>) 
         None => "No snapshot saved: there is no conversation to keep.".to_owned(),
     };
     if session.is_none_or(|session| session.filed_at.is_none()) {
-        receipt += "\nNo handoff was filed. To keep decisions and next steps too, run /handoff before leaving a session.";
+        receipt += "\nNo handoff was filed. To keep decisions and next steps too, run /handoff \
+                    before leaving a session.";
     }
     Answer::plain(receipt)
 }

@@ -24,7 +24,8 @@ pub(super) struct Given {
 }
 
 pub fn start(call: &Call) -> Result<Answer> {
-    let (env, source) = (call.env, call.payload.source());
+    let env = call.env;
+    let source = call.payload.source();
     if call.payload.is_subagents() {
         return Ok(Answer::default());
     }
@@ -55,7 +56,8 @@ pub fn start(call: &Call) -> Result<Answer> {
 }
 
 fn begin(call: &Call, project: &Project, mut session: Session, has_context: bool) -> Answer {
-    let (env, source) = (call.env, call.payload.source());
+    let env = call.env;
+    let source = call.payload.source();
     let presence = call.presence();
     let is_own = call.session_id().is_some_and(|id| call.client.is_in_session(&id));
     let process = call.client.terminal.find(&paths::canonical(&call.cwd()), is_own, presence);
@@ -135,12 +137,13 @@ pub(super) fn brief(
     session: Option<&Session>,
     start: Start,
 ) -> Given {
-    let (env, project) = (call.env, survey.project);
+    let env = call.env;
+    let project = survey.project;
     if start == Start::Nothing {
         return Given::default();
     }
-    let (is_own, is_clear) =
-        (matches!(start, Start::Compaction { .. }), matches!(start, Start::Clear { .. }));
+    let is_own = matches!(start, Start::Compaction { .. });
+    let is_clear = matches!(start, Start::Clear { .. });
     // A session that no hook has described is known by its snapshot alone.
     let is_known = session.is_some_and(|session| session.attended.is_some());
     let threads = survey.recent_threads(if is_own && !is_known {

@@ -48,7 +48,8 @@ pub fn watch(call: &Call) -> Result<Answer> {
 }
 
 fn remind(call: &Call, id: &str) -> Result<Answer> {
-    let (env, settings) = (call.env, &call.env.settings);
+    let env = call.env;
+    let settings = &call.env.settings;
     if call.client.checkpoints.is_some()
         && let Some(mut session) =
             Session::read(env, id).filter(|session| session.cycle.awaits.is_some())

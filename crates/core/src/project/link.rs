@@ -1,5 +1,5 @@
-//! The optional link from `.claude/handoff` to the private store, so that handoffs open from the editor while
-//! `git clean` and `git add` can reach only the link.
+//! The optional link from `.claude/handoff` to the private store, so that handoffs open from the
+//! editor while `git clean` and `git add` can reach only the link.
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -69,7 +69,10 @@ impl Project {
         let repository = self.checkout.as_ref().map(|checkout| &checkout.common_dir);
         let mut stores = Store::all(env)?;
         // Another project's damaged file is reported in that project.
-        stores.retain(|store| matches!(store.owner(), Ok(Some(owner)) if owner.repository.as_ref() == repository));
+        stores.retain(|store| match store.owner() {
+            Ok(Some(owner)) => owner.repository.as_ref() == repository,
+            _ => false,
+        });
         Ok(stores.iter().map(Store::name).collect())
     }
 

@@ -1,4 +1,5 @@
-//! The `HANDOFF_*` settings. A bad value is reported and its default used, so that it never costs a briefing.
+//! The `HANDOFF_*` settings. A bad value is reported and its default used, so that it never costs a
+//! briefing.
 
 use chrono::TimeDelta;
 

@@ -1,4 +1,5 @@
-//! The outline of a Markdown text. Only headings matter here, so this reads lines and builds no tree.
+//! The outline of a Markdown text. Only headings matter here, so this reads lines and builds no
+//! tree.
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Section<'a> {
@@ -162,7 +163,8 @@ mod tests {
 
     #[test]
     fn headings_are_found_in_every_spelling_and_not_in_code() {
-        let text = "---\ndate: 1\n# not\n---\n# One #\n```sh\n# not\n```\n\nTwo\n---\n\n**Three:**\n- a\n\nFour:\n#5 is not\n    # not\n";
+        let text = "---\ndate: 1\n# not\n---\n# One #\n```sh\n# \
+                    not\n```\n\nTwo\n---\n\n**Three:**\n- a\n\nFour:\n#5 is not\n    # not\n";
         let found: Vec<_> =
             sections(text).map(|section| (section.level, section.heading)).collect();
         assert_eq!(found, [(0, ""), (1, "One"), (2, "Two"), (7, "Three"), (7, "Four")]);

@@ -12,7 +12,8 @@ pub fn count(number: usize, noun: &str) -> String {
 /// "just now", "5 minutes ago", "30 hours ago", "3 days ago".
 pub fn ago(time: Time, now: Time) -> String {
     let minutes = usize::try_from((now - time).num_minutes()).unwrap_or(0);
-    let (hours, days) = (minutes / 60, minutes / (24 * 60));
+    let hours = minutes / 60;
+    let days = minutes / (24 * 60);
     let span = match (hours, days) {
         _ if minutes == 0 => return "just now".to_owned(),
         (0, _) => count(minutes, "minute"),

@@ -2,11 +2,14 @@
 //!
 //! | Start | Whole | On the card |
 //! |---|---|---|
-//! | New | The first open, fresh, unfinished thread of this branch and worktree that is the user's and that no running session has | The other open, unfinished ones; if nothing loads, the last finished one too |
-//! | Clear | A handoff that appeared by hand; else the terminal's thread, if it is handed off or was left mid-work | Otherwise that thread |
+//! | New | The first that may load, and is not running | Other unfinished ones |
+//! | Clear | One that appeared by hand, or its own if left mid-work | Otherwise its own |
 //! | Clear, terminal unknown | | As for a new session |
-//! | Compaction | The session's thread | |
-//! | Resume | | |
+//! | Compaction | Its own | |
+//! | Nothing | | |
+//!
+//! A thread may load if it is open, fresh, unfinished, the user's, and of this branch and worktree.
+//! Where none does, the last finished one is on the card too.
 
 use chrono::TimeDelta;
 

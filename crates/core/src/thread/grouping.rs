@@ -111,12 +111,14 @@ struct Grouper<'d> {
 impl Grouper<'_> {
     /// The time up to which `record` is closed.
     fn closed(&self, id: &str, record: &Record) -> Option<Time> {
-        let in_one = |decisions: &Decisions| {
-            let with_all =
-                decisions.state.all_closed().filter(|_| decisions.root == record.place.root);
-            decisions.state.closed.get(id).copied().max(with_all)
-        };
-        self.decisions.iter().filter_map(in_one).max()
+        let mut closed = None;
+        for Decisions { root, state, .. } in self.decisions {
+            closed = closed.max(state.closed.get(id).copied());
+            if *root == record.place.root {
+                closed = closed.max(state.all_closed());
+            }
+        }
+        closed
     }
 
     fn is_closed(&self, id: &str, record: &Record) -> bool {
@@ -125,17 +127,10 @@ impl Grouper<'_> {
 
     /// Where and when the thread was last resumed, unless it has been closed since.
     fn resumed(&self, id: &str, records: &[Record]) -> Option<(&Decisions, Resumed)> {
-        let in_one = |state: &State| {
-            let pinned = state.pin.as_ref().and_then(|pin| {
-                let record = records.iter().find(|record| record.path == pin.path)?;
-                Some(Resumed { handoff: Some(record.id.clone()), ..pin.resumed.clone() })
-            });
-            state.resumed.get(id).cloned().or(pinned)
-        };
         let all = self
             .decisions
             .iter()
-            .filter_map(|decisions| Some((decisions, in_one(&decisions.state)?)));
+            .filter_map(|decisions| Some((decisions, resumed_in(&decisions.state, id, records)?)));
         let last = all.max_by_key(|(_, resumed)| resumed.at);
         last.filter(|(_, resumed)| {
             records.iter().all(|record| Some(resumed.at) > self.closed(id, record))
@@ -184,9 +179,8 @@ impl Grouper<'_> {
             thread.dir.clone_from(&decisions.root);
             thread.is_here = decisions.is_here;
         }
-        let pointed = handoff.filter(|record| self.is_fresh(record)).and_then(Record::pointed);
-        thread.rank =
-            pointed.map_or(thread.active, |pointed| pointed.min(self.now).max(thread.active));
+        let pointed = handoff.and_then(|record| self.pointed(record));
+        thread.rank = thread.active.max(pointed.unwrap_or_default());
         Thread { records, ..thread }
     }
 
@@ -196,24 +190,40 @@ impl Grouper<'_> {
 
     /// The newest handoff, unless the user has since asked for another, by name or by the link.
     fn handoff<'r>(&self, records: &'r [Record], resumed: Option<&Resumed>) -> Option<&'r Record> {
-        let handoffs = || records.iter().filter(|record| record.kind == Kind::Handoff);
-        let current = handoffs().find(|record| record.pointed().is_some());
-        let standing = |record: &&Record| {
+        let handoffs = records.iter().filter(|record| record.kind == Kind::Handoff);
+        let current = handoffs.clone().find(|record| record.pointed().is_some());
+        handoffs.rev().max_by_key(|record| {
             let asked = resumed.filter(|resumed| resumed.handoff.as_ref() == Some(&record.id));
-            let pointed =
-                record.pointed().filter(|_| self.is_fresh(record)).map(|at| at.min(self.now));
-            // Within its folder, the link says which one counts.
-            let is_passed_over = asked.is_none()
-                && record.session.is_none()
-                && current.is_some_and(|current| {
-                    current.id != record.id
-                        && current.path.parent() == record.path.parent()
-                        && self.is_fresh(current)
-                });
-            (!is_passed_over, Some(record.written()).max(asked.map(|asked| asked.at)).max(pointed))
-        };
-        handoffs().rev().max_by_key(standing)
+            let counts = asked.is_some() || !self.is_passed_over(record, current);
+            let asked_at = asked.map(|asked| asked.at);
+            (counts, Some(record.written()).max(asked_at).max(self.pointed(record)))
+        })
     }
+
+    /// Among the handoffs by hand in its folder, `CURRENT.md` says which one counts.
+    fn is_passed_over(&self, record: &Record, current: Option<&Record>) -> bool {
+        let Some(current) = current else { return false };
+        record.session.is_none()
+            && current.id != record.id
+            && current.path.parent() == record.path.parent()
+            && self.is_fresh(current)
+    }
+
+    /// When `CURRENT.md` was pointed to it. That counts for nothing once it is stale.
+    fn pointed(&self, record: &Record) -> Option<Time> {
+        let pointed = record.pointed()?;
+        self.is_fresh(record).then_some(pointed.min(self.now))
+    }
+}
+
+/// Version 1 did not name the thread that was resumed, but pinned its handoff's path.
+fn resumed_in(state: &State, id: &str, records: &[Record]) -> Option<Resumed> {
+    if let Some(resumed) = state.resumed.get(id) {
+        return Some(resumed.clone());
+    }
+    let pin = state.pin.as_ref()?;
+    let record = records.iter().find(|record| record.path == pin.path)?;
+    Some(Resumed { handoff: Some(record.id.clone()), ..pin.resumed.clone() })
 }
 
 /// The handoff's title, or else the first real request.
@@ -228,7 +238,9 @@ fn title(records: &[Record], handoff: Option<&Record>) -> String {
 /// Each kind of loose end stands until a later session could have tied it.
 fn loose_ends(records: &[Record]) -> Vec<LooseEnd> {
     let mut ends = Vec::new();
-    let (mut is_last, mut changed_since, mut checked_since) = (true, false, false);
+    let mut is_last = true;
+    let mut changed_since = false;
+    let mut checked_since = false;
     for work in records.iter().filter_map(|record| record.work.as_ref()) {
         ends.extend(work.loose_ends.iter().filter(|end| match end {
             LooseEnd::CutOff | LooseEnd::Question => is_last,

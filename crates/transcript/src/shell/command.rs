@@ -92,7 +92,7 @@ impl Command {
     #[rustfmt::skip]
     pub fn is_plumbing(&self) -> bool {
         let is_cmdlet = self.program().split_once('-').is_some_and(|(verb, noun)| {
-            matches!(verb, "Get" | "Set" | "Select" | "Out" | "Write" | "Format") || noun == "Object"
+            noun == "Object" || matches!(verb, "Get" | "Set" | "Select" | "Out" | "Write")
         });
         is_cmdlet || matches!(
             self.program(),

@@ -1,8 +1,9 @@
-//! Tells from its bytes how much of a line can matter. Progress reports, thinking, the text of edits, what read-only
-//! tools returned and the client's second copy of each result make up most of a transcript. In any doubt, such as a
-//! second record on the line, all of it is parsed.
+//! Tells from its bytes how much of a line can matter. Progress reports, thinking, the text of
+//! edits, what read-only tools returned and the client's second copy of each result make up most of
+//! a transcript. In any doubt, such as a second record on the line, all of it is parsed.
 //!
-//! Inside a JSON string every quote is escaped, so a pattern with a bare quote in it can only match structure.
+//! Inside a JSON string every quote is escaped, so a pattern with a bare quote in it can only match
+//! structure.
 
 use std::ops::Range;
 use std::sync::LazyLock;
