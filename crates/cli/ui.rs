@@ -92,7 +92,8 @@ pub fn table(rows: &[Vec<(Style, String)>]) -> Vec<String> {
     let widths: Vec<usize> = (0..columns.saturating_sub(1))
         .map(|column| rows.iter().map(|row| row[column].1.width()).max().unwrap_or(0))
         .collect();
-    let screen = terminal_size::terminal_size().filter(|_| std::io::stdout().is_terminal());
+    let screen =
+        if std::io::stdout().is_terminal() { terminal_size::terminal_size() } else { None };
     let room = screen.map_or(usize::MAX, |(width, _)| {
         usize::from(width.0).saturating_sub(widths.iter().map(|width| width + 2).sum()).max(20)
     });

@@ -110,15 +110,14 @@ fn without(path: &Path, text: &str, addition: &str) -> Option<String> {
     let (before, after) = text.split_once(addition)?;
     // Keys that the user has put under our header would fall into the table above it.
     let next = after.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with('#'));
-    let header = addition
-        .trim_start()
-        .starts_with('[')
-        .then(|| addition.trim_end().rsplit_once('\n'))
-        .flatten();
-    let kept = header
-        .filter(|_| next.is_some_and(|line| !line.starts_with('[')))
-        .map(|(header, _)| format!("{header}\n"));
-    let rest = [before, &kept.unwrap_or_default(), after].concat();
+    let mut rest = before.to_owned();
+    if addition.trim_start().starts_with('[')
+        && next.is_some_and(|line| !line.starts_with('['))
+        && let Some((header, _)) = addition.trim_end().rsplit_once('\n')
+    {
+        rest += &format!("{header}\n");
+    }
+    rest += after;
     Config::parse(path, rest.clone()).is_ok().then_some(rest)
 }
 

@@ -61,8 +61,10 @@ pub fn install(env: &Environment, target: &Target, switch: bool) -> Result<Plan>
             let before = document.original().map(str::to_owned);
             let is_still_there =
                 wiring::is_wired(&document) || claude::has_released_rules(&document);
-            job.receipt =
-                earlier.filter(|_| is_still_there).unwrap_or_else(|| Receipt::before(&document));
+            job.receipt = match earlier {
+                Some(receipt) if is_still_there => receipt,
+                _ => Receipt::before(&document),
+            };
             legacy::deal_with_hooks(&mut job, switch, &mut document)?;
             if (target.installer.has_plugin)(env, target.project.as_deref()) {
                 let remark = "The handoff plugin is enabled and brings the hooks and the skill, \

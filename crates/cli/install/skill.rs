@@ -41,8 +41,8 @@ pub fn placeholders() -> impl Iterator<Item = &'static str> {
 }
 
 pub fn files(target: &Target) -> impl Iterator<Item = (PathBuf, &'static str)> {
-    let all = SKILL.into_iter().chain(MOD.into_iter().filter(|_| target.client.can_reset));
-    all.map(|(name, text)| (target.skill.join(name), text))
+    let beside: &[_] = if target.client.can_reset { &MOD } else { &[] };
+    SKILL.iter().chain(beside).map(|(name, text)| (target.skill.join(name), *text))
 }
 
 enum Found {

@@ -87,13 +87,12 @@ fn source(target: &Target) -> Result<Value> {
     let Wiring::InSettings(text) = target.installer.wiring else { return Ok(Value::Null) };
     let mut events = serde_json::from_str::<Value>(text).unwrap_or_default()["hooks"].take();
     let prefix = windows_prefix(target)?;
-    for groups in events
-        .as_object_mut()
-        .filter(|_| cfg!(windows))
-        .into_iter()
-        .flat_map(|events| events.values_mut())
+    if cfg!(windows)
+        && let Some(events) = events.as_object_mut()
     {
-        for_windows(&mut groups[0]["hooks"][0], &prefix, target.installer.on_windows);
+        for groups in events.values_mut() {
+            for_windows(&mut groups[0]["hooks"][0], &prefix, target.installer.on_windows);
+        }
     }
     Ok(events)
 }

@@ -129,7 +129,9 @@ fn classify(text: &str, span: Range<usize>) -> Option<Kind> {
     }
     // Any long enough jumble has a `pw` in it.
     let is_jumble = |part: &str| part.len() >= 10 && !value::is_wordy(part);
-    found.filter(|_| !value::is_random(name) && !name.split(['_', '-']).any(is_jumble))
+    let found = found?;
+    let is_name = !value::is_random(name) && !name.split(['_', '-']).any(is_jumble);
+    is_name.then_some(found)
 }
 
 fn kind_of(word: &str) -> Option<Kind> {

@@ -60,7 +60,7 @@ pub fn closing_question(reply: &str) -> Option<&str> {
 
 /// Of a paragraph, the sentence that asks.
 fn last_sentence(line: &str) -> &str {
-    let Some(question) = line.rfind('?').filter(|_| line_label(line).is_none()) else {
+    let (Some(question), None) = (line.rfind('?'), line_label(line)) else {
         return line;
     };
     let start = [". ", "! "]
@@ -94,7 +94,8 @@ fn option<'a>(reply: &'a str, label: &str) -> Option<&'a str> {
     let has_label =
         |line: &&str| line_label(line).is_some_and(|own| own.eq_ignore_ascii_case(label));
     let mut options = reply.lines().filter(has_label);
-    options.next().filter(|_| options.next().is_none())
+    let first = options.next();
+    if options.next().is_none() { first } else { None }
 }
 
 /// The "2" of "2. …", "**(2)** …" or "### Option 2: …".

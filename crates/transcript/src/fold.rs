@@ -106,7 +106,8 @@ impl Fold {
     }
 
     fn said(&mut self, at: Option<Time>, said: String, voice: Voice, about: Option<String>) {
-        let answered = self.replies.back().filter(|_| self.awaits_answer && voice == Voice::Prompt);
+        let answered =
+            if self.awaits_answer && voice == Voice::Prompt { self.replies.back() } else { None };
         let about = about.or_else(|| answers::context(&answered?.0.text, &said));
         self.order += 1;
         let words = Words {
@@ -242,9 +243,11 @@ impl Fold {
         let mut digest = self.digest;
         digest.replies = self.replies.into_iter().map(|(reply, _)| reply).collect();
         digest.unrecognised = self.was_puzzled && !self.has_understood;
-        let last_said = digest.replies.last().filter(|_| self.awaits_answer);
-        digest.ends_on_question =
-            last_said.is_some_and(|reply| answers::closing_question(&reply.text).is_some());
+        if self.awaits_answer
+            && let Some(reply) = digest.replies.last()
+        {
+            digest.ends_on_question = answers::closing_question(&reply.text).is_some();
+        }
         digest.tasks.retain(|task| matches!(&*task.status, "pending" | "in_progress"));
         if !digest.cut_off {
             digest.last_calls.clear();

@@ -140,8 +140,7 @@ fn appended(mut file: String, line: &str) -> Result<String> {
         return Err(Error::refused(problem, "file a new handoff instead"));
     }
     let parsed = Handoff::parse(&file);
-    let Some(comment) = handoff::split_header(&file).0.filter(|_| parsed.meta.time.is_some())
-    else {
+    let (Some(comment), Some(_)) = (handoff::split_header(&file).0, parsed.meta.time) else {
         return Ok(file);
     };
     let meta = Meta { sum: Some(parsed.sum()), noted: Some(Utc::now()), ..parsed.meta };

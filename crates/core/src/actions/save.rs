@@ -106,7 +106,10 @@ fn tie_for(
     // A second handoff, on another branch and under another title, is about other work.
     let has_turned =
         session.joined.as_ref().is_some_and(|tie| tie.branch != branch && !tie.has_title(title));
-    if let Some(filed_at) = session.filed_at.filter(|_| has_turned && !is_checkpoint) {
+    if has_turned
+        && !is_checkpoint
+        && let Some(filed_at) = session.filed_at
+    {
         env.or_report(session.update(env, |session| session.begin_part(filed_at)));
     }
     super::catch_up_own(env, project, session);

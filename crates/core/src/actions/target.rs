@@ -34,7 +34,8 @@ pub fn to_read(env: &Environment, survey: &Survey, session: Option<&Session>) ->
             .into_iter()
             .flat_map(ties)
             .find_map(|id| threads.iter().find(|thread| thread.id == id));
-        let last_resort = threads.first().filter(|_| audience == Audience::Everyone && !has_closed);
+        let last_resort =
+            if audience == Audience::Everyone && !has_closed { threads.first() } else { None };
         if let Some(thread) = tied.or_else(|| in_hand(survey, &threads)).or(last_resort) {
             return Ok(thread.clone());
         }

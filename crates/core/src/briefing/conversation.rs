@@ -38,7 +38,7 @@ pub fn add(page: &mut Page, contents: &Contents, detail: Detail) {
         .first()
         .and_then(|first| first.digest.plan.as_ref())
         .is_some_and(|plan| plan.is_goal);
-    let first_request = turns.iter().position(is_request).filter(|_| !began_with_plan);
+    let first_request = if began_with_plan { None } else { turns.iter().position(is_request) };
     let latest_request = turns.iter().rposition(is_request);
     let last_reply = last_reply(&turns);
 
@@ -85,7 +85,7 @@ pub fn add(page: &mut Page, contents: &Contents, detail: Detail) {
 }
 
 fn turns(contents: &Contents, detail: Detail) -> Vec<Turn<'_>> {
-    let covered_until = contents.described_until().filter(|_| detail != Detail::Full);
+    let covered_until = if detail == Detail::Full { None } else { contents.described_until() };
     let is_covered = |at: Option<Time>| covered_until.is_some() && at <= covered_until;
     let mut turns = Vec::new();
     // A fork repeats its parent's conversation, and version 1 handed words down.

@@ -37,7 +37,7 @@ pub fn add<'t>(page: &mut Page<'t>, text: &'t str, cap: Cap, most: Worth) -> Vec
         let end = start + entry.iter().map(|ranked| ranked.section.text.len()).sum::<usize>();
         let part = match *age {
             Some(age @ 1..) => {
-                let newer = numbers.get(&(age - 1)).copied().filter(|_| age > 1);
+                let newer = if age > 1 { numbers.get(&(age - 1)).copied() } else { None };
                 Part::new(most.min(worth::OLDER_ENTRY).saturating_sub(age), &text[start..end])
                     .only_with(newer)
             }

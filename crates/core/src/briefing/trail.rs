@@ -214,11 +214,11 @@ fn git_state(snapshot: &Snapshot) -> Option<String> {
             format!("; {} uncommitted, {own} of them edited in that session", files(all))
         }
     };
-    let operation = snapshot
-        .operation
-        .as_ref()
-        .filter(|_| summary.work.loose_ends.contains(&LooseEnd::Operation));
-    let operation =
-        operation.map(|operation| format!("; a {operation} under way")).unwrap_or_default();
+    let operation = match &snapshot.operation {
+        Some(operation) if summary.work.loose_ends.contains(&LooseEnd::Operation) => {
+            format!("; a {operation} under way")
+        }
+        _ => String::new(),
+    };
     Some(format!("- {place}{changes}{operation}\n"))
 }

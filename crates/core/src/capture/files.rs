@@ -87,7 +87,7 @@ fn by_shell(project: &Project, digest: &Digest, dirty: Dirty) -> Vec<String> {
     };
     let is_tracked = |path: &Path| repo.is_some_and(|repo| repo.committed(path).is_some());
     let unnamed =
-        dirty.filter(|_| !digest.shell_spans.is_empty()).into_iter().flatten().take(MAX_DATED);
+        dirty.into_iter().flatten().take(if digest.shell_spans.is_empty() { 0 } else { MAX_DATED });
     let unnamed = unnamed.filter(|path| modified(path).is_some_and(in_command) && is_tracked(path));
     named.chain(unnamed.cloned()).filter_map(|path| project.relative(&path)).collect()
 }

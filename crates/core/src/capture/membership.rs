@@ -22,15 +22,17 @@ pub fn taken_up(
     let says_continue = first.is_some_and(|words| words.says_continue());
     // Accepting a plan with "clear context" starts a session whose purpose is the last one's plan.
     let follows_plan = digest.plan.as_ref().is_some_and(|plan| plan.is_goal);
-    let bare = |thread: String| Tie { thread, branch: project.position().branch, ..Tie::default() };
 
-    let offered =
-        session.offered.clone().filter(|tie| says_continue || edits_its_files(tie, digest));
-    offered
-        .or_else(|| {
-            session.cleared_from.clone().filter(|_| says_continue || follows_plan).map(bare)
-        })
-        .or_else(|| parents_thread(env, project, session, digest).map(bare))
+    if let Some(tie) = &session.offered
+        && (says_continue || edits_its_files(tie, digest))
+    {
+        return Some(tie.clone());
+    }
+    let thread = match &session.cleared_from {
+        Some(thread) if says_continue || follows_plan => thread.clone(),
+        _ => parents_thread(env, project, session, digest)?,
+    };
+    Some(Tie { thread, branch: project.position().branch, ..Tie::default() })
 }
 
 /// Two of them, or its only one.

@@ -153,8 +153,10 @@ impl<'a> Capturer<'a> {
         snapshot.write(store)?;
         // Most sessions that end are never resumed, and a short one is as quickly read afresh.
         let is_worth_a_mark = session.ended.is_none() || snapshot.summary.length > SHORT_TRANSCRIPT;
-        let Some(mark) = mark.filter(|_| is_worth_a_mark) else { return Ok(()) };
-        disk::write_cache(&records::snapshot::mark_path(store, &session.id), &mark)
+        if is_worth_a_mark && let Some(mark) = mark {
+            disk::write_cache(&records::snapshot::mark_path(store, &session.id), &mark)?;
+        }
+        Ok(())
     }
 
     fn take(

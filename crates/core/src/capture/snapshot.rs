@@ -36,7 +36,7 @@ impl Scene<'_> {
         mut digest: Digest,
         transcript: &Metadata,
     ) -> Snapshot {
-        let repo = self.project.repo().filter(|_| self.moment != Moment::Elsewhere);
+        let repo = if self.moment == Moment::Elsewhere { None } else { self.project.repo() };
         files::settle(self.env, self.project, &mut digest, self.dirty);
         let uncommitted =
             repo.map(|repo| files::uncommitted(self.project, repo, &digest.files, self.dirty));

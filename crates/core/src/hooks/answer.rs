@@ -25,11 +25,10 @@ impl Answer {
 
     pub(super) fn for_client(self, call: &Call) -> String {
         if self.to_model.is_none() && self.to_user.is_none() {
-            return self
-                .plain
-                .filter(|_| call.client.hears_plain_output)
-                .map(|text| text + "\n")
-                .unwrap_or_default();
+            return match self.plain {
+                Some(text) if call.client.hears_plain_output => text + "\n",
+                _ => String::new(),
+            };
         }
         if call.client.output == Output::Flat {
             let progress = self.to_user.map(|line| json!({ "type": "progress", "message": line }));

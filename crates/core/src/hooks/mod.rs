@@ -3,6 +3,7 @@
 
 mod answer;
 mod call;
+mod giving;
 mod payload;
 pub mod saving;
 pub mod start;

@@ -15,7 +15,8 @@ const FOR_SUMMARISER: &str = "In the summary, keep the reason for each decision,
 /// `usual` is the event that a payload stands for if it names none of these.
 pub fn save(call: &Call, usual: Event) -> Result<Answer> {
     let named_by_file = || Some(paths::file_name(&call.transcript()?.with_extension("")));
-    let id = call.session_id().or_else(named_by_file).filter(|_| !call.payload.is_subagents());
+    let id =
+        if call.payload.is_subagents() { None } else { call.session_id().or_else(named_by_file) };
     let event = call.payload.event().filter(|&event| event != Event::Start && event != Event::Step);
     match (event.unwrap_or(usual), id) {
         (Event::AfterCompaction, Some(id)) => after_compaction(call, &id),
@@ -51,7 +52,9 @@ fn before_compaction(call: &Call, id: &str) -> Result<Answer> {
 
 fn after_compaction(call: &Call, id: &str) -> Result<Answer> {
     let (session, project) = call.session(id);
-    if let Some(summary) = call.payload.text("compact_summary").filter(|_| !session.was_reset) {
+    if !session.was_reset
+        && let Some(summary) = call.payload.text("compact_summary")
+    {
         actions::save_summary(call.env, &project, &session, &summary)?;
     }
     Ok(Answer::default())

@@ -3,25 +3,17 @@
 
 use std::io::Write;
 
+use super::giving::{Given, brief};
 use super::payload::Source;
 use super::{Answer, Call};
-use crate::actions::{Audience, Survey};
-use crate::briefing::{Contents, Detail, Namer, Occasion};
+use crate::actions::Survey;
 use crate::capture::{Capturer, Moment, recovery};
 use crate::client::{Clearing, Presence};
 use crate::project::{Project, State, link};
-use crate::records::{Kind, archive};
-use crate::session::{Cycle, Owed, Session, Tie};
+use crate::session::{Cycle, Owed, Session};
 use crate::sys::{Environment, Error, IoContext, Result, disk, paths};
 use crate::text::{self, wording};
-use crate::thread::choice::{Start, choose};
-
-/// What a session is told, and what it may then take up.
-#[derive(Default)]
-pub(super) struct Given {
-    pub answer: Answer,
-    offered: Option<Tie>,
-}
+use crate::thread::choice::Start;
 
 pub fn start(call: &Call) -> Result<Answer> {
     let env = call.env;
@@ -36,7 +28,7 @@ pub fn start(call: &Call) -> Result<Answer> {
     let has_context = source != Source::Startup
         && (known.is_some() || call.payload.has_context() || has_transcript());
     // A conversation can be resumed from anywhere.
-    let project = call.project(known.as_ref().filter(|_| source == Source::Compact));
+    let project = call.project(if source == Source::Compact { known.as_ref() } else { None });
     let session = known.or_else(|| Some(Session::new(id.as_ref()?, call.client, env.now)));
     env.or_report(link::repair(env, &project));
 
@@ -131,78 +123,12 @@ pub(super) fn after_compaction(call: &Call, project: &Project, session: &mut Ses
     answer
 }
 
-pub(super) fn brief(
-    call: &Call,
-    survey: &Survey,
-    session: Option<&Session>,
-    start: Start,
-) -> Given {
-    let env = call.env;
-    let project = survey.project;
-    if start == Start::Nothing {
-        return Given::default();
-    }
-    let is_own = matches!(start, Start::Compaction { .. });
-    let is_clear = matches!(start, Start::Clear { .. });
-    // A session that no hook has described is known by its snapshot alone.
-    let is_known = session.is_some_and(|session| session.attended.is_some());
-    let threads = survey.recent_threads(if is_own && !is_known {
-        Audience::Everyone
-    } else {
-        Audience::of(session)
-    });
-    let choice = choose(&survey.situation(start, &threads));
-    let namer = Namer { env, project };
-    let cleared = choice
-        .card
-        .first()
-        .filter(|_| is_clear)
-        .map(|thread| Contents::of_thread(env, project, thread, None));
-    let card =
-        namer.card(&choice.card, cleared.as_ref().and_then(Contents::last_reply), call.client.cap);
-
-    let cycle = session.filter(|_| is_own).map(|session| &session.cycle);
-    let whole = choice.whole.cloned().map(|mut thread| {
-        survey.drop_tied_ends(&mut thread);
-        if let Some(cycle) = cycle {
-            // The client has just given its own summary, and an older checkpoint is out of date.
-            let is_current = |id: &String| cycle.checkpoint.as_ref() == Some(id);
-            thread.records.retain(|record| match record.kind {
-                Kind::Snapshot => true,
-                Kind::Checkpoint | Kind::Summary => is_current(&record.id),
-                _ => !thread.is_done,
-            });
-        }
-        let contents = Contents::of_thread(env, project, &thread, choice.beside);
-        (thread, contents)
-    });
-    let Some((thread, contents)) = whole.filter(|(_, contents)| !contents.is_empty()) else {
-        let to_user = namer.line(None, &choice.card, call.client);
-        return Given { answer: Answer { to_model: card, to_user, plain: None }, offered: None };
-    };
-    env.or_report(archive::refresh(
-        env,
-        project,
-        thread.handoff().filter(|handoff| handoff.place.store == project.store).into_iter(),
-    ));
-
-    let detail =
-        if cycle.is_some_and(|cycle| !cycle.is_reset()) { Detail::Lean } else { Detail::Usual };
-    let occasion =
-        Occasion { cap: call.client.cap, detail, is_own, card: card.as_deref(), now: env.now };
-    let to_user = if is_own {
-        None
-    } else {
-        namer.line(Some((&thread, &contents)), &choice.card, call.client)
-    };
-    let answer = Answer { to_model: Some(contents.briefing(&occasion)), to_user, plain: None };
-    Given { answer, offered: Some(contents.tie(project, &thread)) }
-}
-
 /// The first thing that has gone wrong, for the user.
 fn trouble(env: &Environment, project: &Project) -> Option<String> {
     let state = State::read(env, &project.store);
-    if let Some(transcript) = state.unrecognised.filter(|_| !state.told_unrecognised) {
+    if !state.told_unrecognised
+        && let Some(transcript) = state.unrecognised
+    {
         let problem = format!(
             "a session left no snapshot, because its transcript {transcript} was not understood"
         );
@@ -217,12 +143,8 @@ fn trouble(env: &Environment, project: &Project) -> Option<String> {
 /// The skill runs `handoff`, and a client started from a desktop may not have it on its PATH.
 fn put_on_path(call: &Call) -> Result<()> {
     let is_own = call.session_id().is_some_and(|id| call.client.is_in_session(&id));
-    let script = call
-        .client
-        .shell_setup_variable
-        .filter(|_| is_own)
-        .and_then(|name| call.env.path_variable(name));
-    let Some(script) = script else { return Ok(()) };
+    let script = call.client.shell_setup_variable.and_then(|name| call.env.path_variable(name));
+    let (Some(script), true) = (script, is_own) else { return Ok(()) };
     let program = std::env::current_exe().context("find", "load-handoff".as_ref())?;
     let dir = wording::shell_word(&paths::for_posix_shell(program.parent().unwrap_or(&program)));
     let line = format!("\ncommand -v handoff >/dev/null || export PATH=\"$PATH\":{dir}\n");

@@ -6,7 +6,7 @@ use std::path::Path;
 use chrono::TimeDelta;
 use handoff_transcript::Usage;
 
-use super::{Answer, Call, Event, start};
+use super::{Answer, Call, Event, giving, start};
 use crate::actions::{Survey, cycle};
 use crate::client::{Compaction, Presence};
 use crate::session::{Cycle, Owed, Session};
@@ -36,7 +36,7 @@ If it is refused, fix the lines named and try once more. Then carry on where you
 you had finished. You will not be asked again.";
 
 pub fn watch(call: &Call) -> Result<Answer> {
-    let Some(id) = call.session_id().filter(|_| !call.payload.is_subagents()) else {
+    let (Some(id), false) = (call.session_id(), call.payload.is_subagents()) else {
         return Ok(Answer::default());
     };
     match call.payload.event() {
@@ -99,9 +99,10 @@ fn once_past(
 ) -> Result<Option<u64>> {
     let env = call.env;
     let mut session = Session::new(id, call.client, env.now);
-    let Some(transcript) = call.transcript().filter(|_| threshold != Threshold::Off) else {
+    if threshold == Threshold::Off {
         return Ok(None);
-    };
+    }
+    let Some(transcript) = call.transcript() else { return Ok(None) };
     let Some(usage) = cycle::usage(env, &session, &transcript) else { return Ok(None) };
     let window = call.payload.window().or(usage.window).unwrap_or(USUAL_WINDOW);
     let point = match (&call.client.checkpoints, threshold) {
@@ -135,7 +136,8 @@ fn is_covered(call: &Call, cycle: &Cycle, usage: &Usage) -> bool {
 fn give_what_is_owed(call: &Call, id: &str) -> Result<Answer> {
     let env = call.env;
     let Some(mut session) = Session::read(env, id) else { return Ok(Answer::default()) };
-    let transcript = call.transcript().filter(|_| call.client.compaction == Compaction::Transcript);
+    let transcript =
+        if call.client.compaction == Compaction::Transcript { call.transcript() } else { None };
     let owed = session.update(env, |session| {
         let length = transcript.as_ref().and_then(|path| Some((path, path.metadata().ok()?.len())));
         let has_compacted =
@@ -155,7 +157,7 @@ fn give_what_is_owed(call: &Call, id: &str) -> Result<Answer> {
         Start::ClearOfUnknownTerminal
     };
     let answer =
-        start::brief(call, &Survey::new(env, &project, Some(&session)), Some(&session), start)
+        giving::brief(call, &Survey::new(env, &project, Some(&session)), Some(&session), start)
             .answer;
     // The user was told at the start.
     Ok(Answer { to_user: None, ..answer })

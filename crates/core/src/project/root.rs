@@ -43,14 +43,14 @@ impl Project {
         // The shell skill's stores do not say whose they are.
         let root = owner.as_ref().map_or(&store.dir, |owner| &owner.project).clone();
         let checkout =
-            owner.as_ref().and_then(|_| checkout_around(env, &root)).filter(|_| root.exists());
+            if owner.is_some() && root.exists() { checkout_around(env, &root) } else { None };
         Self { launch: root.clone(), root, store, checkout, owner: owner.into() }
     }
 
     fn new(env: &Environment, root: PathBuf, launch: &Path, checkout: Option<Checkout>) -> Self {
         let project = Self {
             store: Store::of(env, &root),
-            checkout: checkout.filter(|_| root.exists()),
+            checkout: if root.exists() { checkout } else { None },
             root,
             launch: launch.components().collect(),
             owner: OnceCell::new(),

@@ -179,7 +179,10 @@ pub fn cited(body: &str, root: &Path, dir: Option<&str>) -> Vec<String> {
             continue;
         }
         let from_root = word.strip_prefix(&root_prefix);
-        let from_dir = dir.filter(|_| from_root.is_none()).map(|dir| Path::new(dir).join(word));
+        let from_dir = match (dir, from_root) {
+            (Some(dir), None) => Some(Path::new(dir).join(word)),
+            _ => None,
+        };
         let spellings = from_dir.into_iter().chain([from_root.unwrap_or(word).into()]);
         let mut within =
             spellings.filter_map(|path| paths::relative(&paths::normal(&root.join(path)), root));

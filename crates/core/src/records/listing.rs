@@ -91,7 +91,11 @@ pub fn handoffs(env: &Environment, project: &Project, since: Time) -> Found {
             read_document(env, project, &file, key.clone(), copy.is_some() || is_private)
         else {
             // It may have been pruned a moment ago.
-            copies.extend(copy.filter(|_| !file.path.exists()).map(|copy| (key, copy)));
+            if let Some(copy) = copy
+                && !file.path.exists()
+            {
+                copies.insert(key, copy);
+            }
             continue;
         };
         let document = record.document.get_or_insert_default();

@@ -18,8 +18,10 @@ pub fn project_of(
     let known = known.filter(|session| !session.project.as_os_str().is_empty());
     // `/cd` tells no hook, and changes no variable. Only the transcript moves.
     let has_moved = known.is_none_or(|session| session.transcript.as_deref() != transcript);
-    let filed_under =
-        transcript.filter(|_| has_moved).and_then(|path| (client.filed_under)(path, cwd));
+    let filed_under = match transcript {
+        Some(path) if has_moved => (client.filed_under)(path, cwd),
+        _ => None,
+    };
     let named =
         client.launch_variable.and_then(|name| env.path_variable(name)).filter(|dir| is_real(dir));
     match (known, filed_under) {

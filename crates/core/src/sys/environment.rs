@@ -28,7 +28,8 @@ pub struct Environment {
 impl Environment {
     pub fn read() -> Result<Self> {
         // Windows does not ask the environment for the home directory, but the clients do.
-        let profile = env::var_os("USERPROFILE").filter(|_| cfg!(windows)).map(PathBuf::from);
+        let profile =
+            if cfg!(windows) { env::var_os("USERPROFILE").map(PathBuf::from) } else { None };
         let Some(home) = profile.or_else(dirs::home_dir).filter(|home| home.is_absolute()) else {
             let problem = "could not find your home directory, where the records are kept";
             return Err(Error::refused(problem, "set HOME to an absolute path"));

@@ -18,11 +18,11 @@ pub fn front_matter(text: &str) -> (&str, &str) {
         .next()
         .and_then(|line| line.split_once(':'))
         .is_some_and(|(name, _)| !name.contains(' '));
-    match rest.find("\n---").filter(|_| is_field) {
-        Some(end) => text.split_at(
+    match rest.find("\n---") {
+        Some(end) if is_field => text.split_at(
             rest[end + 1..].find('\n').map_or(text.len(), |line_end| 4 + end + 1 + line_end + 1),
         ),
-        None => ("", text),
+        _ => ("", text),
     }
 }
 

@@ -164,10 +164,10 @@ impl Grouper<'_> {
             active: latest.time,
             is_done: resumed.is_none() && records.iter().all(|record| self.is_closed(&id, record)),
             loose_ends: loose_ends(&records),
-            author: handoff
-                .filter(|_| !is_own)
-                .map(|record| record.author().clone())
-                .unwrap_or_default(),
+            author: match handoff {
+                Some(record) if !is_own => record.author().clone(),
+                _ => Author::User,
+            },
             id,
             ..Thread::default()
         };

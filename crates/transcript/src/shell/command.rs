@@ -154,7 +154,7 @@ impl Command {
         let prints =
             matches!(self.program(), "cat" | "head" | "tail" | "nl" | "sed" | "Get-Content");
         let is_path = |word: &&str| word.contains('.') && !word.contains([' ', '*', '$', ',']);
-        self.arguments().last().filter(is_path).filter(|_| prints)
+        if prints { self.arguments().last().filter(is_path) } else { None }
     }
 
     /// The script that it hands to another shell.

@@ -50,10 +50,10 @@ impl Checkout {
 
     /// The main work tree, or a bare repository's own directory.
     pub fn main(&self) -> &Path {
-        self.common_dir
-            .parent()
-            .filter(|_| self.common_dir.ends_with(".git"))
-            .unwrap_or(&self.common_dir)
+        match self.common_dir.parent() {
+            Some(top) if self.common_dir.ends_with(".git") => top,
+            _ => &self.common_dir,
+        }
     }
 
     /// The tops of all of its work trees.

@@ -50,7 +50,10 @@ impl Record {
         if self.subtype.as_deref() == Some("compact_boundary") {
             return Some(Level::Compacted);
         }
-        let counts = self.message.usage.filter(|_| self.kind == "assistant")?;
+        if self.kind != "assistant" {
+            return None;
+        }
+        let counts = self.message.usage?;
         let parts = [
             counts.input_tokens,
             counts.cache_creation_input_tokens,

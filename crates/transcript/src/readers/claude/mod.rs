@@ -308,7 +308,8 @@ impl Claude {
             _ => None,
         };
         match record.operation.tag() {
-            "enqueue" => self.queue.enqueue(typed.filter(|_| !self.is_scheduled)),
+            "enqueue" if self.is_scheduled => self.queue.enqueue(None),
+            "enqueue" => self.queue.enqueue(typed),
             "popAll" => self.queue.clear(),
             _ => self.queue.dequeue(typed),
         }

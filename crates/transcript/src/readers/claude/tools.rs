@@ -221,8 +221,8 @@ impl Tools {
     /// Reads a poll's result, or the notice that a background command ended.
     pub fn background_result(&mut self, id: &str, report: &str, log: &mut Log) {
         let polled = element(report, "exit_code").and_then(|code| code.parse().ok());
-        let noticed =
-            number_after(report, "exit code ").filter(|_| report.starts_with("<task-noti"));
+        let notice = report.strip_prefix("<task-notification>");
+        let noticed = notice.and_then(|notice| number_after(notice, "exit code "));
         let (Some(code), Some(shell)) = (polled.or(noticed), self.background.get(id)) else {
             return;
         };

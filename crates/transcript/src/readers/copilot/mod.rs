@@ -149,9 +149,8 @@ impl Copilot {
 
     fn result(&mut self, data: &Data, log: &mut Log) {
         // A command that fails is a success too. Only a tool that could not run is not.
-        let Some(call) =
-            self.pending.take(data.tool_call_id.tag()).filter(|_| data.success.is_true())
-        else {
+        let call = self.pending.take(data.tool_call_id.tag());
+        let (Some(call), true) = (call, data.success.is_true()) else {
             return;
         };
         let text = data.result.parse::<Details>().unwrap_or_default().content.text();

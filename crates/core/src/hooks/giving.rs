@@ -1,0 +1,92 @@
+//! From a kind of start to what the model and the user are told.
+
+use super::{Answer, Call};
+use crate::actions::{Audience, Survey};
+use crate::briefing::{Contents, Detail, Namer, Occasion};
+use crate::records::{Kind, archive};
+use crate::session::{Cycle, Session, Tie};
+use crate::thread::Thread;
+use crate::thread::choice::{Choice, Start, choose};
+
+/// What a session is told, and what it may then take up.
+#[derive(Default)]
+pub struct Given {
+    pub answer: Answer,
+    pub offered: Option<Tie>,
+}
+
+pub fn brief(call: &Call, survey: &Survey, session: Option<&Session>, start: Start) -> Given {
+    let env = call.env;
+    let project = survey.project;
+    let namer = Namer { env, project };
+    let compacted = match start {
+        Start::Nothing => return Given::default(),
+        Start::Compaction { .. } => session,
+        _ => None,
+    };
+    let threads = survey.recent_threads(match compacted {
+        // A session that no hook has described is known by its snapshot alone.
+        Some(session) if session.attended.is_none() => Audience::Everyone,
+        _ => Audience::of(session),
+    });
+    let choice = choose(&survey.situation(start.clone(), &threads));
+    let card = card(call, &namer, &choice, &start);
+
+    let Some((thread, contents)) = whole(call, survey, &choice, compacted) else {
+        let to_user = namer.line(None, &choice.card, call.client);
+        return Given { answer: Answer { to_model: card, to_user, plain: None }, offered: None };
+    };
+    let own_handoff = thread.handoff().filter(|handoff| handoff.place.store == project.store);
+    env.or_report(archive::refresh(env, project, own_handoff.into_iter()));
+
+    let has_clients_summary = compacted.is_some_and(|session| !session.cycle.is_reset());
+    let briefing = contents.briefing(&Occasion {
+        cap: call.client.cap,
+        detail: if has_clients_summary { Detail::Lean } else { Detail::Usual },
+        is_own: compacted.is_some(),
+        card: card.as_deref(),
+        now: env.now,
+    });
+    let to_user = match compacted {
+        Some(_) => None,
+        None => namer.line(Some((&thread, &contents)), &choice.card, call.client),
+    };
+    let answer = Answer { to_model: Some(briefing), to_user, plain: None };
+    Given { answer, offered: Some(contents.tie(project, &thread)) }
+}
+
+/// After `/clear`, the card has the opening of the last reply.
+fn card(call: &Call, namer: &Namer, choice: &Choice, start: &Start) -> Option<String> {
+    let cleared = match (start, choice.card.first()) {
+        (Start::Clear { .. }, Some(thread)) => {
+            Contents::of_thread(call.env, namer.project, thread, None)
+        }
+        _ => Contents::default(),
+    };
+    namer.card(&choice.card, cleared.last_reply(), call.client.cap)
+}
+
+/// The thread that was chosen, if any of it can be read.
+fn whole(
+    call: &Call,
+    survey: &Survey,
+    choice: &Choice,
+    compacted: Option<&Session>,
+) -> Option<(Thread, Contents)> {
+    let mut thread = choice.whole?.clone();
+    survey.drop_tied_ends(&mut thread);
+    if let Some(session) = compacted {
+        drop_outdated(&mut thread, &session.cycle);
+    }
+    let contents = Contents::of_thread(call.env, survey.project, &thread, choice.beside);
+    (!contents.is_empty()).then_some((thread, contents))
+}
+
+/// The client has just given its own summary, which makes any older checkpoint out of date.
+fn drop_outdated(thread: &mut Thread, cycle: &Cycle) {
+    thread.records.retain(|record| match record.kind {
+        Kind::Snapshot => true,
+        Kind::Checkpoint | Kind::Summary => cycle.checkpoint.as_ref() == Some(&record.id),
+        Kind::Handoff | Kind::Notes => !thread.is_done,
+    });
+}
