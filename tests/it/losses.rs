@@ -20,6 +20,12 @@ fn a_labelled_credential_is_neither_stored_nor_filed_in_any_syntax() {
         "web:{}@tcp(mysql:3306)/shop",
         "contraseña: {}",
         "密码：{}",
+        "| User | Password |\n|---|---|\n| ana | {} |",
+        "name,token\nci,{}",
+        "echo {} | docker login --password-stdin",
+        "<key>APIKey</key>\n<string>{}</string>",
+        "Datenbankpasswort: {}",
+        "db:5432:shop:web:{}",
     ];
     let sandbox = Sandbox::new();
     let mut session = sandbox.session();
@@ -43,6 +49,9 @@ fn saying_where_a_credential_is_kept_passes() {
     for line in [
         "Password: 1Password vault",
         "secret: Uint8Array",
+        "密码问题已在 3cf1a62 修复",
+        "| Hash the password | 3cf1a62 |",
+        "password = getDbPasswordV2()",
         "token: arn:aws:ssm:us-east-1:000011112222:parameter/shop-Xy12Ab",
         "secret: k8s-shop-creds",
         "PWD=/srv/shop2/releases/20270128",
@@ -114,6 +123,17 @@ fn forget_finds_a_snapshot_that_moved_into_a_worktree() {
     sandbox.hook("save-handoff", "a", json!({ "cwd": sandbox.root.join("tree") })).ok();
     sandbox.handoff(&["forget", sandbox.list()[0]["id"].as_str().unwrap()]).ok();
     lacks!(sandbox.stored(), "Words to take back");
+}
+
+#[test]
+fn forget_deletes_a_shared_handoff_from_every_worktree() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("handoff init --shared && echo '# Regret' | handoff save && git add -A && git commit -qm it");
+    sandbox.sh("git worktree add -q ../tree");
+    sandbox.session_at("../tree").end();
+    sandbox.handoff(&["forget", "regret"]).ok();
+    let in_tree: String = sandbox.tree("../tree/thoughts").into_values().collect();
+    lacks!(sandbox.stored() + &in_tree, "# Regret");
 }
 
 #[test]

@@ -292,6 +292,49 @@ fn an_ambiguous_name_lists_the_threads_and_changes_nothing() {
 }
 
 #[test]
+fn a_name_does_not_match_within_a_word_or_a_number() {
+    let sandbox = Sandbox::new();
+    sandbox.save("# ENG-123 rapid import");
+    for name in ["api", "ENG-12"] {
+        has!(sandbox.handoff(&["done", name]).fails(1), "no thread");
+    }
+    has!(sandbox.handoff(&["done", "eng-123", "rap"]).ok(), "Closed");
+}
+
+#[test]
+fn work_stays_where_it_was_done_when_the_branch_is_switched_before_the_exit() {
+    for place in ["-b feature", "--detach"] {
+        let sandbox = Sandbox::new();
+        sandbox.sh(&format!("git checkout -q {place} && sleep 0.02"));
+        let mut session = sandbox.session();
+        session.unfinished("Fix the totals");
+        if place == "--detach" {
+            session.end();
+        }
+        sandbox.sh("sleep 0.02 && git checkout -q main");
+        if place != "--detach" {
+            session.end();
+        }
+        lacks!(sandbox.briefing(), OPENING);
+        sandbox.sh(&format!("git checkout -q {}", place.trim_start_matches("-b ")));
+        has!(sandbox.briefing(), "rounds_down");
+    }
+}
+
+#[test]
+fn a_rule_from_before_done_comes_back_after_a_compaction() {
+    let sandbox = Sandbox::new();
+    let mut session = sandbox.session();
+    session.unfinished("Fix the totals. Never push.");
+    session.handoff(&["done"]).ok();
+    sandbox.sh("sleep 0.01");
+    session.user("Now the docs").edit("docs.md");
+    let briefing = session.compact("");
+    has!(briefing, "Never push", "Now the docs");
+    lacks!(briefing, "rounds_down");
+}
+
+#[test]
 fn two_sessions_on_one_thread_lose_no_note() {
     let sandbox = Sandbox::new();
     sandbox.save(&draft("Exports", "Stream the rows"));

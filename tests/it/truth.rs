@@ -106,6 +106,32 @@ fn a_failure_that_was_put_right_is_not_failing() {
 }
 
 #[test]
+fn a_run_that_did_not_repeat_the_failing_tests_does_not_clear_them() {
+    for (failed, passed, output) in [
+        ("pytest", "pytest > log 2>&1 &", ""),
+        ("cargo test", "cargo test --no-run", ""),
+        ("cargo test -- --ignored", "cargo test", ""),
+        ("go test -race ./...", "go test ./...", ""),
+        ("npx playwright test", "npm test", ""),
+        ("pytest", "./check_links.py", "40 passed, 0 failed"),
+    ] {
+        let briefing = after_running(&[(failed, 1, FAILED), (passed, 0, output)]);
+        let listed = briefing.split("## Conversation").next().unwrap();
+        has!(listed, format!("- `{failed}`"));
+    }
+}
+
+#[test]
+fn failures_that_are_not_a_checks_are_not_failing() {
+    for run in [
+        ("pytest && git push", 1, "12 passed in 0.4s\nerror: failed to push some refs"),
+        ("./import.py users.csv", 0, "118 passed, 2 failed validation"),
+    ] {
+        lacks!(after_running(&[run]), "Failing");
+    }
+}
+
+#[test]
 fn a_check_belongs_to_its_directory() {
     let runs = [
         ("cd web && npm test", 1, "FAIL src/cart.test.js\nTests: 1 failed"),

@@ -29,6 +29,11 @@ const CONTEXTS: &[(&str, &[&str], Detector)] = &[
     ("command-password", &["mysql ", "mysqldump ", "mariadb "], |text, at| flag(text, at, " -p")),
     ("command-password", &["sshpass", " login ", "mongosh"], |text, at| flag(text, at, " -p ")),
     ("command-password", &["sqlcmd"], |text, at| flag(text, at, " -P ")),
+    ("command-password", &["ldap"], |text, at| flag(text, at, " -w ")),
+    ("command-password", &["openssl enc"], |text, at| flag(text, at, " -k ")),
+    ("command-password", &["ConvertTo-SecureString "], random_argument),
+    ("command-password", &["echo "], piped),
+    ("pgpass", &[":5432:", ":*:"], pgpass),
     ("command-password", &["redis-cli"], |text, at| flag(text, at, " -a ")),
 ];
 
@@ -161,6 +166,27 @@ fn user_and_password(text: &str, at: usize) -> Option<Range<usize>> {
     let is_user = !text[word.start..span.start].contains(['%', '/']);
     (is_user && (value::is_password(password) || (after_curl && !value::is_placeholder(password))))
         .then_some(span)
+}
+
+/// An argument that looks like a password, after any `user:`.
+fn random_argument(text: &str, at: usize) -> Option<Range<usize>> {
+    let word = argument(text, at);
+    let value = text[word.clone()].rsplit(':').next()?;
+    let is_secret = value::is_plainly_random(value) || value::is_strong_password(value);
+    (is_secret && !text[word.clone()].contains(' ')).then_some(word.end - value.len()..word.end)
+}
+
+/// Tools ask for a credential on stdin, to keep it off their own command line.
+fn piped(text: &str, at: usize) -> Option<Range<usize>> {
+    let at = if text[at..].starts_with("-n ") { at + 3 } else { at };
+    let span = argument(text, at);
+    let is_piped = text[span.end..].trim_start_matches(['"', '\'', ' ']).starts_with("| ");
+    if is_piped { random_argument(text, at) } else { None }
+}
+
+/// `host:port:database:user:password`
+fn pgpass(text: &str, at: usize) -> Option<Range<usize>> {
+    if text[argument(text, at)].contains(':') { random_argument(text, at) } else { None }
 }
 
 fn flag(text: &str, at: usize, flag: &str) -> Option<Range<usize>> {

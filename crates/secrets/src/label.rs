@@ -141,14 +141,24 @@ fn kind_of(word: &str) -> Option<Kind> {
     lower.make_ascii_lowercase();
     let ends_with = |endings: &[&[u8]]| endings.iter().any(|ending| lower.ends_with(ending));
     match &*lower {
-        b"pw" | b"pwd" | b"passwords" | b"passcode" | b"passwort" | b"kennwort" | b"senha"
+        b"pw" | b"pwd" | b"passwords" | b"passcode" | b"storepass" | b"keypass" | b"senha"
         | b"passe" | b"mdp" | b"contrasena" | b"clave" | b"sandi" | b"wachtwoord" | b"parola"
         | b"identified" | b"requirepass" => Some(Kind::Password),
         b"credential" | b"credentials" | b"creds" | b"authorization" | b"jeton" | b"chave"
-        | b"secreto" | b"segredo" | b"kunci" | b"psk" => Some(Kind::Token),
+        | b"secreto" | b"segredo" | b"kunci" | b"psk" | b"zugangsdaten" => Some(Kind::Token),
         b"key" | b"pass" | b"auth" | b"pat" | b"login" => Some(Kind::Vague),
         _ if lower.len() < 5 => None,
-        _ if ends_with(&[b"password", b"passwd", b"passphrase", b"secret"]) => Some(Kind::Password),
+        _ if ends_with(&[
+            b"password",
+            b"passwd",
+            b"passphrase",
+            b"secret",
+            b"passwort",
+            b"kennwort",
+        ]) =>
+        {
+            Some(Kind::Password)
+        }
         _ if ends_with(&[b"token", b"apikey", b"secretkey", b"accesskey"]) => Some(Kind::Token),
         _ if word.ends_with("PASS") && word != "BYPASS" => Some(Kind::Password),
         _ => None,

@@ -7,7 +7,7 @@ use std::ops::Range;
 use crate::finding::{Certainty, Finding};
 use crate::label::{self, Kind, Label};
 use crate::text::{run_end, window};
-use crate::value;
+use crate::{columns, value};
 
 /// How far from its label a value is looked for, in bytes, words and line breaks.
 const REACH: usize = 400;
@@ -24,7 +24,7 @@ const LINKS: &[&str] = &[
 #[rustfmt::skip]
 const IDENTIFIERS: &[&str] = &[
     "commit", "sha", "hash", "id", "digest", "fingerprint", "session", "run", "request", "branch",
-    "see", "in", "at", "integrity", "address", "etag", "version",
+    "see", "in", "at", "integrity", "address", "etag", "version", "pod", "container", "customer",
 ];
 
 /// What could be a value: a quoted string, or a run of visible ASCII.
@@ -35,7 +35,15 @@ struct Word {
 
 pub fn find(text: &str, found: &mut Vec<Finding>) {
     let mut done = 0;
+    let mut table = 0..0;
     for label in label::find(text) {
+        // The rows of a table are read once for each label in its header, and not again.
+        if !table.contains(&label.span.start)
+            && let Some(end) = columns::find(text, &label, found)
+        {
+            let header_end = text[label.span.end..end].find('\n');
+            table = header_end.map_or(end, |length| label.span.end + length)..end;
+        }
         if label.span.start < done {
             continue;
         }
@@ -66,7 +74,15 @@ fn value_after(text: &str, label: &Label) -> Option<Range<usize>> {
             // The value of some other name.
             return None;
         }
+        // Words in another script are part of the gap, and more than a particle is a sentence.
+        if gap.chars().filter(|c| !c.is_ascii() && c.is_alphabetic()).count() > 2 {
+            is_adjacent = false;
+            is_linked = gap.trim_end().ends_with([':', '：', '=', '是', 'は']);
+        }
         let candidate = &text[word.span.clone()];
+        if value::could_be_commit(candidate) && !is_assignment(gap, previous) {
+            return None;
+        }
         let is_value = if is_adjacent && is_linked && !gap.starts_with(['.', '/', '(']) {
             let is_literal = word.is_quoted || gap == "=";
             is_assigned_value(label.kind, candidate, is_literal, breaks == 0 && !gap.contains(','))
@@ -88,6 +104,16 @@ fn value_after(text: &str, label: &Label) -> Option<Range<usize>> {
         at = word.span.end;
     }
     None
+}
+
+/// Whether the text says outright that what follows is the value.
+fn is_assignment(gap: &str, previous: &str) -> bool {
+    let is_particle = gap.chars().filter(|c| !c.is_ascii() && c.is_alphabetic()).count() <= 2;
+    gap.contains([':', '：', '=', '>', '"', '\''])
+        || (!gap.is_ascii() && is_particle)
+        || (gap == " " && previous.is_empty())
+        || LINKS.iter().any(|link| previous.eq_ignore_ascii_case(link))
+        || introduces_value(previous)
 }
 
 /// The language of a code fence, or the key under which a pair has its value.
@@ -150,7 +176,9 @@ fn next_word(text: &str, from: usize, limit: usize) -> Option<Word> {
                 return Some(Word { span: inner..inner + quoted.len(), is_quoted: byte != b'`' });
             }
         }
-        if byte == b'\\' && matches!(bytes.get(at + 1), Some(b'n' | b't')) {
+        if let Some(tag) = xml_tag_length(&bytes[at..limit]) {
+            at += tag - 1;
+        } else if byte == b'\\' && matches!(bytes.get(at + 1), Some(b'n' | b't')) {
             at += 1;
         } else if byte.is_ascii_alphanumeric() || opens_word(&bytes[at..]) {
             return Some(Word {
@@ -160,6 +188,12 @@ fn next_word(text: &str, from: usize, limit: usize) -> Option<Word> {
         }
         at += 1;
     }
+}
+
+/// The tags between a name and its value. Any other is more likely a placeholder.
+fn xml_tag_length(rest: &[u8]) -> Option<usize> {
+    let tags = ["</key>", "</name>", "<string>", "<value>"];
+    tags.iter().find(|tag| rest.starts_with(tag.as_bytes())).map(|tag| tag.len())
 }
 
 /// Placeholders, paths and passwords may start with a symbol.

@@ -4,6 +4,7 @@
 //! every detector asks for two things: a place where credentials go, and a value that looks like
 //! one. Scanning takes linear time, and no pattern is compiled until the text gives a reason to.
 
+mod columns;
 mod contexts;
 mod finding;
 mod label;

@@ -73,7 +73,7 @@ pub(crate) fn is_random(value: &str) -> bool {
 /// Whether `value` names or points to something: a URL, a path, an algorithm or a piece of code.
 fn is_reference(value: &str) -> bool {
     let is_path = value.starts_with(['/', '~', '.']) && !is_random(value);
-    let is_code = value.contains(['(', '[', '<']) && !is_random(value);
+    let is_code = value.ends_with("()") || (value.contains(['(', '[', '<']) && !is_random(value));
     let has_extension = value.rsplit_once('.').is_some_and(|(_, extension)| {
         (1..=4).contains(&extension.len()) && extension.bytes().all(|b| b.is_ascii_lowercase())
     });
@@ -128,6 +128,12 @@ pub(crate) fn is_plainly_random(value: &str) -> bool {
         && is_jumbled
         && !is_name_with_number(value)
         && (!is_reference(value) || (marks >= 3 && longest >= 6 && !value.contains("://")))
+}
+
+/// A commit's id, in full or abbreviated.
+pub(crate) fn could_be_commit(value: &str) -> bool {
+    matches!(value.len(), 7..=12 | 40)
+        && value.bytes().all(|b| matches!(b, b'0'..=b'9' | b'a'..=b'f'))
 }
 
 fn is_commit_or_hash(part: &str) -> bool {

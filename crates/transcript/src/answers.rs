@@ -100,10 +100,11 @@ fn option<'a>(reply: &'a str, label: &str) -> Option<&'a str> {
 
 /// The "2" of "2. …", "**(2)** …" or "### Option 2: …".
 fn line_label(line: &str) -> Option<&str> {
-    let line = line.trim_start_matches(['#', '*', '-', '(', ' ']);
+    let line = line.trim_start_matches(['#', '*', '-', '(', '|', ' ']);
     let named = line.strip_prefix("Option ");
     let (label, rest) = named.unwrap_or(line).split_at_checked(1)?;
-    let is_closed = rest.starts_with(['.', ')', ':', '*']) && rest[1..].starts_with([' ', '*']);
+    let is_closed = rest.starts_with(" |")
+        || (rest.starts_with(['.', ')', ':', '*']) && rest[1..].starts_with([' ', '*']));
     (is_closed || (named.is_some() && rest.starts_with(' '))).then_some(label)
 }
 
@@ -131,6 +132,11 @@ mod tests {
                 Some("Shall I also delete the old importer?"),
             ),
             ("Shall I delete the old importer?", "Rename the ledger module to books", None),
+            (
+                "| A | Redis |\n| B | Postgres |\n\nShall I use Redis?",
+                "B",
+                Some("| B | Postgres |"),
+            ),
             ("Done. Anything else?", "no", None),
             ("Done.", "thanks", None),
         ];

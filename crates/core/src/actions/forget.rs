@@ -10,13 +10,15 @@ use crate::sys::{Environment, Result, disk, paths};
 /// Returns the files that were deleted. A record may have been in any of the repository's stores.
 pub fn forget(env: &Environment, survey: &Survey, record: &Record) -> Result<Vec<PathBuf>> {
     survey.project.make_store(env)?;
+    // Its file may be gone by the time that the last store is searched.
+    let document = if record.kind == Kind::Snapshot { None } else { Some(record.read()?) };
     let mut deleted = Vec::new();
     for project in survey.projects() {
         let _lock = project.store.lock()?;
         let all = records::all(env, project, true);
-        let mut paths = match record.kind {
-            Kind::Snapshot => snapshot_files(project, &all, record)?,
-            _ => document_files(env, project, &all, record)?,
+        let mut paths = match &document {
+            None => snapshot_files(project, &all, record)?,
+            Some(document) => document_files(env, project, &all, record, document)?,
         };
         paths.retain(|path| path.symlink_metadata().is_ok());
         if record.kind == Kind::Snapshot || !paths.is_empty() {
@@ -61,6 +63,7 @@ fn document_files(
     project: &Project,
     all: &[Record],
     record: &Record,
+    later: &Handoff,
 ) -> Result<Vec<PathBuf>> {
     let is_own_store = record.place.store == project.store;
     let is_same = |other: &&Record| {
@@ -74,7 +77,6 @@ fn document_files(
     }
 
     // A copy may have been made under an earlier name, or of an earlier text.
-    let later = Handoff::read(&record.path)?;
     let filed = later.meta.time;
     for copy in disk::files(&project.store.archive(), |name| paths::is_markdown(name))? {
         let key = paths::file_name(&copy.path);

@@ -89,7 +89,8 @@ impl<'a> Survey<'a> {
 
     pub fn situation<'t>(&self, start: Start, threads: &'t [Thread]) -> Situation<'t> {
         let env = self.env;
-        let branch = self.project.position().branch;
+        let position = self.project.position();
+        let branch = position.branch.or(position.head.map(|_| records::DETACHED.to_owned()));
         Situation {
             start,
             threads,

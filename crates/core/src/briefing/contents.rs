@@ -5,9 +5,10 @@ use super::outline;
 use super::work::{self, Work};
 use crate::Time;
 use crate::project::Project;
+use crate::records::snapshot::{self, Earlier};
 use crate::records::{Handoff, Kind, LooseEnd, Record, Snapshot};
-use crate::session::Tie;
-use crate::sys::{Environment, Result};
+use crate::session::{self, Session, Tie};
+use crate::sys::{Environment, Result, disk};
 use crate::text;
 use crate::thread::Thread;
 
@@ -86,6 +87,20 @@ impl Contents {
             self.documents.push(Document { record: record.clone(), handoff, text, place });
         }
         Ok(())
+    }
+
+    /// What the user said in `session` before it turned to this work. Their rules still hold there.
+    pub fn add_earlier_words(&mut self, env: &Environment, project: &Project, session: &Session) {
+        let Some(first) = self.snapshots.first_mut() else { return };
+        for key in (0..session.part).map(|part| session::part_key(&session.id, part)) {
+            let read = disk::if_present(Snapshot::read(&snapshot::path(&project.store, &key)));
+            if let Some(Snapshot { summary, digest, .. }) = env.or_report(read).flatten() {
+                let mut words = digest.words;
+                // They all come before this work's own.
+                words.iter_mut().for_each(|words| words.order = 0);
+                first.earlier.push(Earlier { session: key, active: summary.active, words });
+            }
+        }
     }
 
     pub fn is_empty(&self) -> bool {

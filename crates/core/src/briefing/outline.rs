@@ -1,7 +1,5 @@
 //! What a handoff's sections are for, by their headings. Next steps usually lie far down.
 
-use chrono::NaiveDate;
-
 use crate::text::markdown::{self, Section};
 use crate::text::{self, dates};
 
@@ -123,24 +121,26 @@ fn ages(sections: &[Section]) -> Vec<Option<usize>> {
             .zip(&dates)
             .enumerate()
             .filter(move |(_, (section, _))| section.level == level);
-        Vec::from_iter(headings.filter_map(|(index, (_, date))| Some(((*date)?, index))))
+        Vec::from_iter(headings.filter_map(|(index, (_, date))| Some((date.clone()?, index))))
     };
     let mut ages = vec![None; sections.len()];
-    let Some(mut entries): Option<Vec<(NaiveDate, usize)>> =
+    let Some(mut entries): Option<Vec<(dates::Stamp, usize)>> =
         (1..=7).map(at_level).find(|entries| entries.len() >= 2)
     else {
         return ages;
     };
-    // Entries of one day follow the order of the file.
+    // Entries that are stamped alike follow the order of the file.
     if entries[0].0 <= entries[entries.len() - 1].0 {
         entries.reverse();
     }
-    entries.sort_by_key(|(date, _)| std::cmp::Reverse(*date));
+    entries.sort_by(|a, b| b.0.cmp(&a.0));
     for (age, (_, start)) in entries.into_iter().enumerate() {
-        let within = sections[start + 1..]
-            .iter()
-            .take_while(|section| section.level > sections[start].level)
-            .count();
+        // A date in bold may stand over headings of any level.
+        let is_within = |index: &usize| match sections[start].level {
+            7 => dates[*index].is_none(),
+            level => sections[*index].level > level,
+        };
+        let within = (start + 1..sections.len()).take_while(is_within).count();
         ages[start..=start + within].fill(Some(age));
     }
     ages

@@ -62,7 +62,9 @@ impl Scene<'_> {
             checked_nothing: digest.checks.is_empty(),
             continues: None,
         };
-        let Position { branch, head } = self.position(repo, &digest, disk::modified(transcript));
+        // A client adds records as it exits.
+        let last_event = digest.ended.unwrap_or(disk::modified(transcript));
+        let Position { branch, head } = self.position(repo, &digest, last_event);
         let summary = Summary {
             session: session.id.clone(),
             part: session.part,
@@ -88,9 +90,11 @@ impl Scene<'_> {
         }
     }
 
-    /// After a crash the repository may have moved on, and that is drift to report.
-    fn position(&self, repo: Option<&Repo>, digest: &Digest, last_written: Time) -> Position {
-        if self.moment == Moment::Live && self.project.root.exists() {
+    /// The repository may have moved on since the session's last event, and that is drift.
+    fn position(&self, repo: Option<&Repo>, digest: &Digest, last_event: Time) -> Position {
+        let checkout = self.project.checkout.as_ref();
+        let has_switched = checkout.is_some_and(|checkout| checkout.has_switched_since(last_event));
+        if self.moment == Moment::Live && self.project.root.exists() && !has_switched {
             return self.project.position();
         }
         let recorded = digest.branches.last().map(|branch| &**branch);
@@ -99,7 +103,7 @@ impl Scene<'_> {
             branch: recorded
                 .map(str::to_owned)
                 .or_else(|| repo.and_then(|_| self.project.position().branch)),
-            head: repo.and_then(|repo| repo.commit_at(recorded, last_written)),
+            head: repo.and_then(|repo| repo.commit_at(recorded, last_event)),
         }
     }
 }

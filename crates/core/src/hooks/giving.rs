@@ -78,7 +78,10 @@ fn whole(
     if let Some(session) = compacted {
         drop_outdated(&mut thread, &session.cycle);
     }
-    let contents = Contents::of_thread(call.env, survey.project, &thread, choice.beside);
+    let mut contents = Contents::of_thread(call.env, survey.project, &thread, choice.beside);
+    if let Some(session) = compacted {
+        contents.add_earlier_words(call.env, survey.project, session);
+    }
     (!contents.is_empty()).then_some((thread, contents))
 }
 

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::{Document, Handoff, Kind, Place, Record, Summary, dating, key};
+use super::{DETACHED, Document, Handoff, Kind, Place, Record, Summary, dating, key};
 use crate::project::{Project, Store, follow_links};
 use crate::sys::disk::{self, Listed};
 use crate::sys::{Environment, Error, IoContext, Result, paths};
@@ -265,7 +265,7 @@ impl Record {
             path: path.to_owned(),
             title: summary.title.to_string(),
             time: summary.active,
-            branch: summary.branch.clone(),
+            branch: summary.branch.clone().or(summary.head.as_ref().map(|_| DETACHED.to_owned())),
             session: Some(summary.session.clone()),
             thread: summary.thread.clone(),
             work: Some(summary.work.clone()),

@@ -22,6 +22,9 @@ use crate::project::Store;
 use crate::sys::paths;
 use crate::sys::{Result, disk};
 
+/// Stands for the branch of work that was done on none.
+pub const DETACHED: &str = "HEAD";
+
 /// All that can be said of a record without reading it again.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]

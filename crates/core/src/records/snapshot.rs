@@ -92,7 +92,7 @@ pub struct Snapshot {
     pub summary: Summary,
     /// Its paths are relative to the project, where they lie within it.
     pub digest: Digest,
-    /// In version 1, the words of the sessions that it continued, the oldest first.
+    /// Words from before it, the oldest first. Only version 1 stored any.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub earlier: Vec<Earlier>,
     /// How many files had uncommitted changes, whoever made them, and how many were its own.

@@ -47,7 +47,7 @@ impl<'n> Name<'n> {
             By::Ticket => false,
             By::Title => !self.words.is_empty() && text::dashed(title) == self.words,
             By::StartOfId => self.typed.len() >= 4 && id.starts_with(self.typed),
-            By::PartOfTitle => !self.words.is_empty() && text::dashed(title).contains(&self.words),
+            By::PartOfTitle => starts_a_word_of(&text::dashed(title), &self.words),
         }
     }
 
@@ -85,6 +85,18 @@ impl<'n> Name<'n> {
             "`handoff list` shows their ids",
         )
     }
+}
+
+/// "api" is not in "rapid", nor "eng-12" in "eng-123". A script without spaces matches anywhere.
+fn starts_a_word_of(title: &str, words: &str) -> bool {
+    let is_digit = |c: char| c.is_ascii_digit();
+    let is_word = |(at, _): (usize, &str)| {
+        let follows_letter = title[..at].ends_with(|c: char| c.is_ascii_alphanumeric());
+        let splits_number =
+            words.ends_with(is_digit) && title[at + words.len()..].starts_with(is_digit);
+        !follows_letter && !splits_number
+    };
+    !words.is_empty() && title.match_indices(words).any(is_word)
 }
 
 /// The one thread that `name` means. Open work counts before what is done.

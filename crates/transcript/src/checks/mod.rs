@@ -112,17 +112,21 @@ pub fn judge(execution: &Execution, at: Option<Time>) -> Verdict {
     if !is_known && output::may_tell_of_tests(execution.output) {
         runs = unknown_runner(script, execution.cwd);
     }
+    let runners: Vec<usize> = runs.iter().map(|(index, _)| *index).collect();
+    let is_waited_for = script.commands.iter().any(|command| command.program() == "wait");
+    runs.retain(|(index, _)| is_waited_for || script.commands[*index].then != Then::Background);
     if runs.is_empty() {
-        return Verdict::default();
+        return Verdict { checks: Vec::new(), runners };
     }
     let is_trusted = is_known && runs.iter().all(|(index, _)| status_vouches(execution, *index));
     let output = if is_trusted { "".into() } else { text::clean(execution.output) };
     let is_rerun = runs.iter().rev().skip(1).any(|(_, runner)| *runner == runs[runs.len() - 1].1);
     let report = Report::of(&output, is_rerun);
-    if !is_known && !report.has_test_summary {
+    // A program that counts failures and succeeds is no test runner.
+    let is_content = report.failed && status_vouches(execution, runs[0].0);
+    if !is_known && (!report.has_test_summary || is_content) {
         return Verdict::default();
     }
-    let runners = runs.iter().map(|(index, _)| *index).collect();
     Verdict { checks: outcomes(execution, runs, &report, at), runners }
 }
 
@@ -155,7 +159,14 @@ fn outcomes(
     let has_failed = run.succeeded() == Some(false) && ends_the_script;
     let is_only_tests = runs.iter().all(|(_, runner)| runner.kind == Kind::Test);
     let others_failed = has_failed && !is_only_tests;
-    if report.failed || (has_failed && !report.passed) || others_failed {
+    // After tests that passed, an error is that of whatever ran next.
+    let is_anothers =
+        is_only_tests && report.tests_passed && !report.tests_failed && !ends_the_script;
+    let is_piped = runs.iter().any(|(index, _)| commands[*index].then == Then::Pipe);
+    if (report.failed && (!is_anothers || is_piped))
+        || (has_failed && !report.passed)
+        || others_failed
+    {
         // A cross alone may be a linter's.
         let tests_failed = report.tests_failed && report.has_test_summary;
         let is_suspect = |runner: &Runner| match runner.kind {
@@ -170,7 +181,8 @@ fn outcomes(
     // Behind a pipe, silence is how a build or a linter passes. Tests have to say so.
     runs.retain(|(index, runner)| {
         let next = commands.get(index + 1).map(|next| next.program());
-        let is_quiet = runner.kind != Kind::Test && !commands[*index].is_redirected();
+        let is_quiet =
+            runner.kind != Kind::Test && !commands[*index].is_redirected() && !report.sounds_bad();
         let is_fine = run.succeeded() != Some(false) || matches!(next, Some("grep" | "rg"));
         status_vouches(run, *index) || report.passed || (is_quiet && is_fine)
     });

@@ -46,6 +46,9 @@ const STARTS: &[(&str, Line)] = &[
     ("● ", Line::Failure),
     ("rspec ./", Line::Failure),
     ("Failed! ", Line::Tally),
+    ("FAILURES!", Line::Tally),
+    ("Failed tasks:", Line::Error),
+    ("error • ", Line::Error),
     ("test result: FAILED", Line::Tally),
     ("test result: ok", Line::TestsPassed),
     ("error: no such command", Line::NeverRan),
@@ -161,6 +164,15 @@ impl<'o> Report<'o> {
         }
     }
 
+    /// Whether it speaks of errors, though in no form that is known.
+    pub fn sounds_bad(&self) -> bool {
+        let is_bad = |line: &str| {
+            let line = line.trim_start();
+            ["error", "Error", "ERROR", "Failed"].iter().any(|word| line.starts_with(word))
+        };
+        self.output.lines().any(is_bad)
+    }
+
     /// The lines that name the failure, in order; where none does, the last few.
     pub fn excerpt(&self) -> Vec<Masked> {
         let errors = if self.tests_failed { 0 } else { 5 };
@@ -238,6 +250,17 @@ fn classify(line: &str) -> Option<Line> {
         {
             Line::Failure
         }
+        _ if line.contains(" FAILED in ")
+            || line.ends_with("FAILED ***")
+            || line.ends_with(" [E]") =>
+        {
+            Line::Failure
+        }
+        _ if line.ends_with("Some tests failed.") => Line::Tally,
+        _ if line.ends_with("All tests passed!") => Line::TestsPassed,
+        _ if line.ends_with("...Failed") => Line::Error,
+        _ if line.contains(" › ") && line.contains(") [") => Line::Failure,
+        _ if line.contains(" › ") && line.starts_with('[') => Line::Detail,
         _ if line.starts_with("Failed ") && line.ends_with("s]") => Line::Failure,
         _ if numbered
             .is_some_and(|(_, name)| name.starts_with("test ") || name.starts_with("doctest ")) =>

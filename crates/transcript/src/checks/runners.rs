@@ -34,6 +34,7 @@ const TOOLS: &[(&str, Kind, &[&str])] = &[
     ("c", Build, &["gcc", "g++", "cc", "c++", "clang", "clang++"]),
     ("php", Test, &["phpunit", "pest"]),
     ("php", Types, &["phpstan"]),
+    (ANY, Lint, &["pre-commit", "prek"]),
     ("shell", Test, &["bats"]),
     ("shell", Lint, &["shellcheck"]),
 ];
@@ -92,6 +93,10 @@ const PACKAGE_OPTIONS: &[&str] = &["-p", "--package", "-pl", "--workspace", "-w"
 const DIR_OPTIONS: &[&str] = &["-C", "--prefix", "--dir", "--cwd"];
 const NARROWING_FLAGS: &[&str] =
     &["--lib", "--doc", "--lf", "--last-failed", "--failed", "--only-failures"];
+/// These make a run check what the usual one does not, so the usual one cannot clear it.
+const WIDENING_FLAGS: &[&str] = &["-race", "-tags", "--ignored", "--include-ignored"];
+/// With one of these, the tests are only built.
+const SKIPPING_FLAGS: &[&str] = &["--no-run", "-DskipTests"];
 /// Other options that take a value.
 #[rustfmt::skip]
 const VALUED: &[&str] = &[
@@ -149,6 +154,11 @@ impl Runner {
         let mut scope = Arguments::read(command, dir).into_scope();
         // Its words are its own verbs, as likely as not.
         scope.filters.retain(|filter| filter.starts_with('-'));
+        // Only a name such as `run_tests` or `ci` says that it stands for the other runners.
+        let mut words = command.words.iter().flat_map(|word| word.split(['-', '_', '.', ':', '/']));
+        if !words.any(|word| kind_named(word) == Some(Test)) {
+            scope.filters.push(command.program().to_owned());
+        }
         Some(Self { language: ANY, kind: Test, scope })
     }
 
@@ -220,6 +230,16 @@ impl<'c> Arguments<'c> {
                 _ if SELECTORS.contains(&option) => {
                     scope.filters.extend(value().map(|value| format!("{option} {value}")));
                 }
+                _ if WIDENING_FLAGS.contains(&option) => {
+                    scope.extras.push(option.to_owned());
+                    if option == "-tags" {
+                        value();
+                    }
+                }
+                ("gradle" | "gradlew", "-x") => {
+                    scope.filters.extend(value().map(|task| format!("-x {task}")))
+                }
+                ("nx", "-t" | "--target" | "--targets") => operands.extend(value()),
                 _ if NARROWING_FLAGS.contains(&word) => scope.filters.push(word.to_owned()),
                 _ if VALUED.contains(&option) => drop(value()),
                 _ if attached.is_some() || word.starts_with(['-', '+']) => {}
@@ -236,7 +256,7 @@ impl<'c> Arguments<'c> {
         let has = |flag: &str| command.arguments().any(|word| word == flag);
         let runs_programs = matches!(program, "cargo" | "go" | "dotnet" | "swift" | "dart" | "zig");
         let is_prelude = |word: &&&str| match **word {
-            "clean" => true,
+            "clean" | "run-many" | "affected" => true,
             "run" | "run-script" | "task" | "exec" | "r" => !runs_programs,
             _ => false,
         };
@@ -269,12 +289,18 @@ impl<'c> Arguments<'c> {
         if kind == Test && (name != first || name != target) && !is_whole_suite {
             self.scope.filters.push(target.to_owned());
         }
-        Some(if kind == Test && has("-DskipTests") { Build } else { kind })
+        // Browser tests are a suite of their own.
+        if program == "playwright" || name.contains("e2e") {
+            self.scope.extras.push("e2e".to_owned());
+        }
+        Some(if kind == Test && SKIPPING_FLAGS.iter().any(|flag| has(flag)) { Build } else { kind })
     }
 
     fn into_scope(mut self) -> Scope {
         for operand in self.operands {
-            let operand = operand.trim_end_matches("/...").trim_end_matches('/');
+            // Bazel names the workspace's root `//`.
+            let operand =
+                operand.trim_start_matches("//").trim_end_matches("/...").trim_end_matches('/');
             if EVERYTHING.contains(&operand.trim_start_matches("./")) {
                 continue;
             }

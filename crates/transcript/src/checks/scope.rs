@@ -17,11 +17,16 @@ pub struct Scope {
     pub paths: Vec<String>,
     /// Patterns, test names and the like.
     pub filters: Vec<String>,
+    /// What it checks that a plain run does not.
+    pub extras: Vec<String>,
 }
 
 impl Scope {
     /// How much of `earlier` this run covers.
     pub fn overlap(&self, earlier: &Self) -> Overlap {
+        if earlier.extras.iter().any(|extra| !self.extras.contains(extra)) {
+            return Overlap::None;
+        }
         let places = compare(self.places(), earlier.places());
         let filters = match compare(&self.filters, &earlier.filters) {
             // Two filters may well select the same test.

@@ -68,10 +68,9 @@ impl ShellCall {
     pub fn script(&self) -> &Script {
         self.script.get_or_init(|| {
             let script = Script::parse(self.source.source());
-            // A credential on the line after its label would be kept as a command of its own.
-            let runs_later_lines = self.source.source().contains('\n')
-                && script.commands.iter().skip(1).any(|command| !command.is_plumbing());
-            if runs_later_lines { Script::parse(&self.source) } else { script }
+            // Splitting could part a credential from the label by which the mask knows it.
+            let runs_later_parts = script.commands.iter().skip(1).any(|part| !part.is_plumbing());
+            if runs_later_parts { Script::parse(&self.source) } else { script }
         })
     }
 

@@ -52,7 +52,8 @@ pub enum Then {
     End,
     And,
     Pipe,
-    /// `;`, `||`, `&` or a new line: whatever comes next decides the exit status.
+    Background,
+    /// `;`, `||` or a new line: whatever comes next decides the exit status.
     Regardless,
 }
 

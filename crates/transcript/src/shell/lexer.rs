@@ -39,7 +39,7 @@ pub fn split(source: &str) -> Vec<Command> {
         lexer.at += lexer.step();
     }
     lexer.end_command(Then::End);
-    if let Some(last) = lexer.done.last_mut() {
+    if let Some(last) = lexer.done.last_mut().filter(|last| last.then != Then::Background) {
         last.then = Then::End;
     }
     lexer.done
@@ -66,7 +66,8 @@ impl Lexer<'_> {
                 return 2;
             }
             [b'|', ..] => self.end_command(Then::Pipe),
-            [b'&' | b';', ..] => self.end_command(Then::Regardless),
+            [b'&', ..] => self.end_command(Then::Background),
+            [b';', ..] => self.end_command(Then::Regardless),
             [b'(', ..] => {
                 self.end_command(Then::End);
                 self.depth = MAX_DEPTH.min(self.depth + 1);

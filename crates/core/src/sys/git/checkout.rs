@@ -6,6 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::Repo;
+use crate::Time;
 use crate::sys::{Error, Result, disk, paths};
 use crate::text;
 
@@ -65,6 +66,11 @@ impl Checkout {
             }
         }
         Ok(tops)
+    }
+
+    /// Whether another branch has been checked out since `time`.
+    pub fn has_switched_since(&self, time: Time) -> bool {
+        self.git_dir.join("HEAD").metadata().is_ok_and(|file| disk::modified(&file) > time)
     }
 
     pub fn position(&self) -> &Position {
