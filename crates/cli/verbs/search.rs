@@ -42,10 +42,8 @@ impl Search {
             if Some(found.len()) == self.scope.limit {
                 break;
             }
-            let text = env.or_report(text_of(row.record)).unwrap_or_default();
-            if patterns.len() == self.words.len()
-                && patterns.iter().all(|pattern| pattern.is_match(text.as_bytes()))
-            {
+            let text = env.or_report(text_of(row.record, &patterns)).unwrap_or_default();
+            if patterns.len() == self.words.len() && has_all(&text, &patterns) {
                 found.push(Found { row, lines: matching_lines(&text, &patterns) });
             }
         }
@@ -81,11 +79,17 @@ fn literal(word: &str) -> Option<Regex> {
 }
 
 /// It is masked, or a search could confirm a guess at a secret.
-fn text_of(record: &Record) -> Result<String> {
-    match record.kind {
-        Kind::Snapshot => Ok(Snapshot::read(&record.path)?.all_text()),
-        _ => Ok(record.read()?.text()),
+fn text_of(record: &Record, patterns: &[Regex]) -> Result<String> {
+    if record.kind == Kind::Snapshot {
+        return Ok(Snapshot::read(&record.path)?.all_text());
     }
+    let handoff = record.read()?;
+    // Masking takes longer than searching.
+    Ok(if handoff.passes(|text| has_all(text, patterns)) { handoff.text() } else { String::new() })
+}
+
+fn has_all(text: &str, patterns: &[Regex]) -> bool {
+    patterns.iter().all(|pattern| pattern.is_match(text.as_bytes()))
 }
 
 fn matching_lines(text: &str, patterns: &[Regex]) -> Vec<String> {

@@ -69,7 +69,11 @@ pub fn find(text: &str) -> Vec<Label> {
         }
     }
     if !text.is_ascii() {
-        find_not_ascii(text, &mut labels);
+        let mut start = 0;
+        for line in text.split_inclusive('\n') {
+            find_not_ascii(line, start, &mut labels);
+            start += line.len();
+        }
         labels.sort_by_key(|label| label.span.start);
     }
     labels
@@ -79,15 +83,17 @@ fn is_name_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-'
 }
 
-fn find_not_ascii(text: &str, labels: &mut Vec<Label>) {
+/// `line` starts at `offset` in the text.
+fn find_not_ascii(line: &str, offset: usize, labels: &mut Vec<Label>) {
     // Dashes, quotes and box drawing are far commoner than other scripts.
-    if !text.chars().any(|c| !c.is_ascii() && c.is_alphabetic()) {
+    if line.is_ascii() || !line.chars().any(|c| !c.is_ascii() && c.is_alphabetic()) {
         return;
     }
-    let lower: String = text.chars().map(lower_case_of_same_length).collect();
+    let lower: String = line.chars().map(lower_case_of_same_length).collect();
     for &(kind, words) in NOT_ASCII {
-        for (start, word) in words.iter().flat_map(|word| lower.match_indices(word)) {
-            labels.push(Label { span: start..start + word.len(), kind });
+        let present = words.iter().filter(|word| lower.contains(**word));
+        for (start, word) in present.flat_map(|word| lower.match_indices(word)) {
+            labels.push(Label { span: offset + start..offset + start + word.len(), kind });
         }
     }
 }

@@ -114,14 +114,16 @@ fn is_name_with_number(value: &str) -> bool {
 
 /// Whether `value` is so random that it needs only a label somewhere near. Hashes are not.
 pub(crate) fn is_plainly_random(value: &str) -> bool {
+    if value.len() < 12 {
+        return false;
+    }
     let is_hex = value.bytes().all(|byte| byte.is_ascii_hexdigit() || b"-:x.".contains(&byte));
     let marks = value.bytes().filter(|byte| b"!@#$%^&*+=".contains(byte)).count();
     let longest = longest_jumble(value);
     // In a path or a name with an id in it, the jumble is the lesser part.
     let is_mostly_jumble = longest * 3 >= value.len() || longest >= 16 || marks >= 3;
     let is_jumbled = is_random(value) || (marks >= 3 && longest >= 6) || longest >= 20;
-    value.len() >= 12
-        && value.bytes().all(|byte| byte.is_ascii_graphic())
+    value.bytes().all(|byte| byte.is_ascii_graphic())
         && !is_hex
         && !value.split(|c: char| !c.is_ascii_alphanumeric()).any(is_commit_or_hash)
         && is_mostly_jumble
