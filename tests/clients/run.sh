@@ -26,4 +26,5 @@ as_root=
 # shellcheck disable=SC2016 # for the inner shell
 exec unshare $as_root --net --pid --fork --kill-child --mount-proc \
   env -i PATH="$PATH:/usr/sbin:/sbin" TMPDIR=/var/tmp HANDOFF_TEST_CLIENTS="$clients" \
+  HANDOFF_TEST_BINARIES="${HANDOFF_TEST_BINARIES:-}" \
   sh -c 'ip link set lo up && "$@"; exit $?' sh "$tests" --test-threads 2 "$@"
