@@ -30,6 +30,19 @@ unsigned char SystemFunction036(void *, unsigned long);
 __declspec(dllexport) int ProcessPrng(void *to, unsigned long long size) { return SystemFunction036(to, size); }
 END_OF_C
 
+# Stands in for a client's process, and for a virus scanner: hold MILLISECONDS FILE
+x86_64-w64-mingw32-gcc -x c -o "$bin/hold.exe" - <<'END_OF_C'
+#include <stdio.h>
+#include <stdlib.h>
+#include <windows.h>
+int main(int count, char **arguments) {
+  HANDLE file = CreateFileA(arguments[2], GENERIC_READ, FILE_SHARE_READ, 0, OPEN_EXISTING, 0, 0);
+  printf("%lu", file == INVALID_HANDLE_VALUE ? 0 : GetCurrentProcessId());
+  fflush(stdout);
+  Sleep(atoi(arguments[1]));
+}
+END_OF_C
+
 cd "$app"
 echo 'fn main() {}' >main.rs
 inside git init -q -b main
@@ -61,6 +74,15 @@ expect() {
   esac
 }
 
+# hold MILLISECONDS FILE: starts hold.exe, and sets $holder to its process id once it has the file.
+hold() {
+  : >"$work/holder"
+  run hold "$@" >"$work/holder" &
+  until [ -s "$work/holder" ]; do sleep 0.01; done
+  holder=$(cat "$work/holder")
+  [ "$holder" != 0 ]
+}
+
 # work PROMPT: a turn that edits a file and is cut off.
 work() {
   now=$(date -u +%Y-%m-%dT%H:%M:%S.%3NZ)
@@ -90,13 +112,17 @@ hook pre-compact '"hook_event_name":"PreCompact"' | expect 'before a compaction'
 hook load-handoff '"source":"compact"' | expect 'after a compaction' '- main.rs'
 hook save-handoff '"hook_event_name":"SessionEnd"' | expect 'the end of a session' 'Saved snapshot'
 
-# No process has this id, so the session counts as killed.
-session=second pid=999996
+hold 8000 .git/HEAD
+session=second pid=$holder
 hook load-handoff '"source":"startup"' | expect 'the next start' 'Fix the halves'
-run handoff note 'Halves go to even' </dev/null | expect note 'Noted in'
+hold 700 "$(echo thoughts/handoffs/*.md)"
+run handoff note 'Halves go to even' </dev/null | expect 'a note while its file is held open' 'Noted in'
 work 'Now the tax line'
 session=third pid=
-hook load-handoff '"source":"startup"' | expect 'recovery after a kill' 'Now the tax line'
+hook load-handoff '"source":"startup"' | expect 'a live process is running' 'in a running session'
+wait
+session=fourth
+hook load-handoff '"source":"startup"' | expect 'recovery once it has gone' 'Now the tax line'
 session=
 run handoff status </dev/null | expect status 'Totals'
 run handoff search even </dev/null | expect search 'Halves go to even'

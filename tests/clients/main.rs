@@ -8,6 +8,7 @@ mod support;
 mod agents;
 mod claude;
 mod compaction;
+mod confined;
 mod mock;
 mod others;
 mod packaging;

@@ -1,8 +1,5 @@
 //! Nothing leaks, nothing is lost, and no failure is silent.
 
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
-
 use serde_json::json;
 
 use crate::support::{OPENING, Sandbox, draft, made_up_key};
@@ -249,7 +246,8 @@ fn a_home_that_is_no_absolute_path_puts_no_store_in_the_work_tree() {
 #[cfg(target_os = "linux")]
 fn a_project_whose_path_is_not_unicode_gets_snapshots() {
     let sandbox = Sandbox::new();
-    let project = sandbox.root.join(OsStr::from_bytes(b"caf\xe9"));
+    let name: &std::ffi::OsStr = std::os::unix::ffi::OsStrExt::from_bytes(b"caf\xe9");
+    let project = sandbox.root.join(name);
     std::fs::create_dir(&project).unwrap();
     sandbox.transcript("a").unfinished("Fix the totals");
     let payload = json!({
