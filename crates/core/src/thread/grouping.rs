@@ -25,15 +25,16 @@ pub fn group(
     now: Time,
     max_age: TimeDelta,
 ) -> Vec<Thread> {
-    records.sort_by_key(|record| Reverse(record.time));
+    records.sort_by_cached_key(|record| Reverse(record.time));
     drop_repeats(&mut records);
     let ids = thread_ids(&records);
-    let mut groups: HashMap<String, Vec<Record>> = HashMap::new();
+    let mut groups: HashMap<String, Vec<Record>> = HashMap::with_capacity(ids.len());
     for (record, id) in records.into_iter().zip(ids) {
-        groups.entry(id).or_default().push(record);
+        // Records are large, and most threads have only one.
+        groups.entry(id).or_insert_with(|| Vec::with_capacity(1)).push(record);
     }
     let grouper = Grouper { decisions, now, max_age };
-    let mut threads = Vec::new();
+    let mut threads = Vec::with_capacity(groups.len());
     for (id, mut records) in groups {
         let retired = grouper.take_retired(&id, &mut records);
         if !retired.is_empty() {
@@ -43,7 +44,7 @@ pub fn group(
         }
         threads.push(grouper.thread(id, records));
     }
-    threads.sort_by(|a, b| (b.rank, &b.id).cmp(&(a.rank, &a.id)));
+    threads.sort_unstable_by(|a, b| (b.rank, &b.id).cmp(&(a.rank, &a.id)));
     threads
 }
 
