@@ -30,6 +30,11 @@ impl<'a> Field<'a> {
         self.0.is_some()
     }
 
+    /// The first of `fields` that is given, or else a missing one.
+    pub fn first_given(fields: &[Self]) -> Self {
+        Self(fields.iter().find_map(|field| field.0))
+    }
+
     pub fn is_true(self) -> bool {
         self.raw() == "true"
     }

@@ -126,8 +126,7 @@ impl Gemini {
 
     fn user(&mut self, row: &Row, log: &mut Log) {
         log.understood();
-        let content =
-            if row.display_content.is_given() { row.display_content } else { row.content };
+        let content = Field::first_given(&[row.display_content, row.content]);
         let parts = content.parse::<Vec<Part>>();
         let parts = parts.unwrap_or_else(|| vec![Part { text: content, ..Part::default() }]);
         if parts.iter().any(|part| part.result.is_given()) || log.is_repeat(row.id.raw()) {
@@ -159,8 +158,7 @@ fn model(row: &Row, log: &mut Log) {
     for call in &row.tool_calls {
         let arguments = &call.args;
         let subjects = [arguments.command, arguments.file_path, arguments.pattern];
-        let subject =
-            subjects.into_iter().find(|field| field.is_given()).unwrap_or_default().text();
+        let subject = Field::first_given(&subjects).text();
         log.set_time(row.timestamp.time());
         if !log.is_repeat((row.id.raw(), call.id.raw())) {
             log.called(call.name.tag(), &subject);

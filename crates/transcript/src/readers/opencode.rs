@@ -169,7 +169,7 @@ fn reply(message: &Entry, log: &mut Log) {
 fn call(tool: &str, state: &State, log: &mut Log) {
     let input = &state.input;
     let subjects = [input.command, input.file_path, input.pattern];
-    let subject = subjects.into_iter().find(|field| field.is_given()).unwrap_or_default().text();
+    let subject = Field::first_given(&subjects).text();
     log.set_time(state.time.end.and_then(Time::from_timestamp_millis));
     log.called(tool, &subject);
     if state.status.tag() != "completed" {

@@ -72,7 +72,7 @@ pub fn describe(block: &Block, log: &mut Log) {
     let blank = Input::default();
     let input = block.input.as_ref().unwrap_or(&blank);
     let fields = [input.command, input.file(), input.pattern, input.description, input.subject];
-    let subject = fields.into_iter().find(|field| field.is_given()).unwrap_or_default().text();
+    let subject = Field::first_given(&fields).text();
     log.called(block.name.tag(), &subject);
     if matches!(block.name.tag(), "Read" | "Grep") {
         log.looked(&if input.pattern.is_given() { input.pattern.text() } else { subject });

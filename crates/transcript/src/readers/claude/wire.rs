@@ -94,7 +94,7 @@ impl<'a> Input<'a> {
             self.relative_path,
             self.path,
         ];
-        names.into_iter().find(|field| field.is_given()).unwrap_or_default()
+        Field::first_given(&names)
     }
 }
 

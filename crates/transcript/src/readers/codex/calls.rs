@@ -35,7 +35,7 @@ pub struct Calls {
 impl Calls {
     pub fn call(&mut self, call: &Payload, log: &mut Log) {
         let name = call.name.tag();
-        let source = if call.input.is_given() { call.input.text() } else { call.arguments.text() };
+        let source = Field::first_given(&[call.input, call.arguments]).text();
         let arguments: Arguments = serde_json::from_str(&source).unwrap_or_default();
         let is_script = name == "exec";
         let (command, dir) = if is_script {

@@ -126,8 +126,7 @@ impl Copilot {
         let name = data.tool_name.tag();
         let given: Details = data.arguments.parse().unwrap_or_default();
         let subjects = [given.command, given.pattern, given.path];
-        let subject =
-            subjects.into_iter().find(|field| field.is_given()).unwrap_or_default().text();
+        let subject = Field::first_given(&subjects).text();
         if !is_helpers {
             log.called(name, &subject);
         }
