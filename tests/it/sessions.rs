@@ -77,7 +77,7 @@ fn a_question_a_print_run_or_an_empty_session_does_not_hide_the_real_work() {
     sandbox.transcript("a").minutes_ago(5).unfinished("The real work");
     sandbox.transcript("b").turn("What time is it?");
     sandbox.transcript("p").unfinished("A scripted run");
-    sandbox.transcript("empty").user("<command-name>/exit</command-name>");
+    sandbox.transcript("empty").unattributed("<command-name>/exit</command-name>");
     let unattended = |run: crate::support::Run| run.env("CLAUDE_CODE_SESSION_ATTENDED", "0");
     ["a", "b", "empty", "no-transcript"]
         .into_iter()

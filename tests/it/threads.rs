@@ -412,3 +412,19 @@ fn a_background_fork_is_on_its_parents_thread_and_a_teammate_is_told_nothing() {
     has!(sandbox.briefing(), "Mind the negative halves");
     assert_eq!(status(&sandbox).len(), 1);
 }
+
+#[test]
+fn a_new_task_after_clear_is_a_new_thread() {
+    let sandbox = Sandbox::new();
+    let terminal = Terminal::open(&sandbox);
+    let mut first = sandbox.session_in(&terminal);
+    first.user("Add a rate limiter. Never touch billing.").edit("limit.py").reply("It is in.");
+    first.save("Rate limiter", "Test it");
+    let mut second = first.clear();
+    second.user("Fix the rounding of invoices").edit("billing.py").reply("Fixed.");
+    second.save("Invoice rounding", "Test it");
+    let briefing = second.clear().briefing;
+    has!(briefing, "Invoice rounding");
+    lacks!(briefing, "Never touch billing");
+    assert_eq!(status(&sandbox).len(), 2);
+}

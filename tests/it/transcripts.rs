@@ -41,7 +41,7 @@ fn only_what_the_user_typed_counts_and_only_once() {
     transcript.reply("The importer is fixed.");
     for _ in 0..5 {
         transcript
-            .user("<task-notification><task-id>b1</task-id></task-notification>")
+            .unattributed("<task-notification><task-id>b1</task-id></task-notification>")
             .reply("A background job ended.");
     }
     transcript.record(
@@ -50,8 +50,8 @@ fn only_what_the_user_typed_counts_and_only_once() {
     transcript
         .record(json!({ "type": "a-type-from-the-future", "message": { "content": "Unknown" } }));
     transcript
-        .user("<command-name>/model</command-name><command-args>opus</command-args>")
-        .user("<local-command-stdout>Set</local-command-stdout>");
+        .unattributed("<command-name>/model</command-name><command-args>opus</command-args>")
+        .unattributed("<local-command-stdout>Set</local-command-stdout>");
     assert_eq!(words(&transcript), ["Fix the importer", "In both forms", "Only in the queue"]);
     has!(sandbox.compact("a"), "(last reply): The importer is fixed.");
 }
@@ -63,14 +63,14 @@ fn words_are_found_wherever_they_hide() {
                    proceed, the user said:\nKeep the table";
     sandbox
         .transcript("a")
-        .user("<command-name>/goal</command-name><command-args>ship</command-args>")
+        .unattributed("<command-name>/goal</command-name><command-args>ship</command-args>")
         .call("Bash", json!({ "command": "dropdb app" }), true, refusal, Value::Null)
         .call("AskUserQuestion", json!({}), false, "Answered", json!({ "answers": { "Which store?": "SQLite" } }))
-        .user("[Request interrupted by user]")
+        .unattributed("[Request interrupted by user]")
         .user("Use the other branch")
         .reply("Done. Shall I delete the old importer?")
         .turn("yes, and its tests")
-        .user("<bash-input>make test</bash-input>")
+        .unattributed("<bash-input>make test</bash-input>")
         .turn("<command-message>review</command-message><command-name>/review</command-name><command-args>the parser</command-args>");
     has!(
         sandbox.compact("a"),
@@ -100,9 +100,10 @@ fn local_commands_that_share_their_caveat_are_no_rewind() {
     let mut transcript = sandbox.transcript("a");
     let caveat = json!({ "type": "user", "isMeta": true, "message": { "content": "Caveat: The messages below are local." } });
     let caveat = transcript.record(caveat).parent.clone();
-    transcript.user("<command-name>/clear</command-name>").turn("Add a cache").parent = caveat;
+    transcript.unattributed("<command-name>/clear</command-name>").turn("Add a cache").parent =
+        caveat;
     assert_eq!(
-        words(transcript.user("<bash-input>ls</bash-input>").turn("Tune it")),
+        words(transcript.unattributed("<bash-input>ls</bash-input>").turn("Tune it")),
         ["Add a cache", "! ls", "Tune it"]
     );
 }

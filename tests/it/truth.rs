@@ -156,7 +156,7 @@ fn what_a_machine_said_is_never_the_users() {
     let briefing = Sandbox::new().after(|work| {
         work.unfinished("Fix the totals");
         work.assistant(json!({ "type": "tool_use", "id": "t", "name": "ToolSearch" }), "tool_use")
-            .user(json!([
+            .unattributed(json!([
                 { "type": "tool_result", "tool_use_id": "t", "content": "" },
                 { "type": "text", "text": "Loaded by the MACHINE" },
             ]))
@@ -171,10 +171,12 @@ fn what_a_machine_said_is_never_the_users() {
         let scheduled = json!({ "content": "MACHINE poll" });
         work.record(json!({ "type": "user", "isMeta": true, "message": scheduled }))
             .reply("Polled.")
-            .turn(
+            .unattributed(
                 "A peer wrote:\n<teammate-message teammate_id=\"a\">\nMACHINE\n</teammate-message>",
             )
-            .turn("<build-event-from-the-future>MACHINE</build-event-from-the-future>")
+            .reply("Seen.")
+            .unattributed("<build-event-from-the-future>MACHINE</build-event-from-the-future>")
+            .reply("Seen.")
             .call("AskUserQuestion", json!({}), true, refusal, Value::Null)
             .reply("Go on.")
     });

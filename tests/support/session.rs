@@ -109,7 +109,10 @@ impl<'s> Session<'s> {
     /// The session that follows `/clear` in its terminal.
     pub fn clear(&self) -> Self {
         self.end_because("clear");
-        Self::start(self.sandbox, &self.dir, self.pid, "clear")
+        let mut next = Self::start(self.sandbox, &self.dir, self.pid, "clear");
+        next.first_session.clone_from(&self.first_session);
+        next.command("clear");
+        next
     }
 
     /// Compacts with the client's own summary, and returns what the model is then given.

@@ -6,8 +6,8 @@ use chrono::{SecondsFormat, TimeDelta, Utc};
 use handoff_transcript::{Digest, Format};
 use serde_json::{Value, json};
 
-/// Writes records as Claude Code does, with its order of keys. Each is on the disk when its method
-/// returns.
+/// Writes rows as Claude Code 2.1.358 does, with all of their fields in its order. Each is on the
+/// disk when its method returns.
 pub struct Transcript {
     pub path: PathBuf,
     project: PathBuf,
@@ -15,6 +15,11 @@ pub struct Transcript {
     /// The `uuid` of the last record. Setting it back is a rewind.
     pub parent: Option<String>,
     pub branch: String,
+    session: String,
+    /// The first session of the client's process, which replies and results name as `session_id`.
+    pub first_session: String,
+    /// The id and the number of the prompt that is being answered.
+    prompt: (String, usize),
     ago: TimeDelta,
     tokens: u64,
 }
@@ -24,7 +29,11 @@ impl Transcript {
     pub fn new(path: PathBuf, project: &Path) -> Self {
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         let file = File::options().create(true).append(true).open(&path).unwrap();
+        let session = path.file_stem().unwrap().to_str().unwrap().to_owned();
         Self {
+            first_session: session.clone(),
+            session,
+            prompt: (uuid(), 0),
             path,
             project: project.to_owned(),
             file,
@@ -58,15 +67,15 @@ impl Transcript {
 
     /// A record with `fields`, and with `late` after its timestamp.
     pub fn line(&mut self, fields: Value, late: Value) -> String {
-        let uuid = format!("{:032x}", fastrand::u128(..));
-        let stamp = json!({ "uuid": uuid, "timestamp": (Utc::now() - self.ago).to_rfc3339_opts(SecondsFormat::Millis, true) });
+        let uuid = uuid();
+        let time = (Utc::now() - self.ago).to_rfc3339_opts(SecondsFormat::Millis, true);
+        let stamp = json!({ "uuid": uuid, "timestamp": time });
+        let place = json!({
+            "userType": "external", "entrypoint": "cli", "cwd": self.project,
+            "sessionId": self.session, "version": "2.1.358", "gitBranch": self.branch,
+        });
         let mut record = json!({ "parentUuid": self.parent.replace(uuid), "isSidechain": false });
-        for part in [
-            fields,
-            stamp,
-            late,
-            json!({ "cwd": self.project, "version": "2.1.358", "gitBranch": self.branch }),
-        ] {
+        for part in [fields, stamp, late, place] {
             record.as_object_mut().unwrap().extend(part.as_object().cloned().unwrap_or_default());
         }
         format!("{record}\n")
@@ -77,16 +86,62 @@ impl Transcript {
         self.raw(line)
     }
 
+    /// A row in the user's name, with `late` after its timestamp.
+    pub fn user_row(&mut self, content: impl Into<Value>, late: Value) -> &mut Self {
+        let message = json!({ "role": "user", "content": content.into() });
+        let fields = json!({ "promptId": self.prompt.0, "type": "user", "message": message });
+        let line = self.line(fields, late);
+        self.raw(line)
+    }
+
+    /// A prompt that the user typed.
     pub fn user(&mut self, content: impl Into<Value>) -> &mut Self {
-        self.record(
-            json!({ "type": "user", "message": { "role": "user", "content": content.into() } }),
-        )
+        self.prompt = (uuid(), self.prompt.1 + 1);
+        let (id, number) = &self.prompt;
+        let late = json!({
+            "permissionMode": "default", "origin": { "kind": "human" }, "promptSource": "typed",
+            "turnOrigin": "human", "turnPromptId": id,
+            "turnPosition": { "promptIndex": number, "turnIndex": number },
+        });
+        self.user_row(content, late)
+    }
+
+    /// A row that names no origin: the client's own text, or a prompt in an older client.
+    pub fn unattributed(&mut self, content: impl Into<Value>) -> &mut Self {
+        self.user_row(content, Value::Null)
+    }
+
+    /// One of the client's own slash commands.
+    pub fn command(&mut self, name: &str) -> &mut Self {
+        self.unattributed(format!(
+            "<command-name>/{name}</command-name>\n<command-message>{name}</command-message>\n\
+             <command-args></command-args>"
+        ))
     }
 
     pub fn assistant(&mut self, block: Value, stop_reason: &str) -> &mut Self {
-        let usage = json!({ "input_tokens": 10, "cache_creation_input_tokens": 940, "cache_read_input_tokens": self.tokens - 1000, "output_tokens": 50 });
-        let message = json!({ "type": "message", "role": "assistant", "model": "model", "content": [block], "stop_reason": stop_reason, "usage": usage });
-        self.record(json!({ "message": message, "type": "assistant" }))
+        let usage = json!({
+            "input_tokens": 10, "cache_creation_input_tokens": 940,
+            "cache_read_input_tokens": self.tokens - 1000, "output_tokens": 50,
+            "output_tokens_details": { "thinking_tokens": 0 },
+            "server_tool_use": { "web_search_requests": 0, "web_fetch_requests": 0 },
+            "service_tier": "standard",
+            "cache_creation": { "ephemeral_1h_input_tokens": 0, "ephemeral_5m_input_tokens": 0 },
+            "inference_geo": "", "iterations": [], "speed": "standard", "fallback_credit": null,
+        });
+        let message = json!({
+            "id": format!("msg_{:024x}", fastrand::u64(..)), "type": "message",
+            "role": "assistant", "model": "model", "content": [block], "stop_reason": stop_reason,
+            "stop_sequence": null, "usage": usage, "stop_details": null,
+        });
+        let fields = json!({
+            "message": message, "apiBlockIndex": 0, "requestRef": uuid(),
+            "requestedModel": "model", "promptCacheRequested": "5m", "type": "assistant",
+        });
+        let late =
+            json!({ "perTurnEffort": null, "madeBy": "model", "session_id": self.first_session });
+        let line = self.line(fields, late);
+        self.raw(line)
     }
 
     pub fn reply(&mut self, text: &str) -> &mut Self {
@@ -112,11 +167,13 @@ impl Transcript {
             "tool_use",
         );
         let block = json!({ "tool_use_id": id, "type": "tool_result", "content": result, "is_error": is_error });
-        let line = self.line(
-            json!({ "type": "user", "message": { "role": "user", "content": [block] } }),
-            json!({ "toolUseResult": details }),
-        );
-        self.raw(line)
+        let late = json!({
+            "toolUseResult": details, "sourceToolAssistantUUID": self.parent,
+            "toolResultScreened": false,
+            "permissionDecision": { "decision": "accept", "source": "config" },
+            "session_id": self.first_session,
+        });
+        self.user_row([block], late)
     }
 
     pub fn bash(&mut self, command: &str, code: u8, output: &str) -> &mut Self {
@@ -175,4 +232,9 @@ impl Transcript {
             json!({ "type": "user", "isCompactSummary": true, "message": { "role": "user", "content": summary } }),
         )
     }
+}
+
+fn uuid() -> String {
+    let digits = format!("{:032x}", fastrand::u128(..));
+    [&digits[..8], &digits[8..12], &digits[12..16], &digits[16..20], &digits[20..]].join("-")
 }

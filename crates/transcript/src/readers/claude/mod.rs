@@ -322,11 +322,9 @@ fn note_place(record: &Record, log: &mut Log) {
         session.cwd = Some(Masked::path(&record.cwd.text()));
     }
     if session.forked_from.is_none() {
-        // A session that was sent to the background keeps its first id in this second field.
-        let first_id =
-            Some(record.first_session_id.tag()).filter(|&id| id != record.session_id.tag());
-        let parent =
-            record.forked_from.parse::<Fork>().map(|fork| fork.session_id.tag()).or(first_id);
+        // `session_id` is no such sign: it names the first session of the process, also after
+        // `/clear`.
+        let parent = record.forked_from.parse::<Fork>().map(|fork| fork.session_id.tag());
         session.forked_from = parent.filter(|id| !id.is_empty()).map(Masked::path);
     }
     log.on_branch(&record.git_branch.text());

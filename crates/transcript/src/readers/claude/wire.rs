@@ -14,8 +14,6 @@ pub struct Record<'a> {
     pub uuid: Field<'a>,
     pub parent_uuid: Field<'a>,
     pub session_id: Field<'a>,
-    #[serde(rename = "session_id")]
-    pub first_session_id: Field<'a>,
     pub forked_from: Field<'a>,
     pub timestamp: Field<'a>,
     pub cwd: Field<'a>,
