@@ -86,6 +86,19 @@ pub fn around(line: &str, at: usize, limit: usize) -> String {
     format!("{}{}", if start > 0 { "…" } else { "" }, text::clip(line[start..].trim(), limit))
 }
 
+/// `text` in at most this many columns of a terminal.
+pub fn cut(text: &str, columns: usize) -> String {
+    if text.width() <= columns {
+        return text.to_owned();
+    }
+    let mut used = 0;
+    let fitting = text.chars().take_while(|c| {
+        used += c.width().unwrap_or(0);
+        used < columns
+    });
+    fitting.chain(['…']).collect()
+}
+
 /// Aligned columns. On a terminal the last is cut so that no row wraps.
 pub fn table(rows: &[Vec<(Style, String)>]) -> Vec<String> {
     let columns = rows.first().map_or(0, Vec::len);
@@ -100,15 +113,7 @@ pub fn table(rows: &[Vec<(Style, String)>]) -> Vec<String> {
     let cell = |(column, (style, text)): (usize, &(Style, String))| match widths.get(column) {
         Some(0) => String::new(),
         Some(width) => paint(*style, text) + &" ".repeat(width + 2 - text.width()),
-        None if text.width() <= room => paint(*style, text),
-        None => {
-            let mut used = 0;
-            let fits = |c: &char| {
-                used += c.width().unwrap_or(0);
-                used < room
-            };
-            paint(*style, text.chars().take_while(fits).chain(['…']).collect::<String>())
-        }
+        None => paint(*style, cut(text, room)),
     };
     rows.iter().map(|row| row.iter().enumerate().map(cell).collect()).collect()
 }

@@ -13,3 +13,4 @@ mod mock;
 mod others;
 mod packaging;
 mod rig;
+mod week;

@@ -214,7 +214,8 @@ fn answer(request: &str, body: &Value, state: &mut State) -> Option<(u16, String
         }
         Kind::Compaction => text(&format!("<summary>{SUMMARY}.</summary>")),
         Kind::Fork => state.fork_script.pop_front().unwrap_or_else(api_error),
-        Kind::Side => text("{\"title\":\"A session\"}"),
+        // With no title from the client, a thread is known by its first request.
+        Kind::Side => api_error(),
     };
     match kind {
         Kind::Main => state.tokens = step.tokens.or(state.tokens),

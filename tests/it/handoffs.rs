@@ -57,7 +57,11 @@ fn current_may_be_a_link_a_file_a_path_or_missing() {
 #[test]
 fn a_file_as_people_save_it_loads_as_a_clean_one_does() {
     let clean = "# Handoff: Signals\n\n## Next steps\n1. Add the index\n";
-    let body = |text: &str| by_hand(text).briefing().split_once("):\n").unwrap().1.to_owned();
+    let body = |text: &str| {
+        let briefing = by_hand(text).briefing();
+        briefing[briefing.find("):\n").unwrap()..briefing.find("Record progress").unwrap()]
+            .to_owned()
+    };
     for text in [format!("\u{feff}{clean}"), clean.replace('\n', "\r\n"), clean.replace('\n', "\r")]
     {
         assert_eq!(body(&text), body(clean));
@@ -190,7 +194,7 @@ fn front_matter_stands_in_for_the_comment() {
             "---\ngit_commit: {head}branch: \"topic\"\nstatus: complete\n---\n# From another tool"
         ),
     );
-    sandbox.sh("git commit -q --allow-empty -m later");
+    sandbox.sh("git branch topic && git commit -q --allow-empty -m later");
     has!(sandbox.briefing(), "\"From another tool\" (just now, branch topic");
     has!(sandbox.handoff(&["resume"]).ok(), "made on branch topic", "1 commit since");
 }

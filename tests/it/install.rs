@@ -65,7 +65,7 @@ fn settings_as_people_save_them_come_back_byte_for_byte() {
                 installed.matches("exec pre-compact").count(),
                 json(&installed)["permissions"]["allow"].as_array().unwrap().len()
             ),
-            (1, 12)
+            (1, 13)
         );
         assert!(
             !settings.contains('\r')

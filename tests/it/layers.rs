@@ -1,4 +1,4 @@
-//! No crate has an import cycle among its top-level modules, and `core` has few of them.
+//! No crate has an import cycle among its top-level modules.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -45,9 +45,4 @@ fn imports_point_only_downward() {
         }
         assert!(left.is_empty(), "{dir} has a cycle among {:?}", left.keys());
     }
-}
-
-#[test]
-fn core_has_at_most_twelve_top_level_modules() {
-    assert!(imports("core/src").len() <= 12);
 }

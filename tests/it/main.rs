@@ -5,6 +5,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod branches;
 mod briefings;
 mod checks;
 mod codex;
@@ -16,6 +17,7 @@ mod hooks;
 mod install;
 mod layers;
 mod losses;
+mod moments;
 mod properties;
 mod recorded;
 mod released;
@@ -25,6 +27,7 @@ mod sessions;
 mod skill;
 mod stores;
 mod threads;
+mod ties;
 mod transcripts;
 mod truth;
 mod verbs;

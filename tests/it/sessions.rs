@@ -306,7 +306,7 @@ fn a_process_in_another_namespace_is_not_taken_for_dead() {
     sandbox.transcript("a").unfinished("In a container");
     let path = "~/.claude/handoff/.sessions/a.json";
     let mut note: serde_json::Value = serde_json::from_str(&sandbox.read(path)).unwrap();
-    note["process"]["space"] = "pid:[1]".into();
+    note["run"]["process"]["space"] = "pid:[1]".into();
     sandbox.write(path, note.to_string());
     has!(sandbox.briefing(), "in a running session");
 }

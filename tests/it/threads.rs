@@ -47,7 +47,7 @@ fn done_closes_one_thread_unless_it_is_told_to_close_all() {
     let [refunds, search] = side_by_side(&sandbox, &terminals);
     search.handoff(&["done"]).ok();
     has!(refunds.clear().briefing, "Round the halves");
-    assert_eq!(search.clear().briefing, "");
+    lacks!(search.clear().briefing, OPENING, "Search");
 
     sandbox.handoff(&["resume", "search"]).ok();
     assert_eq!(status(&sandbox).len(), 2);

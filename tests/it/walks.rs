@@ -18,6 +18,10 @@ enum Step {
     Note,
     Done,
     Switch,
+    /// `/clear`, and then a task that has nothing to do with any other.
+    NewTask {
+        edits_common_file: bool,
+    },
 }
 
 /// What the table says of a thread. Its title is its index.
@@ -84,6 +88,10 @@ impl<'s> Day<'s> {
                 let session = seat.session.clear();
                 self.seats[terminal] = self.seat(session, given, true);
             }
+            (Step::NewTask { edits_common_file }, _) => {
+                self.take(now, terminal, Step::Clear);
+                self.begin_task(now, terminal, edits_common_file);
+            }
             (Step::Save, _) if own.is_some() || seat.on.or(seat.given).is_none() => {
                 let thread = own.unwrap_or(self.threads.len());
                 if own.is_none() {
@@ -127,6 +135,22 @@ impl<'s> Day<'s> {
         }
     }
 
+    fn begin_task(&mut self, now: usize, terminal: usize, edits_common_file: bool) {
+        let thread = self.threads.len();
+        self.threads.push(Thread { branch: 0, is_done: false, notes: vec![], active: 0 });
+        let session = &mut self.seats[terminal].session;
+        session.branch = BRANCHES[self.branch].to_owned();
+        session.user(format!("Never break rule {thread}."));
+        if edits_common_file {
+            session.edit("main.py");
+            // Another terminal looks on while that is the only file.
+            self.sandbox.handoff(&["status"]).ok();
+        }
+        session.edit(&format!("task{thread}.py")).reply("That is done.");
+        session.save(&title(thread), "Go on");
+        self.work_on(now, terminal, thread);
+    }
+
     fn work_on(&mut self, now: usize, terminal: usize, thread: usize) {
         self.seats[terminal].on = Some(thread);
         self.seats[terminal].has_acted = true;
@@ -141,6 +165,8 @@ impl<'s> Day<'s> {
             let rows = status.iter().filter(|row| row["title"] == title(index));
             assert_eq!(rows.count(), usize::from(!thread.is_done), "{}", title(index));
             let shown = self.sandbox.handoff(&["show", &title(index)]).ok();
+            let mut rules = shown.lines().filter(|line| line.contains("Never break rule"));
+            assert!(rules.all(|line| line.ends_with(&format!("rule {index}."))), "{shown}");
             let notes = shown.lines().filter_map(|line| Some(&line[line.find("Noted at")?..]));
             assert_eq!(Vec::from_iter(notes), thread.notes, "{}", title(index));
         }
@@ -149,9 +175,9 @@ impl<'s> Day<'s> {
 
 fn steps() -> impl Strategy<Value = Vec<(usize, Step)>> {
     use Step::*;
-    let step = prop::sample::select(
-        &[Restart, Restart, Clear, Continue, Save, Save, Note, Done, Switch][..],
-    );
+    let mut steps = vec![Restart, Restart, Clear, Continue, Save, Save, Note, Done, Switch];
+    steps.extend([true, false].map(|edits_common_file| NewTask { edits_common_file }));
+    let step = prop::sample::select(steps);
     prop::collection::vec((0..3_usize, step), 20..40)
 }
 

@@ -178,6 +178,14 @@ impl Sandbox {
         serde_json::from_str(&self.handoff(&["list", "--json"]).ok()).unwrap()
     }
 
+    /// The titles of the threads that `status` counts as unfinished.
+    pub fn unfinished(&self) -> Vec<String> {
+        let rows: Vec<Value> =
+            serde_json::from_str(&self.handoff(&["status", "--json"]).ok()).unwrap();
+        let unfinished = rows.iter().filter(|row| row["unfinished"] == true);
+        unfinished.map(|row| row["title"].as_str().unwrap().to_owned()).collect()
+    }
+
     pub fn transcript_path(&self, session: &str) -> PathBuf {
         self.home.join(format!(".claude/projects/app/{session}.jsonl"))
     }

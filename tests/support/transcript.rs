@@ -144,6 +144,29 @@ impl Transcript {
         self.raw(line)
     }
 
+    /// The name that `/rename` gives.
+    pub fn named(&mut self, name: &str) -> &mut Self {
+        let row = json!({ "type": "custom-title", "customTitle": name, "sessionId": self.session });
+        self.raw(format!("{row}\n"))
+    }
+
+    /// The title that the client makes up.
+    pub fn titled(&mut self, title: &str) -> &mut Self {
+        let row = json!({ "type": "ai-title", "aiTitle": title, "sessionId": self.session });
+        self.raw(format!("{row}\n"))
+    }
+
+    pub fn usage_limit(&mut self) -> &mut Self {
+        let content = json!([{ "type": "text", "text": "You've hit your limit" }]);
+        let message = json!({ "model": "<synthetic>", "role": "assistant", "content": content });
+        let late = json!({
+            "message": message, "error": "rate_limit", "isApiErrorMessage": true,
+            "apiErrorStatus": 429, "session_id": self.first_session,
+        });
+        let line = self.line(json!({ "type": "assistant" }), late);
+        self.raw(line)
+    }
+
     pub fn reply(&mut self, text: &str) -> &mut Self {
         self.assistant(json!({ "type": "text", "text": text }), "end_turn")
     }

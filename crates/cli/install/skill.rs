@@ -29,9 +29,18 @@ const MOD: [(&str, &str); 3] = [
     ("hooks/register.js", include_str!("../../../hooks/register.js")),
 ];
 
-/// The hashes of the skill's files in version 1, which a teammate's clone has without a receipt.
-const RELEASED: [&str; 4] =
-    ["8701a954e681018e", "192867df1435b416", "abcfd876e6cfee3f", "fe3cc7564226e56e"];
+/// The hashes of these files in earlier releases, which a teammate's clone has without a receipt.
+const RELEASED: &[&str] = &[
+    "8701a954e681018e",
+    "192867df1435b416",
+    "abcfd876e6cfee3f",
+    "fe3cc7564226e56e",
+    "f43f4b8f688c875b",
+    "0e346a3b623269eb",
+    "c2062d02acbfa194",
+    "ff9b06dd8b89fab9",
+    "4be38d4cde4d52e8",
+];
 
 /// The parts of the template that are for the writer to replace.
 pub fn placeholders() -> impl Iterator<Item = &'static str> {

@@ -1,4 +1,5 @@
 use handoff_core::actions::{self, Audience, Survey};
+use handoff_core::records::Author;
 use handoff_core::session::Caller;
 use handoff_core::sys::{Environment, Result};
 use handoff_core::text::wording::count;
@@ -44,10 +45,20 @@ impl Done {
         if !closing.is_empty() {
             actions::done(env, project, &closing, session.as_mut())?;
         }
-        let still_open =
-            threads.iter().filter(|thread| thread.is_open() && !closing.contains(thread)).count();
+        // Clearing one's own list must not close a teammate's work for them.
+        for thread in closing.iter().filter(|thread| !self.all || thread.author == Author::User) {
+            if let Some(Some(handoff)) = env.or_report(actions::close_in_file(env, project, thread))
+            {
+                let file = project.spell(env, &handoff.path);
+                ui::say(format!("Marked {file} as done. Commit it, so that other clones know."));
+            }
+        }
+        let unfinished = threads.iter().filter(|thread| thread.is_open() && thread.is_unfinished());
+        let still_open = unfinished.filter(|thread| !closing.contains(thread)).count();
         let mut report = match closing[..] {
-            [] if still_open > 0 => "This session is on no thread, so none was closed.".to_owned(),
+            [] if threads.iter().any(Thread::is_open) => {
+                "This session is on no thread, so none was closed.".to_owned()
+            }
             [] => "No thread is open.".to_owned(),
             [only] => {
                 format!("Closed \"{}\". `handoff resume {}` brings it back.", only.title, only.id)

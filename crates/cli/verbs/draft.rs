@@ -4,6 +4,7 @@ use handoff_core::actions::{self, Audience, Survey, cycle};
 use handoff_core::briefing::{self, Contents};
 use handoff_core::capture::Capturer;
 use handoff_core::client::Drafts;
+use handoff_core::id::ThreadId;
 use handoff_core::project::Project;
 use handoff_core::records::Snapshot;
 use handoff_core::session::{Caller, Session};
@@ -69,9 +70,8 @@ fn work_in_hand(
     env.or_report(cycle::note_filing(env, session));
     let threads =
         Survey::new(env, project, Some(session)).recent_threads(Audience::of(Some(session)));
-    let find = |id: &str| threads.iter().find(|thread| thread.id == id);
-    let tied =
-        session.joined.as_ref().or(session.offered.as_ref()).and_then(|tie| find(&tie.thread));
+    let find = |id: &ThreadId| threads.iter().find(|thread| thread.id == *id);
+    let tied = session.joined().or(session.part.offered.as_ref()).and_then(|tie| find(&tie.thread));
     let mut contents = find(&session.thread())
         .map(|thread| Contents::of_thread(env, project, thread, None))
         .unwrap_or_default();
@@ -99,7 +99,7 @@ fn of_work(contents: &Contents, dirty: &[String]) -> Facts {
     let work = contents.work();
     let checks = work.checks();
     let digests = || contents.snapshots.iter().map(|snapshot| &snapshot.digest);
-    let failing = checks.iter().filter(|check| check.is_failure()).map(|check| {
+    let failing = checks.iter().filter(|check| check.is_open_failure()).map(|check| {
         let line = check.lines.first().map_or("", |line| line);
         format!("- [ ] {} last failed: {line}", briefing::command(&check.command, &check.dir))
     });
@@ -129,7 +129,7 @@ fn of_work(contents: &Contents, dirty: &[String]) -> Facts {
         .map(|link| format!("- {link}"));
     let references = plan.into_iter().chain(commits).chain(links).collect();
     vec![
-        ("tasks", work.tasks().iter().map(|task| format!("- [ ] {}", task.subject)).collect()),
+        ("tasks", work.open_tasks().iter().map(|task| format!("- [ ] {}", task.subject)).collect()),
         ("failing", failing.collect()),
         ("rules", or_else(rules, "- <what the user said to do always or never, in their words>")),
         ("files", or_else(files(&contents.snapshots, dirty), "| <path> | <why> |")),

@@ -37,7 +37,7 @@ pub struct Scope {
 /// The threads in scope, and the id of the handoff that is in hand.
 pub struct Listing {
     threads: Vec<Thread>,
-    current: Option<String>,
+    current: Option<handoff_core::id::RecordId>,
 }
 
 #[derive(Serialize)]
@@ -81,7 +81,7 @@ impl Listing {
                 kind: if record.kind == Kind::Snapshot { "snapshot" } else { "handoff" },
                 title: if record.title.is_empty() { &thread.title } else { &record.title },
                 time: record.time,
-                branch: record.branch.as_deref(),
+                branch: record.branch(),
                 path: record.path.display().to_string(),
                 project: record.place.root.display().to_string(),
                 thread: &thread.id,

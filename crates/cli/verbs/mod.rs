@@ -16,6 +16,7 @@ mod resume;
 mod save;
 mod scan;
 mod search;
+mod share;
 mod show;
 mod status;
 
@@ -30,6 +31,7 @@ pub enum Verb {
     Resume(resume::Resume),
     Note(note::Note),
     Done(done::Done),
+    Share(share::Share),
     Draft(draft::Draft),
     Save(save::Save),
     List(list::List),
@@ -75,6 +77,7 @@ impl Verb {
             Self::Resume(verb) => verb.run(env, &mut caller),
             Self::Note(verb) => verb.run(env, &mut caller),
             Self::Done(verb) => verb.run(env, &mut caller),
+            Self::Share(verb) => verb.run(env, &mut caller),
             Self::Draft(verb) => verb.run(env, &mut caller),
             Self::Save(verb) => verb.run(env, &mut caller),
             Self::List(verb) => verb.run(env, &caller),
@@ -112,9 +115,12 @@ impl Verb {
                 is_elsewhere || scope.all
             }
             Self::Show(verb) => is_elsewhere || verb.all || verb.transcript.is_some(),
-            Self::Status(_) | Self::Resume(_) | Self::Note(_) | Self::Done(_) | Self::Draft(_) => {
-                is_elsewhere
-            }
+            Self::Status(_)
+            | Self::Resume(_)
+            | Self::Note(_)
+            | Self::Done(_)
+            | Self::Draft(_)
+            | Self::Share(_) => is_elsewhere,
             _ => false,
         };
         let verb = std::env::args_os().nth(1).unwrap_or_default().to_string_lossy().into_owned();

@@ -56,7 +56,7 @@ impl Resume {
         {
             ui::say(format!("\n{advice}"));
         }
-        let tie = contents.tie(project, &thread);
+        let tie = contents.link(project, &thread);
         env.or_report(actions::resume(
             env,
             project,

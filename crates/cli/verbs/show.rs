@@ -4,11 +4,11 @@ use handoff_core::actions::{self, Audience, Survey};
 use handoff_core::briefing::{Contents, Detail, Document};
 use handoff_core::capture::{Capturer, Moment};
 use handoff_core::client::Client;
+use handoff_core::id::SessionId;
 use handoff_core::project::Project;
 use handoff_core::records::{Kind, Snapshot};
 use handoff_core::session::{Caller, Session};
 use handoff_core::sys::{Environment, Error, IoContext, Result};
-use handoff_core::text;
 use handoff_core::thread::name::{self, Named};
 use serde_json::{Value, json};
 
@@ -96,7 +96,7 @@ fn document_json(Document { record, text, .. }: &Document) -> Value {
         "id": record.id,
         "title": record.title,
         "time": record.time,
-        "branch": record.branch,
+        "branch": record.branch(),
         "path": record.path.to_string_lossy(),
         "text": text.trim_end(),
     })
@@ -106,10 +106,10 @@ fn snapshot_json(Snapshot { summary, digest, .. }: &Snapshot, text: &str) -> Val
     let mut facts = json!(digest);
     facts["reply"] = json!(digest.last_reply().map(|reply| &reply.text));
     json!({
-        "id": text::fingerprint(summary.key(), 7),
+        "id": summary.id(),
         "title": summary.title,
         "time": summary.active,
-        "branch": summary.branch,
+        "branch": summary.position.branch,
         "loose_ends": summary.work.loose_ends,
         "text": text,
         "digest": facts,
@@ -118,8 +118,11 @@ fn snapshot_json(Snapshot { summary, digest, .. }: &Snapshot, text: &str) -> Val
 
 fn digest(env: &Environment, project: &Project, file: &Path) -> Result<Contents> {
     let client = Client::of_transcript(file).context("read", file)?;
-    let session =
-        Session::new(&file.file_stem().unwrap_or_default().to_string_lossy(), client, env.now);
+    let session = Session::new(
+        SessionId::new(&file.file_stem().unwrap_or_default().to_string_lossy()),
+        client,
+        env.now,
+    );
     let snapshot = Capturer::new(env, project).view(&session, file, Moment::Elsewhere)?;
     let digest = &snapshot.digest;
     if digest.words.is_empty()

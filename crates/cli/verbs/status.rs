@@ -7,21 +7,25 @@ use handoff_core::sys::{Environment, Result};
 use handoff_core::text::wording;
 use handoff_core::thread::Thread;
 use handoff_core::thread::choice::{Start, choose};
+use handoff_core::thread::freshness::NAMED_FOR;
 use serde::Serialize;
+use unicode_width::UnicodeWidthStr;
 
-use crate::ui::{self, BOLD, DIM, GOOD, NOTE, PLAIN, paint};
+use crate::ui::{self, BOLD, DIM, GOOD, NOTE, paint};
 
-/// How many threads are shown in full, and how many more in a line each.
-const MOST_IN_FULL: usize = 10;
-const MOST_IN_BRIEF: usize = 5;
+/// The report fits a terminal of 80 by 24, with the prompt below it.
+const COLUMNS: usize = 80;
+const LINES: usize = 23;
+/// What stands before a thread's title: an indent, its id and a gap.
+const INDENT: usize = 11;
 
-/// Show the open threads, and which one a new session gets
+/// Show the unfinished threads, and which one a new session gets
 #[derive(clap::Args, Default)]
 #[command(after_help = "Examples:
   handoff
   handoff status --json | jq -r '.[] | select(.loads) | .title'")]
 pub struct Status {
-    /// Print JSON
+    /// Print JSON, with every thread that has not been closed
     #[arg(long)]
     json: bool,
 }
@@ -65,7 +69,7 @@ impl Status {
         open.sort_by_key(|thread| (Some(&thread.id) != loads, !thread.is_unfinished()));
         let mut rows = Vec::new();
         for thread in open {
-            let has_step = thread.is_unfinished() && (self.json || rows.len() < MOST_IN_FULL);
+            let has_step = thread.is_unfinished() && (self.json || rows.len() < LINES / 2);
             rows.push(Row {
                 id: &thread.id,
                 title: &thread.title,
@@ -95,68 +99,88 @@ impl Status {
 }
 
 fn report(namer: &Namer, rows: &[Row]) -> Vec<String> {
+    let env = namer.env;
+    let branch = namer.project.position().branch;
     let mut lines =
-        Vec::from_iter(namer.project.position().branch.map(|branch| format!("On branch {branch}")));
+        Vec::from_iter(branch.map(|name| ui::cut(&format!("On branch {name}"), COLUMNS)));
     if rows.is_empty() {
         lines.push("No open threads. Each session that does some work starts one.".to_owned());
         return lines;
     }
-    let (unfinished, finished) = rows.split_at(rows.partition_point(|row| row.unfinished));
-    let (loading, others) = unfinished.split_at(unfinished.partition_point(|row| row.loads));
-    if loading.is_empty() {
-        lines.push("A new session here loads nothing.".to_owned());
-    }
-    let groups = [
-        ("A new session gets:", loading, 1),
-        ("Unfinished:", others, MOST_IN_FULL - loading.len()),
-        ("Nothing left open:", finished, MOST_IN_BRIEF),
-    ];
-    for (heading, rows, most) in groups.into_iter().filter(|(_, rows, _)| !rows.is_empty()) {
-        lines.push(format!("\n{heading}"));
-        lines.extend(rows.iter().take(most).flat_map(|row| describe(namer, row)));
-        if rows.len() > most {
-            lines.push(paint(
-                DIM,
-                format!("  and {} more, which `handoff list` shows", rows.len() - most),
-            ));
+    match rows.first().filter(|row| row.loads) {
+        Some(row) => {
+            lines.extend([String::new(), "A new session gets:".to_owned()]);
+            lines.extend(in_full(namer, row));
         }
+        None => lines.push("A new session here loads nothing.".to_owned()),
     }
-    lines.push(paint(DIM, "\n`handoff resume ID` picks one up, and `handoff done ID` closes it."));
+    let others = rows.iter().filter(|row| !row.loads);
+    let named_for = NAMED_FOR.max(env.settings.max_age);
+    let recent =
+        others.clone().filter(|row| row.unfinished && row.thread.is_fresh(env.now, named_for));
+    // Two lines go to the heading, and three to the foot.
+    let room = LINES - lines.len() - 5;
+    let mut listed = Vec::from_iter(recent.clone().take(room).map(|row| in_full(namer, row)));
+    if listed.iter().map(Vec::len).sum::<usize>() > room {
+        listed = recent.take(room).map(|row| vec![headline(namer, row)]).collect();
+    }
+    if !listed.is_empty() {
+        lines.extend([String::new(), "Unfinished:".to_owned()]);
+        lines.extend(listed.concat());
+    }
+    lines.push(String::new());
+    let unfinished = others.clone().filter(|row| row.unfinished).count() - listed.len();
+    let finished = others.filter(|row| !row.unfinished).count();
+    lines.extend(the_rest(unfinished, finished).map(|line| paint(DIM, line)));
+    lines.push(paint(DIM, "`handoff resume ID` picks one up, and `handoff done ID` closes it."));
     lines
 }
 
-fn describe(namer: &Namer, row: &Row) -> Vec<String> {
+fn the_rest(unfinished: usize, finished: usize) -> Option<String> {
+    let counts = match (unfinished, finished) {
+        (0, 0) => return None,
+        (_, 0) => format!("{unfinished} more still open"),
+        (0, _) => format!("{finished} finished"),
+        _ => format!("{unfinished} more still open and {finished} finished"),
+    };
+    Some(format!("Not shown: {counts}. `handoff list` has them all."))
+}
+
+/// Its age, and whatever sets it apart from work that could be loaded here.
+fn facts(namer: &Namer, row: &Row) -> String {
     let mut facts = vec![wording::ago(row.time, namer.env.now)];
     facts.extend((!row.fresh).then(|| "stale".to_owned()));
-    facts.extend(
-        namer.place(&Thread { is_running: row.running && !row.own, ..row.thread.clone() }, 50),
-    );
+    let thread = Thread { is_running: row.running && !row.own, ..row.thread.clone() };
+    facts.extend(namer.place(&thread, 50));
     facts.extend(row.own.then(|| "in this session".to_owned()));
-    let title = paint(
-        if row.loads {
-            GOOD
-        } else if row.unfinished {
-            BOLD
-        } else {
-            PLAIN
-        },
-        row.title,
-    );
-    let mut lines = vec![format!(
-        "  {}  {title}  {}",
-        paint(NOTE, row.id),
-        paint(DIM, format!("({})", facts.join(", ")))
-    )];
+    facts.join(", ")
+}
 
-    let written = row.thread.is_handed_off().then_some(if row.handoff.is_some() {
-        "a handoff"
-    } else {
-        "notes"
-    });
-    let left =
-        Vec::from_iter(written.into_iter().chain(row.loose_ends.iter().map(|end| end.phrase())));
-    let indent = " ".repeat(row.id.len() + 4);
-    lines.extend((!left.is_empty()).then(|| format!("{indent}left: {}", left.join(", "))));
-    lines.extend(row.next_step.as_ref().map(|step| format!("{indent}next: {step}")));
+fn titled(row: &Row, width: usize) -> String {
+    let title = paint(if row.loads { GOOD } else { BOLD }, ui::cut(row.title, width));
+    format!("  {}  {title}", paint(NOTE, format!("{:.7}", row.id)))
+}
+
+/// One line, of which the title gets at least half.
+fn headline(namer: &Namer, row: &Row) -> String {
+    let room = COLUMNS - INDENT - "  ()".len();
+    let facts = ui::cut(&facts(namer, row), room - row.title.width().min(room / 2));
+    format!("{}  {}", titled(row, room - facts.width()), paint(DIM, format!("({facts})")))
+}
+
+fn in_full(namer: &Namer, row: &Row) -> Vec<String> {
+    let facts = facts(namer, row);
+    let mut lines = vec![headline(namer, row)];
+    let mut details = Vec::new();
+    if INDENT + row.title.width() + "  ()".len() + facts.width() > COLUMNS {
+        lines = vec![titled(row, COLUMNS - INDENT)];
+        details.push(facts);
+    }
+    let written = if row.handoff.is_some() { "a handoff" } else { "notes" };
+    let mut left = Vec::from_iter(row.thread.is_handed_off().then_some(written));
+    left.extend(row.loose_ends.iter().map(|end| end.phrase()));
+    details.push(format!("left: {}", left.join(", ")));
+    details.extend(row.next_step.as_ref().map(|step| format!("next: {step}")));
+    lines.extend(details.iter().map(|line| " ".repeat(INDENT) + &ui::cut(line, COLUMNS - INDENT)));
     lines
 }

@@ -14,6 +14,7 @@
 //! | [`project`] | The root, the private store, `thoughts/` and `CURRENT.md` |
 //! | [`client`] | A profile of each agent |
 //! | [`sys`] | The disk, git, processes, the environment and faults |
+//! | [`id`] | The ids of sessions, threads and records |
 //! | [`text`] | Markdown, and small phrases |
 
 pub mod actions;
@@ -21,6 +22,7 @@ pub mod briefing;
 pub mod capture;
 pub mod client;
 pub mod hooks;
+pub mod id;
 pub mod project;
 pub mod records;
 pub mod session;

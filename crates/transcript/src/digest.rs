@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::Time;
-use crate::checks::{Check, merge_checks};
+use crate::checks::{Check, HISTORY_AFTER_TURNS, merge_checks};
 use crate::masked::Masked;
 use crate::text;
 use crate::words::{Voice, Words};
@@ -34,6 +34,20 @@ pub struct Digest {
     pub calls: usize,
     pub ends_on_question: bool,
     pub cut_off: bool,
+    /// The last turn was stopped by a usage limit.
+    pub hit_usage_limit: bool,
+    /// The name that the user gave the session, as with `/rename`.
+    pub name: Option<Masked>,
+    /// The title that the client made up for it.
+    pub client_title: Option<Masked>,
+    /// The numbers of the latest turns in which a file was edited.
+    pub editing_turns: Vec<usize>,
+    /// The turn in which the task list last changed, and the time.
+    pub tasks_changed: (usize, Option<Time>),
+    /// The branch on which a file was last edited, and the time.
+    pub last_edit: Option<(Masked, Time)>,
+    /// The session's own last commit.
+    pub committed: Option<Time>,
     pub started: Option<Time>,
     /// The last prompt or tool call.
     pub active: Option<Time>,
@@ -165,6 +179,16 @@ impl Plan {
 }
 
 impl Digest {
+    /// How many turns with edits came after the turn with this number.
+    pub fn editing_turns_after(&self, turn: usize) -> usize {
+        self.editing_turns.iter().filter(|&&editing| editing > turn).count()
+    }
+
+    /// Whether the work has gone on for so long without the task list that the list is history.
+    pub fn has_abandoned_tasks(&self) -> bool {
+        self.editing_turns_after(self.tasks_changed.0) >= HISTORY_AFTER_TURNS
+    }
+
     /// Whether the user asked for anything.
     pub fn has_words(&self) -> bool {
         self.words.iter().any(|words| words.voice != Voice::Command) || self.plan.is_some()
@@ -200,6 +224,10 @@ impl Digest {
         self.commit_spans.extend(helper.commit_spans);
         self.commits.extend(helper.commits);
         self.links.extend(helper.links);
-        self.checks = merge_checks(self.checks.drain(..).chain(helper.checks));
+        for mut check in helper.checks {
+            check.committed_since |= self.committed > check.at;
+            self.checks.push(check);
+        }
+        self.checks = merge_checks(self.checks.drain(..));
     }
 }

@@ -23,7 +23,9 @@ pub enum Event {
     /// The turn stopped before its final reply.
     Interrupted,
     /// The request to the model failed, which ends the turn.
-    Failed,
+    Failed {
+        by_usage_limit: bool,
+    },
     Edited(String),
     /// Only the file system can confirm it.
     MayHaveEdited(String),

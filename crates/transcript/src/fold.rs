@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
 
+use crate::checks::HISTORY_AFTER_TURNS;
 use crate::digest::{Digest, Reply, Stage, Task};
 use crate::event::Event;
 use crate::masked::Masked;
@@ -34,6 +35,8 @@ pub struct Fold {
     /// Of a subagent, only the work counts.
     is_helper: bool,
     order: usize,
+    /// The number of the current turn. Each prompt begins one.
+    turn: usize,
     word_bytes: usize,
     /// Each with its size before masking.
     replies: VecDeque<(Reply, usize)>,
@@ -49,8 +52,13 @@ impl Fold {
         Self { since, is_helper, ..Self::default() }
     }
 
+    /// Whether what happens at this time belongs to the work that is being digested.
+    pub fn covers(&self, at: Option<Time>) -> bool {
+        self.since.is_none() || at > self.since
+    }
+
     pub fn apply(&mut self, at: Option<Time>, event: Event) {
-        if self.since.is_some() && at <= self.since {
+        if !self.covers(at) {
             return;
         }
         let digest = &mut self.digest;
@@ -58,7 +66,10 @@ impl Fold {
         digest.ended = digest.ended.max(at);
         match event {
             Event::Edited(path) => self.edited(at, &path),
-            Event::MayHaveEdited(path) => push(&mut digest.maybe_edited, Masked::path(&path)),
+            Event::MayHaveEdited(path) => {
+                push(&mut digest.maybe_edited, Masked::path(&path));
+                self.count_editing_turn();
+            }
             Event::Ran { from, changes_things, commits_quietly } => {
                 if let Some((from, to)) = from.zip(at) {
                     let span = (from.timestamp_millis(), to.timestamp_millis());
@@ -68,12 +79,19 @@ impl Fold {
                     }
                 }
                 self.worked(from.or(at), changes_things);
+                if commits_quietly {
+                    self.committed(at);
+                }
             }
-            Event::Checked(check) => checks::record(&mut digest.checks, check),
+            Event::Checked(mut check) => {
+                check.turn = self.turn;
+                checks::record(&mut digest.checks, check);
+            }
             Event::Committed(commit) => {
                 // The same subject twice in a row is an amended commit.
                 digest.commits.pop_if(|last| last.subject == commit.subject);
                 push(&mut digest.commits, commit);
+                self.committed(at);
             }
             Event::Linked(address) => {
                 digest.links.retain(|link| *link != address);
@@ -88,14 +106,21 @@ impl Fold {
                 digest.cut_off = true;
                 self.interrupted = true;
             }
-            Event::Failed => {
+            Event::Failed { by_usage_limit } => {
+                digest.hit_usage_limit = by_usage_limit;
                 digest.cut_off = true;
                 self.awaits_answer = false;
             }
             Event::Looked(name) => push(&mut digest.looked, name),
             Event::Worked(run) => push(&mut digest.runs, run),
-            Event::Tasks(tasks) => digest.tasks = tasks,
-            Event::TaskChanged { id, subject, status } => self.task_changed(&id, subject, status),
+            Event::Tasks(tasks) => {
+                digest.tasks = tasks;
+                digest.tasks_changed = (self.turn, at);
+            }
+            Event::TaskChanged { id, subject, status } => {
+                digest.tasks_changed = (self.turn, at);
+                self.task_changed(&id, subject, status);
+            }
             Event::Planned(plan) => {
                 digest.active = digest.active.max(at);
                 digest.worked = digest.worked.max(at);
@@ -122,7 +147,9 @@ impl Fold {
             at,
         };
         let digest = &mut self.digest;
+        self.turn += usize::from(voice == Voice::Prompt);
         if voice != Voice::Command {
+            digest.hit_usage_limit = false;
             if !digest.cut_off {
                 digest.last_calls.clear();
                 if let Some(plan) = &mut digest.plan {
@@ -167,6 +194,7 @@ impl Fold {
             (true, true) => Stage::AfterNotice,
         };
         self.digest.cut_off = !is_final;
+        self.digest.hit_usage_limit = false;
         self.awaits_answer = is_final;
         self.interrupted = false;
         self.order += 1;
@@ -192,6 +220,7 @@ impl Fold {
         digest.last_calls.drain(..digest.last_calls.len().saturating_sub(LAST_CALLS - 1));
         digest.last_calls.push(call);
         digest.calls += 1;
+        digest.hit_usage_limit = false;
         digest.cut_off = true;
         digest.active = digest.active.max(at);
         self.awaits_answer = false;
@@ -208,11 +237,27 @@ impl Fold {
         }
     }
 
+    fn committed(&mut self, at: Option<Time>) {
+        self.digest.committed = at;
+        for check in &mut self.digest.checks {
+            check.committed_since = true;
+        }
+    }
+
+    fn count_editing_turn(&mut self) {
+        let turns = &mut self.digest.editing_turns;
+        if turns.last() != Some(&self.turn) {
+            turns.drain(..turns.len().saturating_sub(HISTORY_AFTER_TURNS - 1));
+            turns.push(self.turn);
+        }
+    }
+
     fn edited(&mut self, at: Option<Time>, path: &str) {
         if path.is_empty() || path.replace('\\', "/").contains("/.claude/plans/") {
             return;
         }
         self.worked(at, true);
+        self.count_editing_turn();
         // A turn that goes on to edit is real work, whatever started it.
         self.after_notice = false;
         let files = &mut self.digest.files;
@@ -247,6 +292,10 @@ impl Fold {
             && let Some(reply) = digest.replies.last()
         {
             digest.ends_on_question = answers::closing_question(&reply.text).is_some();
+        }
+        for index in 0..digest.checks.len() {
+            digest.checks[index].turns_since =
+                digest.editing_turns_after(digest.checks[index].turn);
         }
         digest.tasks.retain(|task| matches!(&*task.status, "pending" | "in_progress"));
         if !digest.cut_off {

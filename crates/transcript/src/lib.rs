@@ -23,7 +23,7 @@ pub mod text;
 mod usage;
 mod words;
 
-pub use checks::{Check, Outcome, merge_checks};
+pub use checks::{Check, HISTORY_AFTER_TURNS, Outcome, merge_checks};
 pub use digest::{Commit, Digest, Plan, Reply, Run, Span, Stage, Task};
 pub use format::Format;
 pub use masked::Masked;

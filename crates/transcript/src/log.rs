@@ -65,6 +65,10 @@ impl Log {
 
     pub fn push(&mut self, event: Event) {
         self.last_event = self.now;
+        if matches!(event, Event::Edited(_)) && self.fold.covers(self.now) {
+            let digest = &mut self.fold.digest;
+            digest.last_edit = digest.branches.last().cloned().zip(self.now);
+        }
         self.recent.push_back((self.now, event));
         if self.recent.len() > REWINDABLE {
             self.fold_oldest();
@@ -164,6 +168,11 @@ impl Log {
     /// Facts about the whole session, which no rewind takes back.
     pub fn session(&mut self) -> &mut Digest {
         &mut self.fold.digest
+    }
+
+    /// Whether the record being read comes after the start of the work that is being digested.
+    pub fn is_in_span(&self) -> bool {
+        self.fold.covers(self.now)
     }
 
     /// Where the session began, or `""`.

@@ -17,20 +17,21 @@ pub fn usage(env: &Environment, session: &Session, transcript: &Path) -> Option<
 /// Starts a new cycle if the transcript shows, before `offset`, a compaction that no hook reported.
 /// Says whether it did.
 pub fn advance(session: &mut Session, transcript: &Path, offset: u64) -> Result<bool> {
-    let searched = session.cycle.searched..offset;
+    let searched = session.cycle.searched()..offset;
     let has_compacted =
         session.client.format.compacted_within(transcript, searched).context("read", transcript)?;
     if has_compacted {
-        session.cycle = Cycle::default();
+        *session.cycle_mut() = Cycle::default();
     }
-    session.cycle.searched = session.cycle.searched.max(offset);
+    session.cycle_mut().mark_searched(offset);
     Ok(has_compacted)
 }
 
 /// Whether the model has been asked for a checkpoint since the user last spoke, so that what it
 /// files is one, flag or no flag.
 pub fn awaits_checkpoint(env: &Environment, session: &Session) -> bool {
-    let Some((offset, transcript)) = session.cycle.awaits.zip(session.transcript.as_ref()) else {
+    let Some((offset, transcript)) = session.cycle.waiting_since().zip(session.transcript.as_ref())
+    else {
         return false;
     };
     // An interrupted turn ends without a Stop.
@@ -42,13 +43,5 @@ pub fn awaits_checkpoint(env: &Environment, session: &Session) -> bool {
 /// Notes that the session has filed a handoff, or is writing one on purpose.
 pub fn note_filing(env: &Environment, session: &mut Session) -> Result<()> {
     let usage = session.transcript.as_ref().and_then(|transcript| usage(env, session, transcript));
-    session.update(env, |session| {
-        let usage = usage.filter(|usage| usage.offset >= session.cycle.floor);
-        if !session.cycle.has_history() {
-            session.cycle.searched =
-                session.cycle.searched.max(usage.map_or(0, |usage| usage.offset));
-        }
-        session.cycle.filed = Some((env.now, usage.map(|usage| usage.tokens)));
-        session.cycle.awaits = None;
-    })
+    session.update(env, |session| session.cycle_mut().mark_filed(env.now, usage))
 }

@@ -11,12 +11,12 @@ mod save;
 mod survey;
 mod target;
 
-pub use done::done;
+pub use done::{close_in_file, done};
 pub use forget::forget;
 pub use note::note;
 pub use resume::resume;
 pub use save::{Destination, Filed, save, save_summary};
-pub use survey::{Audience, Survey};
+pub use survey::{Audience, Depth, Survey};
 pub use target::{in_hand, to_close, to_read};
 
 use crate::capture::{Capturer, Moment};

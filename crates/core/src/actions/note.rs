@@ -5,9 +5,10 @@ use std::path::PathBuf;
 use chrono::Utc;
 
 use super::{Audience, Survey, gate, target};
+use crate::id::ThreadId;
 use crate::project::{Project, SENSITIVE};
 use crate::records::{Author, Handoff, Kind, Meta, Record, archive, handoff};
-use crate::session::{Session, Tie};
+use crate::session::{Membership, Session, ThreadLink};
 use crate::sys::disk::{self, Writing};
 use crate::sys::{Environment, Error, Result};
 use crate::text::{self, markdown, wording};
@@ -30,25 +31,20 @@ pub fn note(
         ));
     }
     gate(note)?;
-    let tie = session.as_deref_mut().map(|session| {
-        super::catch_up_own(env, project, session);
-        let own = || Tie { thread: session.thread(), ..Tie::default() };
-        session.joined.clone().or(session.offered.clone()).unwrap_or_else(own)
-    });
+    let link = session.as_deref_mut().map(|session| link_for(env, project, session, tick));
     let survey = Survey::new(env, project, session.as_deref());
     let threads = survey.all_threads(Audience::of(session.as_deref()));
-    let unrecorded =
-        |id: String| Thread { id, branch: project.position().branch, ..Thread::default() };
-    let thread = match &tie {
-        Some(tie) => threads
-            .iter()
-            .find(|thread| thread.id == tie.thread)
-            .cloned()
-            .unwrap_or_else(|| unrecorded(tie.thread.clone())),
-        None => target::in_hand(&survey, &threads)
-            .cloned()
-            .unwrap_or_else(|| unrecorded(text::fingerprint(env.now.to_rfc3339(), 7))),
+    let in_hand = match &link {
+        Some(link) => threads.iter().find(|thread| thread.id == link.thread),
+        None => target::in_hand(&survey, &threads),
     };
+    let thread = in_hand.cloned().unwrap_or_else(|| Thread {
+        id: link
+            .as_ref()
+            .map_or(ThreadId::from_seed(&env.now.to_rfc3339()), |link| link.thread.clone()),
+        branch: project.position().branch,
+        ..Thread::default()
+    });
 
     let line = format!(
         "- {}: {}\n",
@@ -66,10 +62,27 @@ pub fn note(
         None => add_to_notes(env, project, &thread, &line)?,
     };
     // The note is written, so nothing after this may make the command fail.
-    if let Some((session, tie)) = session.zip(tie) {
-        env.or_report(session.update(env, |session| session.join(tie)));
+    if let Some((session, link)) = session.zip(link) {
+        env.or_report(session.update(env, |session| session.join(link)));
     }
     Ok(path)
+}
+
+/// A note goes to the thread that the session was given, unless its edits show that it has turned
+/// to other work. Checking off a step of that thread's handoff shows that it has not.
+fn link_for(
+    env: &Environment,
+    project: &Project,
+    session: &mut Session,
+    tick: Option<&str>,
+) -> ThreadLink {
+    let snapshot = super::catch_up_own(env, project, session);
+    let has_edits = snapshot.is_some_and(|snapshot| !snapshot.digest.files.is_empty());
+    match (&session.part.membership, &session.part.offered) {
+        (Membership::Joined(link) | Membership::Tentative(link), _) => link.clone(),
+        (_, Some(link)) if tick.is_some() || !has_edits => link.clone(),
+        _ => ThreadLink::new(session.own_thread(), project.position().branch),
+    }
 }
 
 /// Someone else's file, and one in another encoding, stay as they are.

@@ -33,10 +33,7 @@ pub fn window(env: &Environment) -> Option<(u64, Option<String>)> {
 
 /// What the model is asked. `focus` is any text after `/compact`.
 pub fn begin(env: &Environment, session: &mut Session, focus: &str) -> Result<String> {
-    session.update(env, |session| {
-        session.cycle.is_resetting = true;
-        session.cycle.checkpoint = None;
-    })?;
+    session.update(env, |session| session.cycle_mut().begin_reset())?;
     Ok(match focus.trim() {
         "" => REQUEST.to_owned(),
         focus => format!("{REQUEST}\n\nThe user asks of this handoff: {focus}"),

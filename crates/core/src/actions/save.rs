@@ -4,11 +4,13 @@ use std::path::{Path, PathBuf};
 
 use chrono::Utc;
 
-use super::{cycle, gate};
+use super::{Audience, Survey, cycle, gate};
+use crate::id::{RecordId, ThreadId};
 use crate::project::{Project, SENSITIVE};
 use crate::records::{Handoff, Kind, Meta, archive, handoff};
-use crate::session::{Session, Tie};
+use crate::session::{Session, SharedFiles, ThreadLink};
 use crate::sys::disk::{self, Writing};
+use crate::sys::git::Position;
 use crate::sys::{Environment, Error, Result, paths};
 use crate::{Time, text};
 
@@ -47,15 +49,26 @@ pub fn save(
     let parsed = Handoff::parse(draft);
     let body = handoff::split_header(draft).1;
     let title = parsed.title();
+    // What `handoff share` printed is no part of the work of the session that files it.
+    session.take_if(|_| parsed.stands_alone);
     let is_checkpoint = session.as_deref().is_some_and(|session| {
         destination == Destination::Checkpoint || cycle::awaits_checkpoint(env, session)
     });
-    let tie =
-        session.as_deref_mut().map(|session| tie_for(env, project, session, &title, is_checkpoint));
     let mut meta = describe(env, project, body);
+    let cited = Vec::from_iter(meta.files.iter().map(|(file, _)| &**file));
+    let link = session.as_deref_mut().map(|session| {
+        if !is_checkpoint {
+            leave_earlier_work(env, project, session, &title, &cited);
+        }
+        link_for(env, project, session, &title, &cited, is_checkpoint)
+    });
     meta.sum = Some(parsed.sum());
     meta.session = session.as_ref().map(|session| session.id.clone());
-    meta.thread = tie.as_ref().map(|tie| tie.thread.clone());
+    meta.thread = match &link {
+        Some(link) => Some(link.thread.clone()),
+        None if parsed.stands_alone => thread_titled(env, project, &title),
+        None => None,
+    };
     meta.kind = is_checkpoint.then_some(Kind::Checkpoint);
 
     let lock = project.make_store(env).and_then(|store| store.lock());
@@ -66,7 +79,7 @@ pub fn save(
     let lock = if is_in_thoughts { env.or_report(lock) } else { Some(lock?) };
     // Read under the lock, so that the order of the dates is the order of the saves.
     let now = Utc::now();
-    let id = text::fingerprint(format!("{now} {}", parsed.sum()), 7);
+    let id = RecordId::from_seed(&format!("{now} {}", parsed.sum()));
     let path = place.new_path(env, project, &title, &id, now)?;
     meta.time = Some(now);
     meta.id = Some(id.clone());
@@ -88,52 +101,75 @@ pub fn save(
         env.or_report(archive::prune(env, &project.store, env.settings.keep));
     }
     drop(lock);
-    if let Some((session, tie)) = session.zip(tie) {
-        env.or_report(record_filing(env, session, tie, is_checkpoint.then_some(id), now));
+    if let Some((session, link)) = session.zip(link) {
+        env.or_report(record_filing(env, session, link, is_checkpoint.then_some(id), now));
     }
     Ok(Filed { path, is_checkpoint })
 }
 
-/// The thread that a session's handoff goes to.
-fn tie_for(
+/// A session's second handoff is about other work if it is on another branch, under another title,
+/// and about other files.
+fn leave_earlier_work(
     env: &Environment,
     project: &Project,
     session: &mut Session,
     title: &str,
-    is_checkpoint: bool,
-) -> Tie {
-    let branch = project.position().branch;
-    // A second handoff, on another branch and under another title, is about other work.
-    let has_turned =
-        session.joined.as_ref().is_some_and(|tie| tie.branch != branch && !tie.has_title(title));
-    if has_turned
-        && !is_checkpoint
-        && let Some(filed_at) = session.filed_at
+    cited: &[&str],
+) {
+    let (Some(link), Some(filed_at)) = (session.joined(), session.part.filed_at) else { return };
+    let then = Position { branch: link.branch.clone(), ..Position::default() };
+    if !project.is_on_branch_of(&then, filed_at)
+        && !link.has_title(title)
+        && link.shared_files(cited.iter().copied()) != SharedFiles::TwoOrMore
     {
         env.or_report(session.update(env, |session| session.begin_part(filed_at)));
     }
-    super::catch_up_own(env, project, session);
-    let given = session.offered.clone().filter(|tie| tie.has_title(title));
-    match session.joined.clone().or(given) {
-        Some(tie) if is_checkpoint => tie,
-        tie => Tie::new(&tie.map_or_else(|| session.thread(), |tie| tie.thread), title, branch),
-    }
+}
+
+/// The thread that a session's handoff goes to: the one that it has joined, the one that it was
+/// given if the title or the files show that this is the same work, or else a new one.
+fn link_for(
+    env: &Environment,
+    project: &Project,
+    session: &mut Session,
+    title: &str,
+    cited: &[&str],
+    is_checkpoint: bool,
+) -> ThreadLink {
+    let edited = super::catch_up_own(env, project, session).map(|own| own.digest.files);
+    let touched = edited.iter().flatten().map(|file| &**file).chain(cited.iter().copied());
+    let given = session.part.offered.as_ref().filter(|link| {
+        link.has_title(title) || link.shared_files(touched.clone()) != SharedFiles::TooFew
+    });
+    let thread = match session.joined().or(given) {
+        Some(link) if is_checkpoint => return link.clone(),
+        Some(link) => link.thread.clone(),
+        None => session.own_thread(),
+    };
+    ThreadLink::new(thread, project.position().branch).with_title(title).with_files(touched)
+}
+
+/// The open thread with exactly this title, as when shared work comes back to where it began.
+fn thread_titled(env: &Environment, project: &Project, title: &str) -> Option<ThreadId> {
+    let threads = Survey::new(env, project, None).all_threads(Audience::People);
+    let thread = threads.into_iter().find(|thread| thread.is_open() && thread.title == title);
+    thread.map(|thread| thread.id)
 }
 
 fn record_filing(
     env: &Environment,
     session: &mut Session,
-    tie: Tie,
-    checkpoint: Option<String>,
+    link: ThreadLink,
+    checkpoint: Option<RecordId>,
     now: Time,
 ) -> Result<()> {
     cycle::note_filing(env, session)?;
-    session.update(env, |session| {
-        session.join(tie);
-        if checkpoint.is_none() {
-            session.filed_at = Some(now);
+    session.update(env, |session| match checkpoint {
+        Some(checkpoint) => {
+            session.join(link);
+            session.cycle_mut().set_checkpoint(Some(checkpoint));
         }
-        session.cycle.checkpoint = checkpoint;
+        None => session.file_handoff(link, now),
     })
 }
 
@@ -145,8 +181,7 @@ fn describe(env: &Environment, project: &Project, body: &str) -> Meta {
         .into_iter()
         .filter_map(hashed)
         .collect();
-    let position = project.position();
-    Meta { branch: position.branch, head: position.head, dir, files, ..Meta::default() }
+    Meta { dir, files, ..Meta::at(project.position()) }
 }
 
 impl Place {
@@ -206,16 +241,13 @@ pub fn save_summary(
     if summary.is_empty() || !has_snapshot {
         return Ok(());
     }
-    let position = project.position();
     let meta = Meta {
         time: Some(env.now),
-        id: Some(text::fingerprint(format!("{} {}", env.now, session.id), 7)),
+        id: Some(RecordId::from_seed(&format!("{} {}", env.now, session.id))),
         kind: Some(Kind::Summary),
         thread: Some(session.thread()),
         session: Some(session.id.clone()),
-        branch: position.branch,
-        head: position.head,
-        ..Meta::default()
+        ..Meta::at(project.position())
     };
     let body = text::shorten(&text::safe(summary), 200_000).into_owned();
     let path = archive::checkpoint_path(env, store, &store.snapshots(), env.now);

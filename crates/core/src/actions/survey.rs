@@ -7,12 +7,21 @@ use crate::project::{Project, State, Store};
 use crate::records::{self, LooseEnd, Record};
 use crate::session::Session;
 use crate::sys::Environment;
-use crate::sys::git::Repo;
+use crate::sys::git::Branches;
 use crate::thread::choice::{Situation, Start};
+use crate::thread::freshness::NAMED_FOR;
 use crate::thread::{self, Decisions, Thread};
 
 /// For how many threads a start asks git whether their edits are still uncommitted.
 const MOST_RECHECKED: usize = 12;
+
+/// How far back threads are read.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Depth {
+    /// Quick, and enough for a start.
+    Recent,
+    All,
+}
 
 /// People and scripts never get each other's snapshots.
 #[derive(Clone, Copy, PartialEq)]
@@ -65,11 +74,11 @@ impl<'a> Survey<'a> {
 
     /// Quick, and enough for a start.
     pub fn recent_threads(&self, audience: Audience) -> Vec<Thread> {
-        self.threads(records::recent, audience, MOST_RECHECKED)
+        self.threads(Depth::Recent, audience)
     }
 
     pub fn all_threads(&self, audience: Audience) -> Vec<Thread> {
-        self.threads(records::all, audience, usize::MAX)
+        self.threads(Depth::All, audience)
     }
 
     /// Those of every other project on the machine.
@@ -82,7 +91,7 @@ impl<'a> Survey<'a> {
         let projects = stores.into_iter().map(|store| Project::of_store(self.env, store));
         projects
             .flat_map(|project| {
-                Survey::of_one(self.env, &project).threads(records::all, Audience::Everyone, 0)
+                Survey::of_one(self.env, &project).stored_threads(Depth::All, Audience::Everyone)
             })
             .collect()
     }
@@ -101,12 +110,47 @@ impl<'a> Survey<'a> {
         }
     }
 
-    fn threads(
-        &self,
-        list: fn(&Environment, &Project, bool) -> Vec<Record>,
-        audience: Audience,
-        most: usize,
-    ) -> Vec<Thread> {
+    /// The threads, with what git and the running sessions say of them.
+    pub fn threads(&self, depth: Depth, audience: Audience) -> Vec<Thread> {
+        let mut threads = self.stored_threads(depth, audience);
+        let running = self.open.iter().filter(|open| open.is_running);
+        let taken = Vec::from_iter(running.filter_map(|open| open.session.thread_in_hand()));
+        let branches = self.project.checkout.as_ref().map(Branches::of);
+        let named_for = NAMED_FOR.max(self.env.settings.max_age);
+        let mut rechecks_left = MOST_RECHECKED;
+        for thread in threads.iter_mut().filter(|thread| thread.is_open()) {
+            thread.is_running = taken.contains(&thread.id);
+            if depth == Depth::Recent && !thread.is_fresh(self.env.now, named_for) {
+                continue;
+            }
+            if let Some(branches) = &branches {
+                self.follow_branch(thread, branches);
+            }
+            // Opening the repository is slow, so a start asks only where the answer decides.
+            if depth == Depth::All {
+                self.recheck_loose_ends(thread);
+            } else if hangs_on_git(thread) && rechecks_left > 0 {
+                rechecks_left -= 1;
+                self.recheck_loose_ends(thread);
+            } else if hangs_on_git(thread) {
+                thread.loose_ends.clear();
+            }
+        }
+        threads
+    }
+
+    fn follow_branch(&self, thread: &mut Thread, branches: &Branches) {
+        thread.follow_branch(branches);
+        if thread.is_unfinished() && thread.has_left_lost_branch(branches) {
+            // Edits that are still uncommitted have come along to the present branch.
+            self.recheck_loose_ends(thread);
+            thread.has_lost_branch = !thread.loose_ends.contains(&LooseEnd::Uncommitted);
+        }
+    }
+
+    /// The threads as their records have them.
+    fn stored_threads(&self, depth: Depth, audience: Audience) -> Vec<Thread> {
+        let list = if depth == Depth::Recent { records::recent } else { records::all };
         let mut records = Vec::new();
         let mut decisions = Vec::new();
         for (index, project) in self.projects().enumerate() {
@@ -122,49 +166,63 @@ impl<'a> Survey<'a> {
                 state,
             });
         }
-        let mut threads =
-            thread::group(records, &decisions, self.env.now, self.env.settings.max_age);
-        let running = self.open.iter().filter(|open| open.is_running);
-        let taken: Vec<String> = running.filter_map(|open| open.session.thread_in_hand()).collect();
-        for thread in &mut threads {
-            thread.is_running = taken.contains(&thread.id);
-        }
-        // Opening the repository is slow, so at a start only a thread that hangs on it is checked.
-        let hangs_on_git = |thread: &&mut Thread| {
-            let has_other_ends = thread.is_handed_off() || !thread.loose_ends.iter().all(is_in_git);
-            thread.is_open() && thread.is_unfinished() && (most == usize::MAX || !has_other_ends)
-        };
-        for (index, thread) in threads.iter_mut().filter(hangs_on_git).enumerate() {
-            if index < most {
-                self.drop_tied_ends(thread);
-            } else {
-                thread.loose_ends.clear();
-            }
-        }
-        threads
+        thread::group(records, &decisions, self.env.now, self.env.settings.max_age)
     }
 
-    /// Edits may have been committed since, and a rebase finished.
-    pub fn drop_tied_ends(&self, thread: &mut Thread) {
+    /// Drops the loose ends that git shows to be settled. Edits may have been committed, which also
+    /// answers "shall I commit this?", and a rebase may have been finished.
+    pub fn recheck_loose_ends(&self, thread: &mut Thread) {
         let project =
             self.projects().find(|project| project.root == thread.dir).unwrap_or(self.project);
-        let is_uncommitted = |repo: &Repo, file: &str, then: &Option<String>| {
-            let path = project.root.join(file);
-            repo.committed(&path) == *then && repo.differs(&path)
-        };
-        let files = || {
-            thread.records.iter().flat_map(|record| &record.work).flat_map(|work| &work.uncommitted)
-        };
-        thread.loose_ends.retain(|end| match end {
-            LooseEnd::Operation => project.repo().is_some_and(|repo| repo.operation().is_some()),
-            LooseEnd::Uncommitted => project
-                .repo()
-                .is_some_and(|repo| files().any(|(file, then)| is_uncommitted(repo, file, then))),
+        let mut works = thread.records.iter().filter_map(|record| record.work.as_ref());
+        let ends = &mut thread.loose_ends;
+        if ends.contains(&LooseEnd::Operation) {
+            let is_under_way = project.repo().is_some_and(|repo| repo.operation().is_some());
+            ends.retain(|end| *end != LooseEnd::Operation || is_under_way);
+        }
+        if !ends.contains(&LooseEnd::Uncommitted) {
+            return;
+        }
+        let mut edits = works.clone().flat_map(|work| &work.uncommitted);
+        if edits.any(|(file, then)| edit_state(project, file, then) == EditState::Uncommitted) {
+            return;
+        }
+        let mut last_edits = works.next().into_iter().flat_map(|work| &work.uncommitted);
+        let is_answered =
+            last_edits.any(|(file, then)| edit_state(project, file, then) == EditState::Committed);
+        ends.retain(|end| match end {
+            LooseEnd::Uncommitted => false,
+            LooseEnd::Question => !is_answered,
             _ => true,
         });
     }
 }
 
-fn is_in_git(end: &LooseEnd) -> bool {
-    matches!(end, LooseEnd::Operation | LooseEnd::Uncommitted)
+#[derive(PartialEq)]
+enum EditState {
+    Uncommitted,
+    Committed,
+    Undone,
+}
+
+/// `then` is what HEAD had in the file's place when the edit was captured.
+fn edit_state(project: &Project, file: &str, then: &Option<String>) -> EditState {
+    let path = project.root.join(file);
+    match project.repo() {
+        Some(repo) if repo.committed(&path) != *then => EditState::Committed,
+        Some(repo) if repo.differs(&path) => EditState::Uncommitted,
+        _ => EditState::Undone,
+    }
+}
+
+/// Whether only git can say if the thread is still unfinished.
+fn hangs_on_git(thread: &Thread) -> bool {
+    let has_edits = thread.loose_ends.contains(&LooseEnd::Uncommitted);
+    thread.is_unfinished()
+        && !thread.is_handed_off()
+        && thread.loose_ends.iter().all(|end| match end {
+            LooseEnd::Operation | LooseEnd::Uncommitted => true,
+            LooseEnd::Question => has_edits,
+            _ => false,
+        })
 }

@@ -1,6 +1,7 @@
 //! The thread that a command is about when it is given no name.
 
 use super::{Audience, Survey};
+use crate::id::ThreadId;
 use crate::session::Session;
 use crate::sys::settings::Load;
 use crate::sys::{Environment, Error, Result};
@@ -14,9 +15,9 @@ pub fn in_hand<'t>(survey: &Survey, threads: &'t [Thread]) -> Option<&'t Thread>
 }
 
 /// The threads that a session has to do with, the closest first.
-fn ties(session: &Session) -> impl Iterator<Item = String> {
-    let offered = session.offered.as_ref().map(|tie| tie.thread.clone());
-    [session.thread_in_hand(), offered, session.cleared_from.clone()].into_iter().flatten()
+fn ties(session: &Session) -> impl Iterator<Item = ThreadId> {
+    let cleared_from = session.part.cleared_from.clone();
+    [session.thread_in_hand(), session.offered_thread(), cleared_from].into_iter().flatten()
 }
 
 /// For `show` and `resume`. A session has no use for what is only its own snapshot.

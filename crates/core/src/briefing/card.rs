@@ -39,6 +39,7 @@ impl Namer<'_> {
             branch.map(|branch| format!("branch {}", text::clip(branch, limit))),
             dir.map(|dir| format!("in {}", Cap::ROOMY.with(limit).tail(&dir))),
             author,
+            thread.has_lost_branch.then(|| "finished".to_owned()),
             thread.is_running.then(|| "in a running session".to_owned()),
         ];
         facts.into_iter().flatten().collect()
@@ -51,7 +52,7 @@ impl Namer<'_> {
         format!("\"{}\" ({})", text::clip(&thread.title, limit), facts.join(", "))
     }
 
-    /// `reply` is the last one in the thread that has just been cleared.
+    /// `reply` is the last one in the first thread, if that has just been cleared.
     pub fn card(&self, threads: &[&Thread], reply: Option<&str>, cap: Cap) -> Option<String> {
         let (most, which, id) = match threads {
             [] => return None,
@@ -59,13 +60,13 @@ impl Namer<'_> {
             _ => (MOST, "one of them", "ID"),
         };
         let card = |limit: usize| {
-            let reply = reply.map(|reply| {
-                format!("  Its last reply began: {}\n", text::safe_line(reply, limit * 3 / 2))
-            });
-            let lines = threads
-                .iter()
-                .map(|thread| format!("- {}\n", self.name(thread, limit, true)))
-                .chain(reply);
+            let mut lines = Vec::from_iter(
+                threads.iter().map(|thread| format!("- {}\n", self.name(thread, limit, true))),
+            );
+            if let Some(reply) = reply {
+                let opening = text::safe_line(reply, limit * 3 / 2);
+                lines.insert(1, format!("  Its last reply began: {opening}\n"));
+            }
             let advice =
                 format!("Only if the user's message is about {which}, run `handoff resume {id}`.");
             format!("Earlier work, not loaded:\n{}{advice}", String::from_iter(lines))

@@ -7,7 +7,7 @@ use crate::Time;
 use crate::project::Project;
 use crate::records::snapshot::{self, Earlier};
 use crate::records::{Handoff, Kind, LooseEnd, Record, Snapshot};
-use crate::session::{self, Session, Tie};
+use crate::session::{Session, ThreadLink};
 use crate::sys::{Environment, Result, disk};
 use crate::text;
 use crate::thread::Thread;
@@ -55,10 +55,14 @@ impl Contents {
             .find(|record| matches!(record.kind, Kind::Checkpoint | Kind::Summary));
         let later = [checkpoint, thread.newest(Kind::Notes)].into_iter().flatten().filter(is_later);
         let records = thread.records.iter().chain(beside.iter().flat_map(|thread| &thread.records));
-        let snapshots = records.filter(|record| record.kind == Kind::Snapshot);
+        // What `handoff share` printed holds the earlier snapshots' words already.
+        let stands_alone =
+            handoff.and_then(|own| own.document.as_ref()).is_some_and(|own| own.stands_alone);
+        let snapshots = records
+            .filter(|record| record.kind == Kind::Snapshot && (!stands_alone || is_later(record)));
 
         let mut contents = Self {
-            id: thread.id.clone(),
+            id: thread.id.to_string(),
             loose_ends: thread.loose_ends.clone(),
             ..Self::default()
         };
@@ -72,7 +76,7 @@ impl Contents {
 
     pub fn of_record(env: &Environment, project: &Project, record: &Record) -> Result<Self> {
         let loose_ends = record.work.iter().flat_map(|work| work.loose_ends.clone()).collect();
-        let mut contents = Self { id: record.id.clone(), loose_ends, ..Self::default() };
+        let mut contents = Self { id: record.id.to_string(), loose_ends, ..Self::default() };
         contents.add(env, project, record)?;
         Ok(contents)
     }
@@ -92,7 +96,7 @@ impl Contents {
     /// What the user said in `session` before it turned to this work. Their rules still hold there.
     pub fn add_earlier_words(&mut self, env: &Environment, project: &Project, session: &Session) {
         let Some(first) = self.snapshots.first_mut() else { return };
-        for key in (0..session.part).map(|part| session::part_key(&session.id, part)) {
+        for key in (0..session.part.number).map(|part| session.id.snapshot_key(part)) {
             let read = disk::if_present(Snapshot::read(&snapshot::path(&project.store, &key)));
             if let Some(Snapshot { summary, digest, .. }) = env.or_report(read).flatten() {
                 let mut words = digest.words;
@@ -161,9 +165,10 @@ impl Contents {
 
     pub fn next_step(&self) -> Option<String> {
         let written = || outline::next_step(&self.description()?.text);
-        let task = || self.work().tasks().first().map(|task| text::safe_line(&task.subject, 100));
+        let task =
+            || self.work().open_tasks().first().map(|task| text::safe_line(&task.subject, 100));
         let failure = || {
-            let check = self.work().checks().into_iter().find(|check| check.is_failure())?;
+            let check = self.work().checks().into_iter().find(|check| check.is_open_failure())?;
             Some(text::safe_line(
                 &format!("{} last failed", work::command(&check.command, &check.dir)),
                 100,
@@ -181,8 +186,8 @@ impl Contents {
         self.snapshots.iter().rev().find_map(|snapshot| Some(&*snapshot.digest.last_reply()?.text))
     }
 
-    /// The tie of a session that is given these.
-    pub fn tie(&self, project: &Project, thread: &Thread) -> Tie {
+    /// The link of a session that is given these.
+    pub fn link(&self, project: &Project, thread: &Thread) -> ThreadLink {
         let cited = self.description().map(|document| document.handoff.cited(&project.root));
         let mut files = cited.unwrap_or_default();
         for file in Work(&self.snapshots).latest(|snapshot| &snapshot.digest.files) {
@@ -190,6 +195,9 @@ impl Contents {
                 files.push(file.to_owned());
             }
         }
-        Tie { files, ..Tie::new(&thread.id, &thread.title, project.position().branch) }
+        ThreadLink::new(thread.id.clone(), project.position().branch)
+            .with_title(&thread.title)
+            .with_title(thread.handoff().map_or(&thread.title, |handoff| &handoff.title))
+            .with_files(files.iter().map(String::as_str))
     }
 }

@@ -1,8 +1,9 @@
 //! How the project has moved on since a record was made.
 
+use crate::Time;
 use crate::project::Project;
 use crate::records::{Meta, Summary, handoff};
-use crate::sys::git::Progress;
+use crate::sys::git::{Position, Progress};
 use crate::text::{self, wording};
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -16,7 +17,7 @@ pub struct Drift {
 
 impl Drift {
     pub fn of_handoff(project: &Project, meta: &Meta) -> Self {
-        let mut drift = Self::in_git(project, meta.branch.as_deref(), meta.head.as_deref());
+        let mut drift = Self::in_git(project, &meta.position(), meta.time.unwrap_or_default());
         for (file, then) in &meta.files {
             match handoff::hash(&project.root.join(file)) {
                 Some(now) if now == *then => {}
@@ -28,16 +29,19 @@ impl Drift {
     }
 
     pub fn of_snapshot(project: &Project, summary: &Summary) -> Self {
-        Self::in_git(project, summary.branch.as_deref(), summary.head.as_deref())
+        Self::in_git(project, &summary.position, summary.active)
     }
 
-    fn in_git(project: &Project, branch: Option<&str>, head: Option<&str>) -> Self {
+    fn in_git(project: &Project, then: &Position, time: Time) -> Self {
         let now = project.position();
         if now.branch.is_none() && now.head.is_none() {
             return Self::default();
         }
-        let branch = branch.filter(|then| Some(*then) != now.branch.as_deref());
-        let head = head.filter(|then| now.head.as_ref().is_some_and(|now| !now.starts_with(then)));
+        let branch = then.branch.as_deref().filter(|_| !project.is_on_branch_of(then, time));
+        let head = then
+            .head
+            .as_deref()
+            .filter(|then| now.head.as_ref().is_some_and(|now| !now.starts_with(then)));
         let progress = match head.and_then(|head| Some(project.repo()?.progress_since(head))) {
             // Another branch has another history, and that is no news.
             Some(Progress::Rewritten) if branch.is_some() => Progress::Same,

@@ -9,6 +9,7 @@ mod drift;
 mod gist;
 mod outline;
 mod pack;
+mod share;
 mod trail;
 mod turn;
 mod work;
@@ -60,7 +61,7 @@ impl Contents {
         }
         let mut page = Page::default();
         let sections = self.add_documents(&mut page, cap, occasion.now);
-        self.add_snapshots(&mut page, occasion);
+        self.add_snapshots(&mut page, occasion, Some(occasion.now));
         if let Some(card) = occasion.card {
             page.section("\n");
             page.add(Part::new(worth::CARD, format!("{card}\n")));
@@ -89,7 +90,11 @@ impl Contents {
     pub fn snapshot_text(&self, detail: Detail, now: Time) -> String {
         let cap = if detail == Detail::Full { Cap::NONE } else { Cap::ROOMY.with(worth::NEEDED) };
         let mut page = Page::default();
-        self.add_snapshots(&mut page, &Occasion { cap, detail, is_own: false, card: None, now });
+        self.add_snapshots(
+            &mut page,
+            &Occasion { cap, detail, is_own: false, card: None, now },
+            Some(now),
+        );
         page.render(&page.pack(cap, 0)).trim().to_owned()
     }
 
@@ -120,8 +125,9 @@ impl Contents {
             false => format!("`handoff show {} --full` has all that was said. ", self.id),
         };
         format!(
-            "\n{rest}Record progress with `handoff note 'TEXT'`; when this work is finished, run \
-             `handoff done`.\n"
+            "\n{rest}Record progress with `handoff note 'TEXT'`; after the last step of this work, \
+             run `handoff done {}`.\n",
+            self.id
         )
     }
 
@@ -171,7 +177,8 @@ impl Contents {
         sections
     }
 
-    fn add_snapshots(&self, page: &mut Page, occasion: &Occasion) {
+    /// Without `now`, times are given only as dates.
+    fn add_snapshots(&self, page: &mut Page, occasion: &Occasion, now: Option<Time>) {
         let Some(last) = self.snapshots.last() else { return };
         let whose = match self.snapshots.len() {
             1 if occasion.is_own => "this session".to_owned(),
@@ -180,7 +187,7 @@ impl Contents {
         };
         let mut heading = format!(
             "\nSnapshot of {whose}, last active {}.",
-            dated(last.summary.active, occasion.now)
+            now.map_or(wording::date(last.summary.active), |now| dated(last.summary.active, now))
         );
         if self.has_later_work()
             && self.documents.iter().any(|document| document.record.kind == Kind::Handoff)

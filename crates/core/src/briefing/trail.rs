@@ -75,7 +75,7 @@ impl Work<'_> {
             page.add(Part::new(worth::WORDS, state));
         }
         let branches = self.latest(|snapshot| &snapshot.digest.branches);
-        let current = self.0.last().and_then(|last| last.summary.branch.as_deref());
+        let current = self.0.last().and_then(|last| last.summary.position.branch.as_deref());
         if branches.iter().any(|&branch| Some(branch) != current) {
             page.add(Part::new(
                 worth::USEFUL,
@@ -198,7 +198,7 @@ fn the_rest(files: &[&str], shown: usize) -> String {
 
 fn git_state(snapshot: &Snapshot) -> Option<String> {
     let summary = &snapshot.summary;
-    let place = match (&summary.branch, &summary.head) {
+    let place = match (&summary.position.branch, &summary.position.head) {
         (None, None) => return None,
         (Some(branch), Some(head)) => format!("Branch {} at {head:.7}", text::clip(branch, 80)),
         (Some(branch), None) => format!("Branch {}", text::clip(branch, 80)),

@@ -20,6 +20,7 @@ impl<'s> Work<'s> {
             for check in &mut checks {
                 let check: &mut Check = check;
                 check.edited_since |= !snapshot.digest.files.is_empty();
+                check.turns_since += snapshot.digest.editing_turns.len();
             }
             checks.extend(snapshot.digest.checks.iter().cloned());
         }
@@ -33,8 +34,9 @@ impl<'s> Work<'s> {
         self.0.iter().rfind(|snapshot| !snapshot.summary.work.changed_nothing)
     }
 
-    pub fn tasks(self) -> &'s [Task] {
-        self.last_to_change().map_or(&[], |snapshot| &snapshot.digest.tasks)
+    pub fn open_tasks(self) -> &'s [Task] {
+        let last = self.last_to_change().filter(|last| !last.digest.has_abandoned_tasks());
+        last.map_or(&[], |snapshot| &snapshot.digest.tasks)
     }
 
     /// One list from all sessions, the latest first, without repeats.
@@ -50,11 +52,28 @@ impl<'s> Work<'s> {
     }
 
     pub(super) fn add_open(self, page: &mut Page, checks: &[Check], detail: Detail) {
-        let failures = || checks.iter().filter(|check| check.is_failure());
+        let failures = || checks.iter().filter(|check| check.is_open_failure());
         page.section("\n## Failing checks\n");
         add_failures(page, failures().filter(|check| !check.edited_since), worth::FAILING);
         page.section("\n## Checks that failed, and were not run again after later edits\n");
         add_failures(page, failures().filter(|check| check.edited_since), worth::FAILING - 100);
+        for check in checks.iter().filter(|check| check.is_failure() && check.is_history()) {
+            page.section(format!(
+                "\n## A check that failed{}; the work went on\n",
+                as_of(check.at)
+            ));
+            add_failures(page, [check].into_iter(), worth::USEFUL);
+        }
+        if let Some(last) = self.last_to_change().filter(|last| last.digest.has_abandoned_tasks()) {
+            let as_of = as_of(last.digest.tasks_changed.1);
+            page.section(format!("\n## The task list{as_of}; the work went on\n"));
+            for task in &last.digest.tasks {
+                page.add(Part::new(
+                    worth::USEFUL,
+                    format!("- {}\n", text::clip(&task.subject, 120)),
+                ));
+            }
+        }
         page.section("\n## Checks that failed, then passed in part; not rerun in full\n");
         for check in checks.iter().filter(|check| check.outcome == Outcome::NotRerunInFull) {
             page.add(Part::new(
@@ -64,7 +83,7 @@ impl<'s> Work<'s> {
         }
 
         page.section("\n## Open tasks\n");
-        for (index, task) in self.tasks().iter().enumerate() {
+        for (index, task) in self.open_tasks().iter().enumerate() {
             let status = if &*task.status == "in_progress" { " (in progress)" } else { "" };
             let at = |limit: usize| format!("- {}{status}\n", text::clip(&task.subject, limit));
             let worth = if index < 12 { worth::OPEN_TASK } else { worth::WORDS };
@@ -76,6 +95,10 @@ impl<'s> Work<'s> {
             add_plan(page, plan, detail);
         }
     }
+}
+
+fn as_of(time: Option<crate::Time>) -> String {
+    time.map(|time| format!(", as of {}", text::wording::date(time))).unwrap_or_default()
 }
 
 pub(super) fn by_age(worth: Worth, age: usize, step: usize) -> Worth {

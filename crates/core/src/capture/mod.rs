@@ -14,7 +14,7 @@ use handoff_transcript::Reading;
 
 use crate::project::{Project, State};
 use crate::records::{self, Snapshot};
-use crate::session::Session;
+use crate::session::{Capture, Membership, Session};
 use crate::sys::disk;
 use crate::sys::git::command::Status;
 use crate::sys::{Environment, IoContext, Result};
@@ -78,22 +78,25 @@ impl<'a> Capturer<'a> {
         let mark = env.or_report(disk::if_present(disk::read(&mark_path, 64 << 20))).flatten();
         let (mut snapshot, mark) =
             self.take(session, &transcript, moment, &mark.unwrap_or_default())?;
-        let taken_up = membership::taken_up(env, self.project, session, &snapshot.digest);
+        let tie = membership::tie(env, self.project, session, &snapshot.digest);
         let has_words = snapshot.digest.has_words();
 
         self.project.make_store(env)?;
         let _lock =
             if moment == Moment::Live { store.lock() } else { store.lock_within(LOCK_PATIENCE) }?;
         // The session may have filed a handoff, or turned to other work, in the meantime.
-        let part = session.part;
         let mut now = Session::read(env, &session.id).unwrap_or_else(|| session.clone());
-        if now.part != part {
+        if now.part.number != session.part.number {
             *session = now;
             return Ok(None);
         }
-        now.joined = now.joined.or(taken_up.clone());
-        let is_work = has_words || (now.joined.is_some() && !snapshot.summary.work.changed_nothing);
-        snapshot.summary.work.is_passing &= now.joined.is_none();
+        let is_tied = tie.is_some() || now.joined().is_some();
+        let work = &mut snapshot.summary.work;
+        let is_work = has_words || (is_tied && !work.changed_nothing);
+        work.is_passing &= !is_tied;
+        let untied = if is_work && !work.is_passing { Membership::Own } else { Membership::Idle };
+        let membership = tie.unwrap_or(untied);
+        now.weigh(membership.clone());
         snapshot.summary.thread = Some(now.thread());
 
         let state = State::read(env, store);
@@ -106,14 +109,16 @@ impl<'a> Capturer<'a> {
                 state.told_unrecognised &= !has_words;
             }));
         }
+        let capture = Capture {
+            transcript_size: Some(snapshot.summary.length),
+            active: snapshot.digest.active,
+            asked_git: moment != Moment::Glance,
+            has_prompts: has_words,
+            hit_usage_limit: snapshot.digest.hit_usage_limit,
+        };
         session.update(env, |session| {
-            session.joined = session.joined.take().or(taken_up);
-            session.has_own_work |= is_work && !snapshot.summary.work.is_passing;
-            session.spoken_to |= has_words;
-            session.captured = Some(snapshot.summary.length);
-            session.active = snapshot.digest.active;
-            session.glanced = moment == Moment::Glance;
-            session.transcript = Some(transcript);
+            session.weigh(membership);
+            session.record_capture(capture, transcript);
         })?;
         Ok(is_work.then_some(snapshot))
     }
@@ -142,7 +147,7 @@ impl<'a> Capturer<'a> {
                 snapshot.earlier = Snapshot::read(&path)?.earlier;
                 snapshot.summary.work.continues = before.work.continues;
                 snapshot.summary.work.is_passing = false;
-                snapshot.summary.thread.take_if(|_| session.joined.is_none());
+                snapshot.summary.thread.take_if(|_| session.joined().is_none());
             }
             Ok(_) => {}
             Err(damage) => {
@@ -152,7 +157,8 @@ impl<'a> Capturer<'a> {
         }
         snapshot.write(store)?;
         // Most sessions that end are never resumed, and a short one is as quickly read afresh.
-        let is_worth_a_mark = session.ended.is_none() || snapshot.summary.length > SHORT_TRANSCRIPT;
+        let is_worth_a_mark =
+            session.run.ended.is_none() || snapshot.summary.length > SHORT_TRANSCRIPT;
         if is_worth_a_mark && let Some(mark) = mark {
             disk::write_cache(&records::snapshot::mark_path(store, &session.id), &mark)?;
         }
@@ -171,7 +177,7 @@ impl<'a> Capturer<'a> {
         if asks_git {
             self.ask_git();
         }
-        let reading = session.client.format.read(transcript, session.part_since, mark);
+        let reading = session.client.format.read(transcript, session.part.since, mark);
         let Reading { digest, mark } = reading.context("read", transcript)?;
         let dirty = asks_git.then(|| self.dirty()).flatten();
         let scene = snapshot::Scene { env: self.env, project: self.project, moment, dirty };

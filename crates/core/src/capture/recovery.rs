@@ -19,6 +19,7 @@ const MAX_BLANK: usize = 4;
 
 pub struct Open {
     pub session: Session,
+    /// It holds its thread. One that a usage limit has stopped does not.
     pub is_running: bool,
 }
 
@@ -38,7 +39,7 @@ pub fn catch_up(env: &Environment, projects: &[&Project], own: Option<&Session>)
         projects.iter().map(|project| Capturer::new(env, project)).collect();
     let mut found = Vec::new();
     for (project, capturer) in projects.iter().zip(&capturers) {
-        let sessions = Session::open_in(env, &project.store, own.map(|own| &*own.id));
+        let sessions = Session::open_in(env, &project.store, own.map(|own| &own.id));
         found.extend(sessions.into_iter().map(|session| (Found::new(project, session), capturer)));
     }
     found.sort_by_key(|(found, _)| std::cmp::Reverse(found.touched));
@@ -57,9 +58,11 @@ pub fn catch_up(env: &Environment, projects: &[&Project], own: Option<&Session>)
         if found.can_close(life, is_saved, env.now) || (is_blank && blanks > MAX_BLANK) {
             env.or_report(found.session.mark_closed(&found.project.store));
         }
-        let last_active = found.session.active.unwrap_or(found.touched);
-        let is_running =
+        let last_active = found.session.active().unwrap_or(found.touched);
+        let is_alive =
             life == Life::Running || (life == Life::Unknown && env.now - last_active < IDLE);
+        let is_stuck = found.session.last_capture.as_ref().is_some_and(|last| last.hit_usage_limit);
+        let is_running = is_alive && !is_stuck;
         open.push(Open { session: found.session, is_running });
     }
     open
@@ -68,14 +71,15 @@ pub fn catch_up(env: &Environment, projects: &[&Project], own: Option<&Session>)
 impl<'p> Found<'p> {
     fn new(project: &'p Project, session: Session) -> Self {
         let file = session.transcript.as_ref().and_then(|path| path.metadata().ok());
-        let touched = file.as_ref().map_or(session.started, disk::modified);
+        let touched = file.as_ref().map_or(session.run.started, disk::modified);
         Self { project, session, size: file.map(|file| file.len()), touched }
     }
 
     fn needs_capture(&self, life: Life) -> bool {
         match self.size {
-            Some(_) => {
-                self.size != self.session.captured || (self.session.glanced && life == Life::Over)
+            Some(size) => {
+                !self.session.is_captured_at(size)
+                    || (self.session.was_captured_without_git() && life == Life::Over)
             }
             // Its transcript may have moved, which takes a search to find out.
             None => life != Life::Unknown,
@@ -96,13 +100,17 @@ impl<'p> Found<'p> {
 
 /// Whether the next session in its terminal may yet look for it among the open ones.
 pub fn awaits_successor(session: &Session, now: Time) -> bool {
-    let Some(ended) = session.ended else { return false };
+    let Some(ended) = session.run.ended else { return false };
     match session.client.clearing {
         Clearing::Unannounced => {
-            now - ended < TimeDelta::days(1)
-                && session.process.as_ref().is_some_and(|process| process.is_alive() == Some(true))
+            now - ended.at < TimeDelta::days(1)
+                && session
+                    .run
+                    .process
+                    .as_ref()
+                    .is_some_and(|process| process.is_alive() == Some(true))
         }
-        _ => session.ended_by_clear && now - ended < IDLE,
+        _ => ended.by_clear && now - ended.at < IDLE,
     }
 }
 
@@ -110,10 +118,11 @@ pub fn awaits_successor(session: &Session, now: Time) -> bool {
 pub fn predecessor<'o>(open: &'o [Open], own: &Session) -> Option<&'o Session> {
     let sessions =
         || open.iter().map(|open| &open.session).filter(|session| session.client == own.client);
-    let in_same_process =
-        sessions().filter(|session| own.process.is_some() && session.process == own.process);
-    let unlinked = sessions().filter(|session| own.process.is_none() || session.process.is_none());
-    let just_cleared =
-        unlinked.filter(|session| session.ended_by_clear).max_by_key(|session| session.ended);
-    in_same_process.max_by_key(|session| session.started).or(just_cleared)
+    let in_same_process = sessions()
+        .filter(|session| own.run.process.is_some() && session.run.process == own.run.process);
+    let unlinked =
+        sessions().filter(|session| own.run.process.is_none() || session.run.process.is_none());
+    let cleared = unlinked.filter(|session| session.run.ended.is_some_and(|end| end.by_clear));
+    let just_cleared = cleared.max_by_key(|session| session.run.ended.map(|end| end.at));
+    in_same_process.max_by_key(|session| session.run.started).or(just_cleared)
 }

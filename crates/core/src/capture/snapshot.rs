@@ -12,8 +12,9 @@ use crate::project::Project;
 use crate::records::snapshot::Work;
 use crate::records::{LooseEnd, Snapshot, Summary};
 use crate::session::Session;
-use crate::sys::git::{Position, Repo};
+use crate::sys::git::{Branches, Fate, Position, Repo};
 use crate::sys::{Environment, disk};
+use crate::text;
 
 /// How many uncommitted files a start has to look at again.
 const MAX_RECHECKED: usize = 12;
@@ -51,27 +52,38 @@ impl Scene<'_> {
         let with_blob = |file: &Masked| {
             (file.clone(), repo.and_then(|repo| repo.committed(&self.project.root.join(&**file))))
         };
-        let loose_ends = loose_ends(&digest, operation.is_some(), !uncommitted.is_empty());
+        // A client adds records as it exits.
+        let last_event = digest.ended.unwrap_or(disk::modified(transcript));
+        let position = self.position(session, repo, &digest, last_event);
+        let mut loose_ends = loose_ends(&digest, operation.is_some(), !uncommitted.is_empty());
+        if digest.ends_on_question && uncommitted.is_empty() && self.is_committed_since(&digest) {
+            loose_ends.retain(|end| *end != LooseEnd::Question);
+        }
+        let open_failures = digest.checks.iter().filter(|check| check.is_open_failure());
+        let last_edit = digest.last_edit.clone().map(|(branch, at)| (branch.to_string(), at));
         let work = Work {
             is_passing: is_passing(&digest) && !loose_ends.contains(&LooseEnd::Operation),
             unattended: session.attended.map_or(digest.unattended, |attended| !attended),
+            opened: digest.words.first().and_then(|words| words.at),
             prompted: digest.prompted,
             loose_ends,
             uncommitted: uncommitted.iter().take(MAX_RECHECKED).map(with_blob).collect(),
             changed_nothing: changed_nothing(&digest),
             checked_nothing: digest.checks.is_empty(),
+            editing_turns: digest.editing_turns.len(),
+            failure_age: open_failures.map(|check| check.turns_since).min().unwrap_or(0),
+            edited_on: last_edit.filter(|(branch, at)| {
+                Some(branch) != position.branch.as_ref() && self.was_here(branch, *at)
+            }),
+            name: digest.name.clone(),
             continues: None,
         };
-        // A client adds records as it exits.
-        let last_event = digest.ended.unwrap_or(disk::modified(transcript));
-        let Position { branch, head } = self.position(repo, &digest, last_event);
         let summary = Summary {
             session: session.id.clone(),
-            part: session.part,
+            part: session.part.number,
             client: session.client,
-            title: Masked::line(digest.request().unwrap_or_default(), 100),
-            branch,
-            head,
+            title: title(&digest),
+            position,
             active: digest.active.unwrap_or(disk::modified(transcript)).min(self.env.now),
             worked: digest.worked,
             length: transcript.len(),
@@ -91,20 +103,56 @@ impl Scene<'_> {
     }
 
     /// The repository may have moved on since the session's last event, and that is drift.
-    fn position(&self, repo: Option<&Repo>, digest: &Digest, last_event: Time) -> Position {
+    fn position(
+        &self,
+        session: &Session,
+        repo: Option<&Repo>,
+        digest: &Digest,
+        last_event: Time,
+    ) -> Position {
         let checkout = self.project.checkout.as_ref();
         let has_switched = checkout.is_some_and(|checkout| checkout.has_switched_since(last_event));
+        let now = self.project.position();
         if self.moment == Moment::Live && self.project.root.exists() && !has_switched {
-            return self.project.position();
+            return now;
         }
-        let recorded = digest.branches.last().map(|branch| &**branch);
-        let recorded = recorded.filter(|name| repo.is_none_or(|repo| repo.has_branch(name)));
-        Position {
-            branch: recorded
-                .map(str::to_owned)
-                .or_else(|| repo.and_then(|_| self.project.position().branch)),
-            head: repo.and_then(|repo| repo.commit_at(recorded, last_event)),
-        }
+        let recorded = digest.branches.last().map(|branch| branch.to_string());
+        let Some(repo) = repo else {
+            let clone = session.home.as_ref().and_then(|home| home.clone.clone());
+            return Position { branch: recorded, head: None, clone };
+        };
+        let recorded = recorded.filter(|name| self.was_here(name, last_event));
+        let head = repo.commit_at(recorded.as_deref(), last_event);
+        Position { branch: recorded.or(now.branch), head, clone: now.clone }
+    }
+
+    /// Whether a branch that the transcript names is, or was, one of this clone's.
+    fn was_here(&self, branch: &str, time: Time) -> bool {
+        let position = Position { branch: Some(branch.to_owned()), ..Position::default() };
+        self.project.checkout.as_ref().is_some_and(|checkout| {
+            matches!(Branches::of(checkout).fate(&position, time), Fate::Alive(_) | Fate::Finished)
+        })
+    }
+
+    /// Whether someone else has committed the session's edits since its last event.
+    fn is_committed_since(&self, digest: &Digest) -> bool {
+        let (Some(repo), Some(ended)) = (self.project.repo(), digest.ended) else { return false };
+        let has_committed_itself = digest.committed > digest.last_edit.as_ref().map(|(_, at)| *at);
+        let files = digest.files.iter().rev().take(MAX_RECHECKED);
+        let files = Vec::from_iter(files.map(|file| self.project.root.join(&**file)));
+        let changes = repo.last_changes(&Vec::from_iter(files.iter().map(PathBuf::as_path)), ended);
+        // Git dates a commit to the second.
+        let mut changes = self.env.or_report(changes).into_iter().flatten();
+        !has_committed_itself
+            && changes.any(|(_, change)| change.at.timestamp() >= ended.timestamp())
+    }
+}
+
+/// Empty for a session that asked for nothing of its own, as one that only said "continue".
+fn title(digest: &Digest) -> Masked {
+    match (&digest.name, &digest.client_title, digest.request()) {
+        (Some(title), ..) | (_, Some(title), Some(_)) => title.clone(),
+        (.., request) => Masked::line(&text::with_short_links(request.unwrap_or_default()), 100),
     }
 }
 
@@ -127,9 +175,10 @@ fn loose_ends(digest: &Digest, is_mid_operation: bool, has_uncommitted: bool) ->
     // A question asked in the middle of somebody else's rebase is still only a question.
     let has_acted = !digest.shell_spans.is_empty() || !digest.files.is_empty();
     let ends = [
-        (LooseEnd::OpenTasks, !digest.tasks.is_empty()),
-        (LooseEnd::FailingCheck, digest.checks.iter().any(Check::is_failure)),
-        (LooseEnd::CutOff, digest.cut_off),
+        (LooseEnd::OpenTasks, !digest.tasks.is_empty() && !digest.has_abandoned_tasks()),
+        (LooseEnd::FailingCheck, digest.checks.iter().any(Check::is_open_failure)),
+        (LooseEnd::CutOff, digest.cut_off && !digest.hit_usage_limit),
+        (LooseEnd::UsageLimit, digest.hit_usage_limit),
         (LooseEnd::Question, digest.ends_on_question),
         (LooseEnd::Plan, digest.plan.as_ref().is_some_and(|plan| !plan.begun)),
         (LooseEnd::Operation, is_mid_operation && has_acted),

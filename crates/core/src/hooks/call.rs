@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::Payload;
 use crate::client::{Client, Presence};
+use crate::id::SessionId;
 use crate::project::{Project, Store};
 use crate::session::{self, Session};
 use crate::sys::{Environment, Result};
@@ -15,8 +16,8 @@ pub struct Call<'e> {
 }
 
 impl Call<'_> {
-    pub fn session_id(&self) -> Option<String> {
-        self.payload.text("session_id")
+    pub fn session_id(&self) -> Option<SessionId> {
+        self.payload.text("session_id").map(|id| SessionId::new(&id))
     }
 
     pub fn transcript(&self) -> Option<PathBuf> {
@@ -29,8 +30,13 @@ impl Call<'_> {
         named.filter(|cwd| session::is_real(cwd)).unwrap_or_else(|| self.env.cwd.clone())
     }
 
+    /// Whether the client's variables describe this session, and not one that it was started from.
+    pub fn has_own_variables(&self) -> bool {
+        self.payload.text("session_id").is_some_and(|id| self.client.is_in_session(&id))
+    }
+
     pub fn presence(&self) -> Option<Presence> {
-        (self.client.presence)(&self.session_id()?, self.transcript().as_deref())
+        (self.client.presence)(&self.payload.text("session_id")?, self.transcript().as_deref())
     }
 
     pub fn project(&self, known: Option<&Session>) -> Project {
@@ -39,20 +45,18 @@ impl Call<'_> {
     }
 
     /// The calling session as it was last noted, and its project.
-    pub fn session(&self, id: &str) -> (Session, Project) {
+    pub fn session(&self, id: &SessionId) -> (Session, Project) {
         let known = Session::read(self.env, id);
         let project = self.project(known.as_ref());
-        (known.unwrap_or_else(|| Session::new(id, self.client, self.env.now)), project)
+        (known.unwrap_or_else(|| Session::new(id.clone(), self.client, self.env.now)), project)
     }
 
     /// Writes into `session` what this call says of it.
     pub fn describe(&self, session: &mut Session, project: &Project) {
-        session.client = self.client;
+        let attended = self.presence().map(|presence| presence == Presence::Person);
+        session.identify(self.client, self.transcript(), attended);
         session.settle_in(project);
-        session.transcript = self.transcript().or(session.transcript.take());
-        session.attended =
-            self.presence().map(|presence| presence == Presence::Person).or(session.attended);
-        session.declines_snapshots = !self.env.settings.snapshots;
+        session.decline_snapshots(!self.env.settings.snapshots);
     }
 
     /// Stores what this call says of the session, with `change`, and marks the session open.
@@ -63,12 +67,12 @@ impl Call<'_> {
         change: impl FnOnce(&mut Session),
     ) -> Result<()> {
         let before = session.update(self.env, |session| {
-            let before = session.project.clone();
+            let before = session.home.as_ref().map(|home| home.root.clone());
             self.describe(session, project);
             change(session);
             before
         })?;
-        if before != project.root && !before.as_os_str().is_empty() {
+        if let Some(before) = before.filter(|before| *before != project.root) {
             session.mark_closed(&Store::of(self.env, &before))?;
         }
         session.mark_open(self.env, project)

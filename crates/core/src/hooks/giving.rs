@@ -1,10 +1,10 @@
 //! From a kind of start to what the model and the user are told.
 
 use super::{Answer, Call};
-use crate::actions::{Audience, Survey};
+use crate::actions::{Audience, Depth, Survey};
 use crate::briefing::{Contents, Detail, Namer, Occasion};
 use crate::records::{Kind, archive};
-use crate::session::{Cycle, Session, Tie};
+use crate::session::{Cycle, Session, ThreadLink};
 use crate::thread::Thread;
 use crate::thread::choice::{Choice, Start, choose};
 
@@ -12,7 +12,7 @@ use crate::thread::choice::{Choice, Start, choose};
 #[derive(Default)]
 pub struct Given {
     pub answer: Answer,
-    pub offered: Option<Tie>,
+    pub offered: Option<ThreadLink>,
 }
 
 pub fn brief(call: &Call, survey: &Survey, session: Option<&Session>, start: Start) -> Given {
@@ -24,11 +24,16 @@ pub fn brief(call: &Call, survey: &Survey, session: Option<&Session>, start: Sta
         Start::Compaction { .. } => session,
         _ => None,
     };
-    let threads = survey.recent_threads(match compacted {
-        // A session that no hook has described is known by its snapshot alone.
-        Some(session) if session.attended.is_none() => Audience::Everyone,
-        _ => Audience::of(session),
-    });
+    let is_of_any_age = matches!(start, Start::ClearOfColdResume(_));
+    let depth = if is_of_any_age { Depth::All } else { Depth::Recent };
+    let threads = survey.threads(
+        depth,
+        match compacted {
+            // A session that no hook has described is known by its snapshot alone.
+            Some(session) if session.attended.is_none() => Audience::Everyone,
+            _ => Audience::of(session),
+        },
+    );
     let choice = choose(&survey.situation(start.clone(), &threads));
     let card = card(call, &namer, &choice, &start);
 
@@ -52,13 +57,13 @@ pub fn brief(call: &Call, survey: &Survey, session: Option<&Session>, start: Sta
         None => namer.line(Some((&thread, &contents)), &choice.card, call.client),
     };
     let answer = Answer { to_model: Some(briefing), to_user, plain: None };
-    Given { answer, offered: Some(contents.tie(project, &thread)) }
+    Given { answer, offered: Some(contents.link(project, &thread)) }
 }
 
 /// After `/clear`, the card has the opening of the last reply.
 fn card(call: &Call, namer: &Namer, choice: &Choice, start: &Start) -> Option<String> {
     let cleared = match (start, choice.card.first()) {
-        (Start::Clear { .. }, Some(thread)) => {
+        (Start::Clear { thread: Some(own), .. }, Some(thread)) if thread.id == *own => {
             Contents::of_thread(call.env, namer.project, thread, None)
         }
         _ => Contents::default(),
@@ -74,7 +79,7 @@ fn whole(
     compacted: Option<&Session>,
 ) -> Option<(Thread, Contents)> {
     let mut thread = choice.whole?.clone();
-    survey.drop_tied_ends(&mut thread);
+    survey.recheck_loose_ends(&mut thread);
     if let Some(session) = compacted {
         drop_outdated(&mut thread, &session.cycle);
     }
@@ -89,7 +94,7 @@ fn whole(
 fn drop_outdated(thread: &mut Thread, cycle: &Cycle) {
     thread.records.retain(|record| match record.kind {
         Kind::Snapshot => true,
-        Kind::Checkpoint | Kind::Summary => cycle.checkpoint.as_ref() == Some(&record.id),
+        Kind::Checkpoint | Kind::Summary => cycle.checkpoint() == Some(&record.id),
         Kind::Handoff | Kind::Notes => !thread.is_done,
     });
 }

@@ -124,6 +124,13 @@ impl Payload {
         self.value("context_tokens").is_number()
     }
 
+    /// The size of a resumed conversation, if its prompt cache has expired.
+    pub fn uncached_tokens(&self) -> Option<u64> {
+        self.value("context_tokens")
+            .as_u64()
+            .filter(|_| self.value("prompt_cache_likely_expired") == true)
+    }
+
     /// A subagent's events come under its parent's session id.
     pub fn is_subagents(&self) -> bool {
         self.text("agent_id").is_some()

@@ -4,17 +4,19 @@ use super::{Answer, Call, Event};
 use crate::actions::{self, expiry, reset};
 use crate::capture::{Capturer, Moment, recovery};
 use crate::client::{Client, Compaction};
+use crate::id::SessionId;
 use crate::records::Snapshot;
-use crate::session::{Owed, Session};
+use crate::session::{DeferredBriefing, Ending, Session};
 use crate::sys::{Result, paths};
-use crate::text::{self, wording::count};
+use crate::text::wording::count;
 
 const FOR_SUMMARISER: &str = "In the summary, keep the reason for each decision, every approach \
     that was tried and failed and why, and the exact next step.";
 
 /// `usual` is the event that a payload stands for if it names none of these.
 pub fn save(call: &Call, usual: Event) -> Result<Answer> {
-    let named_by_file = || Some(paths::file_name(&call.transcript()?.with_extension("")));
+    let named_by_file =
+        || Some(SessionId::new(&paths::file_name(&call.transcript()?.with_extension(""))));
     let id =
         if call.payload.is_subagents() { None } else { call.session_id().or_else(named_by_file) };
     let event = call.payload.event().filter(|&event| event != Event::Start && event != Event::Step);
@@ -34,14 +36,15 @@ pub fn save(call: &Call, usual: Event) -> Result<Answer> {
     }
 }
 
-fn before_compaction(call: &Call, id: &str) -> Result<Answer> {
+fn before_compaction(call: &Call, id: &SessionId) -> Result<Answer> {
     let env = call.env;
     let (mut session, project) = call.session(id);
     let is_last_word = call.client.compaction == Compaction::Warning;
     call.note(&mut session, &project, |session| {
-        session.owed = is_last_word.then_some(Owed::AfterCompaction)
+        session.defer(is_last_word.then_some(DeferredBriefing::AfterCompaction));
     })?;
-    if env.settings.reset_at.is_some() && call.client.can_reset && !session.cycle.is_resetting {
+    if env.settings.reset_at.is_some() && call.client.can_reset && !session.cycle.has_begun_reset()
+    {
         env.report(reset::failure(
             "the mod did not run: mods are off, or it could not start `handoff`",
         ));
@@ -50,7 +53,7 @@ fn before_compaction(call: &Call, id: &str) -> Result<Answer> {
     Ok(Answer::plain(FOR_SUMMARISER))
 }
 
-fn after_compaction(call: &Call, id: &str) -> Result<Answer> {
+fn after_compaction(call: &Call, id: &SessionId) -> Result<Answer> {
     let (session, project) = call.session(id);
     if !session.was_reset
         && let Some(summary) = call.payload.text("compact_summary")
@@ -60,14 +63,12 @@ fn after_compaction(call: &Call, id: &str) -> Result<Answer> {
     Ok(Answer::default())
 }
 
-fn at_end(call: &Call, id: &str) -> Result<Answer> {
+fn at_end(call: &Call, id: &SessionId) -> Result<Answer> {
     let env = call.env;
     let (mut session, project) = call.session(id);
     // If the client kills this hook, the next start finds the session open, and finishes the job.
-    call.note(&mut session, &project, |session| {
-        session.ended = Some(env.now);
-        session.ended_by_clear = call.payload.text("reason").as_deref() == Some("clear");
-    })?;
+    let by_clear = call.payload.text("reason").as_deref() == Some("clear");
+    call.note(&mut session, &project, |session| session.end(Ending { at: env.now, by_clear }))?;
     let snapshot = match is_past_its_time(call.client, &session) {
         true => None,
         false => Capturer::new(env, &project).save(&mut session, Moment::Live)?,
@@ -84,7 +85,9 @@ fn at_end(call: &Call, id: &str) -> Result<Answer> {
 fn is_past_its_time(client: Client, session: &Session) -> bool {
     let length =
         session.transcript.as_ref().and_then(|path| path.metadata().ok()).map(|file| file.len());
-    client.ends_late && !session.glanced && length.is_some() && session.captured == length
+    client.ends_late
+        && !session.was_captured_without_git()
+        && length.is_some_and(|length| session.is_captured_at(length))
 }
 
 /// Only someone who runs the hook by hand sees this.
@@ -95,13 +98,13 @@ fn receipt(call: &Call, session: Option<&Session>, snapshot: Option<&Snapshot>) 
         }
         Some(Snapshot { digest, summary, .. }) => format!(
             "Saved snapshot {}: {} from the user, {} edited.",
-            text::fingerprint(summary.key(), 7),
+            summary.id(),
             count(digest.words.len(), "message"),
             count(digest.files.len(), "file")
         ),
         None => "No snapshot saved: there is no conversation to keep.".to_owned(),
     };
-    if session.is_none_or(|session| session.filed_at.is_none()) {
+    if session.is_none_or(|session| session.part.filed_at.is_none()) {
         receipt += "\nNo handoff was filed. To keep decisions and next steps too, run /handoff \
                     before leaving a session.";
     }

@@ -10,10 +10,14 @@ use crate::actions::Survey;
 use crate::capture::{Capturer, Moment, recovery};
 use crate::client::{Clearing, Presence};
 use crate::project::{Project, State, link};
-use crate::session::{Cycle, Owed, Session};
+use crate::session::{Beginning, DeferredBriefing, Membership, Session};
+use crate::sys::settings::Load;
 use crate::sys::{Environment, Error, IoContext, Result, disk, paths};
 use crate::text::{self, wording};
 use crate::thread::choice::Start;
+
+/// From this size, sending a conversation again costs far more than a briefing does.
+const LARGE_CONVERSATION: u64 = 50_000;
 
 pub fn start(call: &Call) -> Result<Answer> {
     let env = call.env;
@@ -29,7 +33,7 @@ pub fn start(call: &Call) -> Result<Answer> {
         && (known.is_some() || call.payload.has_context() || has_transcript());
     // A conversation can be resumed from anywhere.
     let project = call.project(if source == Source::Compact { known.as_ref() } else { None });
-    let session = known.or_else(|| Some(Session::new(id.as_ref()?, call.client, env.now)));
+    let session = known.or_else(|| Some(Session::new(id?, call.client, env.now)));
     env.or_report(link::repair(env, &project));
 
     let mut answer = match session {
@@ -51,19 +55,18 @@ fn begin(call: &Call, project: &Project, mut session: Session, has_context: bool
     let env = call.env;
     let source = call.payload.source();
     let presence = call.presence();
-    let is_own = call.session_id().is_some_and(|id| call.client.is_in_session(&id));
-    let process = call.client.terminal.find(&paths::canonical(&call.cwd()), is_own, presence);
-    let open = |session: &mut Session| {
-        session.launch.clone_from(&project.launch);
-        session.process.clone_from(&process);
-        session.started = env.now;
-        session.ended = None;
-        session.ended_by_clear = false;
-        session.began_by_clear = source == Source::Clear;
-        session.began_by_fork |= source == Source::Fork;
+    let cwd = paths::canonical(&call.cwd());
+    let process = call.client.terminal.find(&cwd, call.has_own_variables(), presence);
+    let cold_size = cold_size(call, presence);
+    let began = match source {
+        Source::Resume if cold_size.is_some() => Beginning::ColdResume,
+        Source::Resume => Beginning::Resume,
+        Source::Clear => Beginning::Clear,
+        Source::Fork => Beginning::Fork,
+        Source::Startup | Source::Compact => Beginning::Startup,
     };
     call.describe(&mut session, project);
-    open(&mut session);
+    session.begin(began, process.clone(), env.now);
 
     let survey = Survey::new(env, project, Some(&session));
     let start = match source {
@@ -76,18 +79,36 @@ fn begin(call: &Call, project: &Project, mut session: Session, has_context: bool
         _ => Start::New,
     };
     let Given { mut answer, offered } = brief(call, &survey, Some(&session), start.clone());
-    let is_owed = source == Source::Clear
+    if let (Beginning::ColdResume, Some(tokens)) = (began, cold_size) {
+        answer.to_user = Some(format!(
+            "This conversation holds {}k tokens, and its cache has expired. /clear carries on from \
+             a briefing instead.",
+            tokens / 1000
+        ));
+    }
+    let is_deferred = source == Source::Clear
         && call.client.drops_context_after_clear
         && answer.to_model.take().is_some();
     env.or_report(call.note(&mut session, project, |session| {
-        open(session);
-        session.offered = offered.or(session.offered.take());
-        session.owed = is_owed.then_some(Owed::AfterClear);
+        session.move_into(project);
+        session.begin(began, process, env.now);
+        session.defer(is_deferred.then_some(DeferredBriefing::AfterClear));
+        if let Some(link) = offered {
+            session.offer(link);
+        }
         if let Start::Clear { thread, .. } = start {
-            session.cleared_from = thread;
+            session.follow_clear(thread);
         }
     }));
     answer
+}
+
+/// The size of a large conversation whose cache has expired, if `/clear` would give its briefing.
+fn cold_size(call: &Call, presence: Option<Presence>) -> Option<u64> {
+    let settings = &call.env.settings;
+    let is_person = presence.is_none_or(|presence| presence == Presence::Person);
+    let would_brief = is_person && settings.snapshots && settings.load == Load::Auto;
+    call.payload.uncached_tokens().filter(|&tokens| would_brief && tokens >= LARGE_CONVERSATION)
 }
 
 fn after_clear(survey: &Survey, session: &Session) -> Start {
@@ -95,12 +116,19 @@ fn after_clear(survey: &Survey, session: &Session) -> Start {
         let is_another_terminals = session.client.clearing == Clearing::StartOnly;
         return if is_another_terminals { Start::ClearOfUnknownTerminal } else { Start::New };
     };
-    let did_nothing = !before.spoken_to && before.joined.is_none() && before.part == 0;
-    if before.began_by_clear && did_nothing {
-        return Start::Nothing;
+    let did_nothing = before.last_capture.as_ref().is_none_or(|capture| !capture.has_prompts)
+        && before.part.membership == Membership::Idle
+        && before.part.number == 0;
+    match before.run.began {
+        Beginning::Clear if did_nothing => Start::Nothing,
+        Beginning::ColdResume if before.active() < Some(before.run.started) => {
+            Start::ClearOfColdResume(before.id.clone())
+        }
+        _ => Start::Clear {
+            thread: before.thread_in_hand().or(before.offered_thread()),
+            since: before.part.filed_at.unwrap_or_default().max(before.run.started),
+        },
     }
-    let thread = before.thread_in_hand().or_else(|| Some(before.offered.as_ref()?.thread.clone()));
-    Start::Clear { thread, since: before.filed_at.unwrap_or_default().max(before.started) }
 }
 
 pub(super) fn after_compaction(call: &Call, project: &Project, session: &mut Session) -> Answer {
@@ -109,17 +137,13 @@ pub(super) fn after_compaction(call: &Call, project: &Project, session: &mut Ses
     let length =
         session.find_transcript(env).and_then(|path| path.metadata().ok()).map(|file| file.len());
     // PreCompact may not be wired, or may have been killed.
-    if length != session.captured {
+    if length.is_some_and(|length| !session.is_captured_at(length)) {
         env.or_report(Capturer::new(env, project).save(session, Moment::Live));
     }
     let survey = Survey::new(env, project, Some(session));
     let answer =
         brief(call, &survey, Some(session), Start::Compaction { thread: session.thread() }).answer;
-    env.or_report(session.update(env, |session| {
-        session.was_reset = session.cycle.is_reset();
-        session.cycle = Cycle::starting_at(length.unwrap_or(0));
-        session.owed = None;
-    }));
+    env.or_report(session.update(env, |session| session.begin_cycle(length.unwrap_or(0))));
     answer
 }
 
@@ -142,9 +166,8 @@ fn trouble(env: &Environment, project: &Project) -> Option<String> {
 
 /// The skill runs `handoff`, and a client started from a desktop may not have it on its PATH.
 fn put_on_path(call: &Call) -> Result<()> {
-    let is_own = call.session_id().is_some_and(|id| call.client.is_in_session(&id));
     let script = call.client.shell_setup_variable.and_then(|name| call.env.path_variable(name));
-    let (Some(script), true) = (script, is_own) else { return Ok(()) };
+    let (Some(script), true) = (script, call.has_own_variables()) else { return Ok(()) };
     let program = std::env::current_exe().context("find", "load-handoff".as_ref())?;
     let dir = wording::shell_word(&paths::for_posix_shell(program.parent().unwrap_or(&program)));
     let line = format!("\ncommand -v handoff >/dev/null || export PATH=\"$PATH\":{dir}\n");

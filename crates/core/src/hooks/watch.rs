@@ -3,20 +3,15 @@
 
 use std::path::Path;
 
-use chrono::TimeDelta;
-use handoff_transcript::Usage;
-
 use super::{Answer, Call, Event, giving, start};
 use crate::actions::{Survey, cycle};
 use crate::client::{Compaction, Presence};
-use crate::session::{Cycle, Owed, Session};
+use crate::id::SessionId;
+use crate::session::{Cycle, DeferredBriefing, Session};
 use crate::sys::Result;
 use crate::sys::settings::Threshold;
 use crate::thread::choice::Start;
 
-/// A handoff covers the work until the context has grown by this much, or for this long.
-const COVERED_TOKENS: u64 = 20_000;
-const COVERED_TIME: TimeDelta = TimeDelta::minutes(10);
 /// For a client that reports none.
 const USUAL_WINDOW: u64 = 200_000;
 
@@ -47,20 +42,19 @@ pub fn watch(call: &Call) -> Result<Answer> {
     }
 }
 
-fn remind(call: &Call, id: &str) -> Result<Answer> {
+fn remind(call: &Call, id: &SessionId) -> Result<Answer> {
     let env = call.env;
     let settings = &call.env.settings;
     if call.client.checkpoints.is_some()
         && let Some(mut session) =
-            Session::read(env, id).filter(|session| session.cycle.awaits.is_some())
+            Session::read(env, id).filter(|session| session.cycle.waiting_since().is_some())
     {
         // Whatever is filed after this turn was asked for by the user.
-        session.update(env, |session| session.cycle.awaits = None)?;
+        session.update(env, |session| session.cycle_mut().stop_waiting())?;
     }
     let resets_itself = settings.reset_at.is_some() && call.client.can_reset;
     let threshold = if resets_itself { Threshold::Off } else { settings.remind_at };
-    let tokens =
-        once_past(call, id, threshold, |cycle, _| !std::mem::replace(&mut cycle.reminded, true))?;
+    let tokens = once_past(call, id, threshold, |cycle, _| cycle.remind())?;
     let reminder = |tokens: u64| {
         format!(
             "The context holds {}k tokens. This is a good moment for {}, then /clear.",
@@ -71,7 +65,7 @@ fn remind(call: &Call, id: &str) -> Result<Answer> {
     Ok(Answer { to_user: tokens.map(reminder), ..Answer::default() })
 }
 
-fn ask_for_checkpoint(call: &Call, id: &str) -> Result<Answer> {
+fn ask_for_checkpoint(call: &Call, id: &SessionId) -> Result<Answer> {
     let can_file = || {
         call.client
             .checkpoints
@@ -79,12 +73,7 @@ fn ask_for_checkpoint(call: &Call, id: &str) -> Result<Answer> {
             .and_then(|how| call.env.or_report((how.can_file)(call.env)))
     };
     let asked = once_past(call, id, call.env.settings.write_at, |cycle, transcript| {
-        let asks = !cycle.asked && can_file() == Some(true);
-        if asks {
-            cycle.asked = true;
-            cycle.awaits = transcript.metadata().ok().map(|file| file.len());
-        }
-        asks
+        can_file() == Some(true) && cycle.ask(transcript.metadata().map_or(0, |file| file.len()))
     })?;
     Ok(Answer { to_model: asked.map(|_| REQUEST.to_owned()), ..Answer::default() })
 }
@@ -93,12 +82,12 @@ fn ask_for_checkpoint(call: &Call, id: &str) -> Result<Answer> {
 /// Until the threshold is passed, only the end of the transcript is read.
 fn once_past(
     call: &Call,
-    id: &str,
+    id: &SessionId,
     threshold: Threshold,
     claim: impl Fn(&mut Cycle, &Path) -> bool,
 ) -> Result<Option<u64>> {
     let env = call.env;
-    let mut session = Session::new(id, call.client, env.now);
+    let mut session = Session::new(id.clone(), call.client, env.now);
     if threshold == Threshold::Off {
         return Ok(None);
     }
@@ -117,23 +106,16 @@ fn once_past(
         if session.cycle.has_history() {
             cycle::advance(session, &transcript, usage.offset)?;
         }
-        session.cycle.searched = session.cycle.searched.max(usage.offset);
-        session.transcript.get_or_insert_with(|| transcript.clone());
-        let is_due =
-            usage.offset >= session.cycle.floor && !is_covered(call, &session.cycle, &usage);
-        Ok((is_due && claim(&mut session.cycle, &transcript)).then_some(usage.tokens))
+        session.cycle_mut().mark_searched(usage.offset);
+        if session.transcript.is_none() {
+            session.identify(call.client, Some(transcript.clone()), None);
+        }
+        let is_due = session.cycle.needs_handoff(&usage, env.now);
+        Ok((is_due && claim(session.cycle_mut(), &transcript)).then_some(usage.tokens))
     })?
 }
 
-fn is_covered(call: &Call, cycle: &Cycle, usage: &Usage) -> bool {
-    match cycle.filed {
-        Some((_, Some(tokens))) => usage.tokens < tokens + COVERED_TOKENS,
-        Some((at, None)) => call.env.now - at < COVERED_TIME,
-        None => false,
-    }
-}
-
-fn give_what_is_owed(call: &Call, id: &str) -> Result<Answer> {
+fn give_what_is_owed(call: &Call, id: &SessionId) -> Result<Answer> {
     let env = call.env;
     let Some(mut session) = Session::read(env, id) else { return Ok(Answer::default()) };
     let transcript =
@@ -142,15 +124,16 @@ fn give_what_is_owed(call: &Call, id: &str) -> Result<Answer> {
         let length = transcript.as_ref().and_then(|path| Some((path, path.metadata().ok()?.len())));
         let has_compacted =
             length.and_then(|(path, length)| env.or_report(cycle::advance(session, path, length)));
-        session.owed.take().or((has_compacted == Some(true)).then_some(Owed::AfterCompaction))
+        session
+            .take_deferred()
+            .or((has_compacted == Some(true)).then_some(DeferredBriefing::AfterCompaction))
     })?;
     let Some(owed) = owed else { return Ok(Answer::default()) };
     let project = call.project(Some(&session));
-    if owed == Owed::AfterCompaction {
+    if owed == DeferredBriefing::AfterCompaction {
         return Ok(start::after_compaction(call, &project, &mut session));
     }
-    let thread =
-        session.offered.as_ref().map(|tie| tie.thread.clone()).or(session.cleared_from.clone());
+    let thread = session.offered_thread().or(session.part.cleared_from.clone());
     let start = if thread.is_some() {
         Start::Clear { thread, since: env.now }
     } else {

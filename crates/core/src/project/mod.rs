@@ -19,9 +19,9 @@ pub use state::{Resumed, State};
 pub use store::{Owner, PREFIX, Store, minute};
 pub use thoughts::Thoughts;
 
-use crate::sys::git::{Checkout, Position, Repo};
+use crate::sys::git::{Branches, Checkout, Fate, Position, Repo};
 use crate::sys::{Environment, paths};
-use crate::text;
+use crate::{Time, text};
 
 pub struct Project {
     pub root: PathBuf,
@@ -41,6 +41,15 @@ impl Project {
 
     pub fn position(&self) -> Position {
         self.checkout.as_ref().map(|checkout| checkout.position().clone()).unwrap_or_default()
+    }
+
+    /// Whether the branch that was checked out `then` is checked out now, under any name.
+    pub fn is_on_branch_of(&self, then: &Position, time: Time) -> bool {
+        let now = self.position().branch;
+        then.branch == now
+            || self.checkout.as_ref().zip(now).is_some_and(|(checkout, now)| {
+                Branches::of(checkout).fate(then, time) == Fate::Alive(now)
+            })
     }
 
     /// The top of its work tree, or else its root.

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::{Owner, Project, Store};
 use crate::sys::disk::{self, Writing};
-use crate::sys::{Environment, Error, Result};
+use crate::sys::{Environment, Result};
 
 impl Project {
     fn owner(&self, env: &Environment) -> Option<&Owner> {
@@ -139,15 +139,7 @@ fn update_owner(
     disk::set_mode(&store.dir, 0o700)?;
     let _lock = store.lock()?;
     let path = store.owner_file();
-    let before = match store.owner() {
-        Err(damage @ Error::Damaged { .. }) => {
-            // All that is in it can be found out again.
-            env.report(damage);
-            disk::rename(&path, &path.with_extension("damaged"))?;
-            None
-        }
-        owner => owner?,
-    };
+    let before = disk::set_aside_if_damaged(env, &path, store.owner())?;
     let after = change(before.clone().unwrap_or_default())?;
     if before.as_ref() == Some(&after) { Ok(()) } else { Writing::private().json(&path, &after) }
 }

@@ -6,7 +6,9 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::Store;
+use crate::id::{RecordId, ThreadId};
 use crate::sys::disk::{self, Writing};
+use crate::sys::git::Position;
 use crate::sys::{Environment, Result};
 use crate::{Time, text};
 
@@ -14,8 +16,8 @@ use crate::{Time, text};
 #[serde(default)]
 pub struct State {
     /// When each thread was last closed, and last resumed, in this project.
-    pub closed: BTreeMap<String, Time>,
-    pub resumed: BTreeMap<String, Resumed>,
+    pub closed: BTreeMap<ThreadId, Time>,
+    pub resumed: BTreeMap<ThreadId, Resumed>,
     /// The last transcript in which nothing was understood, unless one has been since.
     pub unrecognised: Option<String>,
     /// The user has been told of that.
@@ -34,9 +36,10 @@ pub struct State {
 #[serde(default)]
 pub struct Resumed {
     pub at: Time,
-    pub branch: Option<String>,
+    #[serde(flatten)]
+    pub position: Position,
     /// The id of the handoff that was asked for, which may not be its thread's newest.
-    pub handoff: Option<String>,
+    pub handoff: Option<RecordId>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -7,12 +7,18 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::Kind;
+use crate::id::{RecordId, SessionId, ThreadId};
 use crate::project::SENSITIVE;
+use crate::sys::git::Position;
 use crate::sys::{Result, disk, paths};
 use crate::text::markdown;
-use crate::{Time, session, text};
+use crate::{Time, text};
 
 const META: &str = "<!-- handoff:v1 ";
+/// Starts a line that closes a shared handoff in every clone. The time and the text's hash follow.
+const DONE: &str = "<!-- handoff:done ";
+/// The last line of what `handoff share` prints.
+pub const STANDS_ALONE: &str = "<!-- handoff:shared -->";
 
 pub const MAX_DRAFT: u64 = 1 << 20;
 /// Leaves the largest draft room for notes.
@@ -27,17 +33,19 @@ pub struct Meta {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub time: Option<Time>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub id: Option<String>,
+    pub id: Option<RecordId>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub kind: Option<Kind>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub thread: Option<String>,
+    pub thread: Option<ThreadId>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub session: Option<String>,
+    pub session: Option<SessionId>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub branch: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub head: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub clone: Option<String>,
     /// The folder of the project that it was written in.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub dir: Option<String>,
@@ -52,6 +60,15 @@ pub struct Meta {
 }
 
 impl Meta {
+    pub fn at(position: Position) -> Self {
+        let Position { branch, head, clone } = position;
+        Self { branch, head, clone, ..Self::default() }
+    }
+
+    pub fn position(&self) -> Position {
+        Position { branch: self.branch.clone(), head: self.head.clone(), clone: self.clone.clone() }
+    }
+
     pub fn comment(&self) -> String {
         let json = serde_json::to_string(self).unwrap_or_default();
         format!("{META}{} -->", json.replace('>', "\\u003e"))
@@ -69,26 +86,31 @@ impl Meta {
 
     /// Anyone may have written the comment, and its fields are shown and looked up.
     fn made_safe(mut self) -> Self {
-        let is_id = |id: &String| {
-            (7..=64).contains(&id.len()) && id.bytes().all(|byte| byte.is_ascii_hexdigit())
-        };
-        self.id = self.id.filter(is_id);
-        self.thread = self.thread.filter(is_id);
-        self.head = self.head.filter(is_id);
+        self.id = self.id.filter(|id| is_hex_id(id));
+        self.thread = self.thread.filter(|id| is_hex_id(id));
+        self.head = self.head.filter(|id| is_hex_id(id));
         self.kind = self.kind.filter(|&kind| kind != Kind::Snapshot);
         self.branch = self.branch.map(|branch| text::safe_line(&branch, 200));
         self.dir =
             self.dir.map(|dir| text::safe_line(&dir, 200)).filter(|dir| paths::stays_inside(dir));
-        self.session = self.session.map(|id| session::key(&id));
+        self.session = self.session.map(|id| SessionId::new(&id));
         self.files.truncate(MAX_CITED);
         self.files.retain(|(path, _)| paths::stays_inside(path));
         self
     }
 }
 
+fn is_hex_id(id: &str) -> bool {
+    (7..=64).contains(&id.len()) && id.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Handoff {
     pub meta: Meta,
+    /// When its thread was closed, if the file says so and its text has not changed since.
+    pub done: Option<Time>,
+    /// It came from `handoff share`.
+    pub stands_alone: bool,
     /// Not masked, since a person may have edited the file. It leaves only through the mask.
     body: String,
 }
@@ -101,11 +123,28 @@ impl Handoff {
     pub fn parse(file: &str) -> Self {
         let cleaned = text::clean(file);
         let (comment, body) = split_header(&cleaned);
-        let body = body.trim_start_matches('\n').trim_end();
+        let (marks, text): (Vec<&str>, Vec<&str>) = body
+            .split_inclusive('\n')
+            .partition(|line| line.starts_with(DONE) || line.starts_with(STANDS_ALONE));
+        let text = text.concat();
+        let body = text.trim_start_matches('\n').trim_end();
         // With a comment that has been mangled, it is a handoff made by hand.
         let meta = comment.and_then(|line| serde_json::from_str(json_in(line)?).ok());
         let meta = meta.unwrap_or_else(|| Meta::from_front_matter(body));
-        Self { meta: meta.made_safe(), body: body.to_owned() }
+        let stands_alone = marks.iter().any(|line| line.starts_with(STANDS_ALONE));
+        let mut handoff =
+            Self { meta: meta.made_safe(), done: None, stands_alone, body: body.to_owned() };
+        handoff.done = marks.iter().rev().find_map(|line| {
+            let (time, rest) = line.strip_prefix(DONE)?.split_once(' ')?;
+            rest.starts_with(&handoff.sum()).then(|| time.parse().ok())?
+        });
+        handoff
+    }
+
+    /// The thread that it names. What `handoff share` printed is known by its title.
+    pub fn thread(&self) -> Option<ThreadId> {
+        let by_title = || ThreadId::from_seed(&format!("shared {}", text::dashed(&self.title())));
+        self.meta.thread.clone().or_else(|| self.stands_alone.then(by_title))
     }
 
     pub fn is_empty(&self) -> bool {
@@ -146,6 +185,19 @@ impl Handoff {
             own.lines().partition(|line| later.contains(line));
         gone.concat().len() > kept.concat().len()
     }
+}
+
+/// `file` with a line that says when its thread was closed, or with no such line.
+pub fn with_done(file: &str, done: Option<Time>) -> String {
+    let mut marked: String =
+        file.split_inclusive('\n').filter(|line| !line.starts_with(DONE)).collect();
+    if let Some(time) = done {
+        let newline = if file.contains("\r\n") { "\r\n" } else { "\n" };
+        let gap = if marked.ends_with('\n') { "" } else { newline };
+        let sum = Handoff::parse(file).sum();
+        marked += &format!("{gap}{DONE}{time:?} {sum} -->{newline}");
+    }
+    marked
 }
 
 /// The line with the comment, if there is one, and the text under the lines that filing adds.

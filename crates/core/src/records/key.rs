@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use crate::id::RecordId;
 use crate::project::Project;
 use crate::sys::paths;
 use crate::text;
@@ -32,6 +33,6 @@ pub fn when_taken(project: &Project, path: &Path) -> String {
 }
 
 /// The id of a handoff whose comment has none.
-pub fn id(seed: &str, key: &str) -> String {
-    text::fingerprint(format!("{seed}/{key}"), 7)
+pub fn id(seed: &str, key: &str) -> RecordId {
+    RecordId::from_seed(&format!("{seed}/{key}"))
 }

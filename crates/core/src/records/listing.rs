@@ -4,11 +4,11 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::{DETACHED, Document, Handoff, Kind, Place, Record, Summary, dating, key};
+use super::{Document, Handoff, Kind, Place, Record, Summary, dating, key};
+use crate::Time;
 use crate::project::{Project, Store, follow_links};
 use crate::sys::disk::{self, Listed};
 use crate::sys::{Environment, Error, IoContext, Result, paths};
-use crate::{Time, text};
 
 /// Starts the name of every checkpoint.
 pub const CHECKPOINT_PREFIX: &str = "checkpoint-";
@@ -234,10 +234,16 @@ fn read_document(
         path: file.path.clone(),
         title: handoff.title(),
         time: dating::of_text(env, &handoff, &file.metadata, is_known),
-        branch: meta.branch.clone(),
+        position: meta.position(),
         session: meta.session.clone(),
-        thread: meta.thread.clone(),
-        document: Some(Document { filed: meta.time, sum: handoff.sum(), ..Document::default() }),
+        thread: handoff.thread(),
+        document: Some(Document {
+            filed: meta.time,
+            sum: handoff.sum(),
+            done: handoff.done,
+            stands_alone: handoff.stands_alone,
+            ..Document::default()
+        }),
         ..Record::default()
     })
 }
@@ -259,13 +265,13 @@ pub fn read_from_session(env: &Environment, project: &Project, file: &Listed) ->
 impl Record {
     pub fn of_snapshot(summary: &Summary, path: &Path) -> Self {
         Self {
-            id: text::fingerprint(summary.key(), 7),
+            id: summary.id(),
             key: summary.key(),
             kind: Kind::Snapshot,
             path: path.to_owned(),
             title: summary.title.to_string(),
             time: summary.active,
-            branch: summary.branch.clone().or(summary.head.as_ref().map(|_| DETACHED.to_owned())),
+            position: summary.position.clone(),
             session: Some(summary.session.clone()),
             thread: summary.thread.clone(),
             work: Some(summary.work.clone()),

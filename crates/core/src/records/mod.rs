@@ -18,7 +18,9 @@ use serde::{Deserialize, Serialize};
 pub use snapshot::{LooseEnd, Snapshot, Summary};
 
 use crate::Time;
+use crate::id::{RecordId, SessionId, ThreadId};
 use crate::project::Store;
+use crate::sys::git::Position;
 use crate::sys::paths;
 use crate::sys::{Result, disk};
 
@@ -30,7 +32,7 @@ pub const DETACHED: &str = "HEAD";
 #[serde(default)]
 pub struct Record {
     /// What the user types to name it.
-    pub id: String,
+    pub id: RecordId,
     /// Unique within its store: the name of a handoff's archived copy, or of a snapshot's file.
     pub key: String,
     pub kind: Kind,
@@ -41,10 +43,11 @@ pub struct Record {
     /// When its text last changed, or its session was last active.
     #[serde(with = "chrono::serde::ts_nanoseconds")]
     pub time: Time,
-    pub branch: Option<String>,
-    pub session: Option<String>,
+    /// Where the work tree stood when it was made.
+    pub position: Position,
+    pub session: Option<SessionId>,
     /// The thread that it names. Older records and those made by hand name none.
-    pub thread: Option<String>,
+    pub thread: Option<ThreadId>,
     pub document: Option<Document>,
     pub work: Option<snapshot::Work>,
     #[serde(skip)]
@@ -81,6 +84,10 @@ pub struct Document {
     pub is_committed: bool,
     /// When `CURRENT.md` was pointed to it, if that is where it points.
     pub pointed: Option<Time>,
+    /// When its thread was closed, if the file itself says so.
+    pub done: Option<Time>,
+    /// It came from `handoff share`, so it tells all that happened before it.
+    pub stands_alone: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -106,6 +113,12 @@ pub struct Place {
 }
 
 impl Record {
+    /// The branch that it belongs to. With none, it belongs to any.
+    pub fn branch(&self) -> Option<&str> {
+        let is_detached = self.kind == Kind::Snapshot && self.position.head.is_some();
+        self.position.branch.as_deref().or(is_detached.then_some(DETACHED))
+    }
+
     /// The time up to which a handoff describes the work. A note adds a line, not a description.
     pub fn written(&self) -> Time {
         let filed = self.document.as_ref().and_then(|document| document.filed);

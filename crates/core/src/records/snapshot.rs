@@ -8,26 +8,28 @@ use std::path::{Path, PathBuf};
 use handoff_transcript::{Digest, Masked, Reply, Stage, Words};
 use serde::{Deserialize, Serialize};
 
+use crate::Time;
 use crate::client::Client;
+use crate::id::{RecordId, SessionId, ThreadId};
 use crate::project::Store;
 use crate::sys::disk::{self, Writing};
+use crate::sys::git::Position;
 use crate::sys::{Error, IoContext, Result};
-use crate::{Time, session};
 
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Summary {
     pub version: u32,
-    pub session: String,
+    pub session: SessionId,
     /// Which of its session's snapshots it is.
     pub part: usize,
-    pub thread: Option<String>,
+    pub thread: Option<ThreadId>,
     pub client: Client,
     pub title: Masked,
-    pub branch: Option<String>,
-    pub head: Option<String>,
+    #[serde(flatten)]
+    pub position: Position,
     /// The last prompt or tool call, which gives a snapshot its age.
     pub active: Time,
     /// The last request, edit or command.
@@ -43,7 +45,8 @@ pub struct Summary {
 #[serde(default)]
 pub struct Work {
     pub unattended: bool,
-    /// The last prompt that asked for something.
+    /// Its first message, and the last prompt that asked for something. A fork repeats them.
+    pub opened: Option<Time>,
     pub prompted: Option<Time>,
     pub loose_ends: Vec<LooseEnd>,
     /// Some of its own uncommitted files, each with what HEAD had in its place.
@@ -53,6 +56,13 @@ pub struct Work {
     /// It left files and tasks, or the checks, as earlier sessions had them.
     pub changed_nothing: bool,
     pub checked_nothing: bool,
+    /// How many of its turns had edits, and how many of those came after its open failures.
+    pub editing_turns: usize,
+    pub failure_age: usize,
+    /// The branch on which it last edited a file, and when, if it ended on another.
+    pub edited_on: Option<(String, Time)>,
+    /// The name that the user gave it.
+    pub name: Option<Masked>,
     /// In version 1, the session whose work it carried on.
     pub continues: Option<String>,
 }
@@ -64,6 +74,7 @@ pub enum LooseEnd {
     OpenTasks,
     FailingCheck,
     CutOff,
+    UsageLimit,
     Question,
     Plan,
     /// A merge, a rebase or the like.
@@ -77,6 +88,7 @@ impl LooseEnd {
             Self::OpenTasks => "open tasks",
             Self::FailingCheck => "a check that last failed",
             Self::CutOff => "cut off before its final reply",
+            Self::UsageLimit => "stopped by a usage limit",
             Self::Question => "an unanswered question",
             Self::Plan => "a plan not begun",
             Self::Operation => "a merge or rebase under way",
@@ -113,13 +125,17 @@ pub fn path(store: &Store, key: &str) -> PathBuf {
 }
 
 /// Where the last reading of a session's transcript stopped.
-pub fn mark_path(store: &Store, session: &str) -> PathBuf {
-    store.cache().join(format!("{}.mark", session::key(session)))
+pub fn mark_path(store: &Store, session: &SessionId) -> PathBuf {
+    store.cache().join(format!("{session}.mark"))
 }
 
 impl Summary {
     pub fn key(&self) -> String {
-        session::part_key(&self.session, self.part)
+        self.session.snapshot_key(self.part)
+    }
+
+    pub fn id(&self) -> RecordId {
+        RecordId::from_seed(&self.key())
     }
 
     pub fn read(path: &Path) -> Result<Self> {

@@ -2,8 +2,10 @@
 
 use std::path::PathBuf;
 
-use super::{Session, project_of};
+use super::steps::Session;
+use super::whereabouts::project_of;
 use crate::client::{Client, Terminal};
+use crate::id::SessionId;
 use crate::project::Project;
 use crate::sys::Environment;
 use crate::sys::process::Process;
@@ -54,13 +56,16 @@ impl Caller {
 
 /// One agent may have been started from another's shell. The later session is the inner one.
 fn named_by_variable(env: &Environment) -> Option<Session> {
-    let named = Client::all()
-        .filter_map(|client| Some((client, Environment::variable(client.session_variable?)?)));
-    let sessions = named.map(|(client, id)| match Session::read(env, &id) {
-        Some(session) => (Some(session.started), session),
-        None => (None, Session::new(&id, client, env.now)),
-    });
-    sessions.max_by_key(|(started, _)| *started).map(|(_, session)| session)
+    let mut sessions = Vec::new();
+    for client in Client::all() {
+        let Some(id) = client.session_variable.and_then(Environment::variable) else { continue };
+        let id = SessionId::new(&id);
+        sessions.push(match Session::read(env, &id) {
+            Some(session) => (Some(session.run.started), session),
+            None => (None, Session::new(id, client, env.now)),
+        });
+    }
+    sessions.into_iter().max_by_key(|(started, _)| *started).map(|(_, session)| session)
 }
 
 /// The session of a client that tells its shell nothing, but is this command's ancestor.
@@ -68,9 +73,9 @@ fn running_above(env: &Environment, project: &Project) -> Option<Session> {
     let mut sessions = Session::open_in(env, &project.store, None);
     sessions.retain(|session| match session.client.terminal {
         Terminal::Ancestor(programs) => {
-            session.process.is_some() && session.process == Process::above(programs)
+            session.run.process.is_some() && session.run.process == Process::above(programs)
         }
         _ => false,
     });
-    sessions.into_iter().max_by_key(|session| session.started)
+    sessions.into_iter().max_by_key(|session| session.run.started)
 }

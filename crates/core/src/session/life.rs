@@ -2,7 +2,7 @@
 
 use chrono::TimeDelta;
 
-use super::Session;
+use super::steps::Session;
 
 /// Where its process is unknown, a session counts as running until it has been idle this long.
 pub const IDLE: TimeDelta = TimeDelta::minutes(10);
@@ -18,12 +18,14 @@ pub enum Life {
 impl Session {
     /// `others` are the sessions that may have taken its place.
     pub fn life<'s>(&self, mut others: impl Iterator<Item = &'s Session>) -> Life {
-        if self.ended.is_some() {
+        if self.run.ended.is_some() {
             return Life::Over;
         }
-        let Some(process) = &self.process else { return Life::Unknown };
+        let Some(process) = &self.run.process else { return Life::Unknown };
         // One process holds one session at a time, so a later one means that this one is over.
-        if others.any(|other| other.process == self.process && other.started > self.started) {
+        if others.any(|other| {
+            other.run.process == self.run.process && other.run.started > self.run.started
+        }) {
             return Life::Over;
         }
         match process.is_alive() {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::Session;
+use super::steps::Session;
 use crate::client::Client;
 use crate::project::Project;
 use crate::sys::Environment;
@@ -15,9 +15,9 @@ pub fn project_of(
     cwd: &Path,
     transcript: Option<&Path>,
 ) -> Project {
-    let known = known.filter(|session| !session.project.as_os_str().is_empty());
+    let known = known.and_then(|session| Some((session, session.home.as_ref()?)));
     // `/cd` tells no hook, and changes no variable. Only the transcript moves.
-    let has_moved = known.is_none_or(|session| session.transcript.as_deref() != transcript);
+    let has_moved = known.is_none_or(|(session, _)| session.transcript.as_deref() != transcript);
     let filed_under = match transcript {
         Some(path) if has_moved => (client.filed_under)(path, cwd),
         _ => None,
@@ -25,12 +25,14 @@ pub fn project_of(
     let named =
         client.launch_variable.and_then(|name| env.path_variable(name)).filter(|dir| is_real(dir));
     match (known, filed_under) {
-        (Some(session), Some(dir)) if dir != session.launch && session.transcript.is_some() => {
+        (Some((session, home)), Some(dir))
+            if dir != home.launch && session.transcript.is_some() =>
+        {
             Project::find(env, &dir, None, cwd)
         }
         // A folder that was renamed has left its sessions' paths behind.
-        (Some(session), _) if session.project.exists() || !is_same_folder(env, session, cwd) => {
-            Project::find(env, &session.launch, Some(&session.project), cwd)
+        (Some((session, home)), _) if home.root.exists() || !is_same_folder(env, session, cwd) => {
+            Project::find(env, &home.launch, Some(&home.root), cwd)
         }
         (Some(_), _) => Project::find(env, cwd, None, cwd),
         (None, Some(dir)) if named.as_ref().is_none_or(|named| !named.starts_with(&dir)) => {
@@ -42,7 +44,7 @@ pub fn project_of(
 
 /// Whether the project around `cwd` has taken over the store of the session's old path.
 fn is_same_folder(env: &Environment, session: &Session, cwd: &Path) -> bool {
-    Project::find(env, cwd, None, cwd).store.open_sessions().join(&session.id).exists()
+    Project::find(env, cwd, None, cwd).store.open_sessions().join(&*session.id).exists()
 }
 
 /// A client that is written in JavaScript garbles a path that is not Unicode.

@@ -10,7 +10,8 @@ use std::time::{Duration, Instant, SystemTime};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{Error, IoContext, Result};
+use super::environment::Environment;
+use super::error::{Error, IoContext, Result};
 use crate::Time;
 
 /// What a write in progress is called. One that a killed process left behind is swept up later.
@@ -191,6 +192,22 @@ pub fn symlink(target: &Path, link: &Path) -> Result<()> {
 pub fn rename(from: &Path, to: &Path) -> Result<()> {
     private_dir(parent(to))?;
     despite_scanner(|| fs::rename(from, to)).context("move", from)
+}
+
+/// Passes on what was `read` from `path`. A damaged file is reported, and is renamed to `.damaged`
+/// so that the next write does not destroy it.
+pub fn set_aside_if_damaged<T>(
+    env: &Environment,
+    path: &Path,
+    read: Result<Option<T>>,
+) -> Result<Option<T>> {
+    match read {
+        Err(damage @ Error::Damaged { .. }) => {
+            env.report(damage);
+            rename(path, &path.with_extension("damaged")).map(|()| None)
+        }
+        read => read,
+    }
 }
 
 /// Removes a file or a link, which need not exist.

@@ -108,6 +108,15 @@ pub fn title(text: &str) -> String {
     super::safe_line(without_label(title).unwrap_or(title), 100)
 }
 
+/// `text` without its front matter, and without the title that opens it.
+pub fn without_title(text: &str) -> &str {
+    let rest = front_matter(text).1.trim_start();
+    match rest.strip_prefix("# ") {
+        Some(titled) => titled.split_once('\n').map_or("", |(_, body)| body),
+        None => rest,
+    }
+}
+
 fn without_label(title: &str) -> Option<&str> {
     let (label, rest) = title.split_at_checked("handoff".len())?;
     let subject = rest.trim_start().strip_prefix([':', '—', '–', '-'])?;

@@ -30,8 +30,46 @@ pub fn slug(title: &str) -> String {
     if slug.is_empty() { "handoff".to_owned() } else { slug }
 }
 
+/// `request` with each link cut down to what a title has room for: `#7340` for an issue or a pull
+/// request, and otherwise the host.
+pub fn with_short_links(request: &str) -> String {
+    let words = request.split_whitespace().take(200).map(|word| {
+        let Some(start) = word.find("https://").or(word.find("http://")) else {
+            return word.into();
+        };
+        let length = word[start..].find(|c: char| !c.is_ascii() || ")>\"'`".contains(c));
+        let link = word[start..start + length.unwrap_or(word.len() - start)]
+            .trim_end_matches(['.', ',', ';', ':', '!', '?']);
+        format!("{}{}{}", &word[..start], short_link(link), &word[start + link.len()..])
+    });
+    words.collect::<Vec<String>>().join(" ")
+}
+
+fn short_link(link: &str) -> String {
+    let parts: Vec<&str> = link.split(['/', '?', '#']).skip(2).collect();
+    let number = parts.windows(2).find_map(|pair| {
+        let is_ticket =
+            ["issues", "pull", "pulls", "merge_requests", "pull-requests"].contains(&pair[0]);
+        pair[1].parse::<u32>().ok().filter(|_| is_ticket)
+    });
+    let host = parts.first().and_then(|host| host.rsplit('@').next()).unwrap_or(link);
+    number.map_or_else(|| host.to_owned(), |number| format!("#{number}"))
+}
+
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn a_link_in_a_title_is_its_number_or_its_host() {
+        for (request, title) in [
+            ("https://example.com/a/b/issues/7340#issuecomment-1 flickers", "#7340 flickers"),
+            ("Review (https://example.com/a/-/merge_requests/12/diffs).", "Review (#12)."),
+            ("See http://docs.example/issues/new?x=1, then fix", "See docs.example, then fix"),
+            ("看https://example.com/a/b/pull/5这个", "看#5这个"),
+        ] {
+            assert_eq!(super::with_short_links(request), title);
+        }
+    }
+
     #[test]
     fn a_slug_is_safe_in_a_file_name() {
         assert_eq!(super::slug("../Fix $(login) 登录!"), "fix-login-登录");

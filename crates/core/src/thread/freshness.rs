@@ -2,7 +2,7 @@
 
 use chrono::TimeDelta;
 
-use super::Thread;
+use super::model::Thread;
 use crate::Time;
 
 /// For how long a thread is still named at a start.

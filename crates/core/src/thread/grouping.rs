@@ -6,10 +6,14 @@ use std::path::PathBuf;
 
 use chrono::TimeDelta;
 
-use super::{Thread, freshness};
+use handoff_transcript::HISTORY_AFTER_TURNS;
+
+use super::freshness;
+use super::model::Thread;
+use crate::Time;
+use crate::id::ThreadId;
 use crate::project::{Resumed, State};
 use crate::records::{Author, Kind, LooseEnd, Record};
-use crate::{Time, session, text};
 
 /// What the user has decided in one of the repository's projects.
 pub struct Decisions {
@@ -28,7 +32,7 @@ pub fn group(
     records.sort_by_cached_key(|record| Reverse(record.time));
     drop_repeats(&mut records);
     let ids = thread_ids(&records);
-    let mut groups: HashMap<String, Vec<Record>> = HashMap::with_capacity(ids.len());
+    let mut groups: HashMap<ThreadId, Vec<Record>> = HashMap::with_capacity(ids.len());
     for (record, id) in records.into_iter().zip(ids) {
         // Records are large, and most threads have only one.
         groups.entry(id).or_insert_with(|| Vec::with_capacity(1)).push(record);
@@ -38,9 +42,8 @@ pub fn group(
     for (id, mut records) in groups {
         let retired = grouper.take_retired(&id, &mut records);
         if !retired.is_empty() {
-            let thread = grouper.thread(text::fingerprint(format!("retired {id}"), 7), retired);
-            let was_resumed = grouper.resumed(&thread.id, &thread.records).is_some();
-            threads.push(Thread { is_done: thread.is_done || !was_resumed, ..thread });
+            let thread = grouper.thread(ThreadId::from_seed(&format!("retired {id}")), retired);
+            threads.push(Thread { is_done: thread.is_done || thread.resumed.is_none(), ..thread });
         }
         threads.push(grouper.thread(id, records));
     }
@@ -65,7 +68,7 @@ fn drop_repeats(records: &mut Vec<Record>) {
     records.retain(|_| is_kept.next() == Some(true));
 }
 
-fn thread_ids(records: &[Record]) -> Vec<String> {
+fn thread_ids(records: &[Record]) -> Vec<ThreadId> {
     let snapshots = records.iter().filter(|record| record.kind == Kind::Snapshot);
     let snapshots: HashMap<&str, &Record> =
         snapshots.map(|record| (&*record.key, record)).collect();
@@ -78,7 +81,7 @@ fn thread_ids(records: &[Record]) -> Vec<String> {
 }
 
 /// Version 1 named no thread, only the session that each one continued.
-fn thread_of_chain<'r>(mut session: &'r str, snapshots: &HashMap<&str, &'r Record>) -> String {
+fn thread_of_chain<'r>(mut session: &'r str, snapshots: &HashMap<&str, &'r Record>) -> ThreadId {
     for _ in 0..snapshots.len() {
         let Some(snapshot) = snapshots.get(session) else { break };
         if let Some(thread) = &snapshot.thread {
@@ -89,18 +92,18 @@ fn thread_of_chain<'r>(mut session: &'r str, snapshots: &HashMap<&str, &'r Recor
             None => break,
         }
     }
-    session::thread_opened_by(session)
+    ThreadId::started_by(session)
 }
 
 /// Handoffs that name no session form one thread for each branch, and for each other author.
-fn thread_by_hand(record: &Record) -> String {
-    let branch = record.branch.as_deref().unwrap_or_default();
+fn thread_by_hand(record: &Record) -> ThreadId {
+    let branch = record.branch().unwrap_or_default();
     let author = match record.author() {
         Author::Other(name) => name,
         Author::Unknown => "?",
         Author::User => "",
     };
-    text::fingerprint(format!("by hand {} {branch} {author}", record.place.seed), 7)
+    ThreadId::from_seed(&format!("by hand {} {branch} {author}", record.place.seed))
 }
 
 struct Grouper<'d> {
@@ -110,9 +113,9 @@ struct Grouper<'d> {
 }
 
 impl Grouper<'_> {
-    /// The time up to which `record` is closed.
-    fn closed(&self, id: &str, record: &Record) -> Option<Time> {
-        let mut closed = None;
+    /// The time up to which `record` is closed. `in_file` is what a shared handoff says.
+    fn closed(&self, id: &ThreadId, record: &Record, in_file: Option<Time>) -> Option<Time> {
+        let mut closed = in_file;
         for Decisions { root, state, .. } in self.decisions {
             closed = closed.max(state.closed.get(id).copied());
             if *root == record.place.root {
@@ -122,67 +125,64 @@ impl Grouper<'_> {
         closed
     }
 
-    fn is_closed(&self, id: &str, record: &Record) -> bool {
-        Some(record.time) <= self.closed(id, record)
-    }
-
     /// Where and when the thread was last resumed, unless it has been closed since.
-    fn resumed(&self, id: &str, records: &[Record]) -> Option<(&Decisions, Resumed)> {
+    fn resumed(&self, id: &ThreadId, records: &[Record]) -> Option<(&Decisions, Resumed)> {
         let all = self
             .decisions
             .iter()
             .filter_map(|decisions| Some((decisions, resumed_in(&decisions.state, id, records)?)));
         let last = all.max_by_key(|(_, resumed)| resumed.at);
+        let in_file = closed_in_file(records);
         last.filter(|(_, resumed)| {
-            records.iter().all(|record| Some(resumed.at) > self.closed(id, record))
+            records.iter().all(|record| Some(resumed.at) > self.closed(id, record, in_file))
         })
     }
 
     /// A handoff by hand that follows `done` is new work, and inherits nothing from the old.
-    fn take_retired(&self, id: &str, records: &mut Vec<Record>) -> Vec<Record> {
-        let is_new = |record: &Record| {
-            record.session.is_none() && record.thread.is_none() && !self.is_closed(id, record)
-        };
-        if !records.iter().any(is_new) {
-            return Vec::new();
-        }
-        records.extract_if(.., |record| self.is_closed(id, record)).collect()
+    fn take_retired(&self, id: &ThreadId, records: &mut Vec<Record>) -> Vec<Record> {
+        let in_file = closed_in_file(records);
+        let has_new = records.iter().any(|record| {
+            record.session.is_none()
+                && record.thread.is_none()
+                && !self.is_closed(id, record, in_file)
+        });
+        records.extract_if(.., |record| has_new && self.is_closed(id, record, in_file)).collect()
     }
 
-    fn thread(&self, id: String, records: Vec<Record>) -> Thread {
-        let resumed = self.resumed(&id, &records);
-        let handoff = self.handoff(&records, resumed.as_ref().map(|(_, resumed)| resumed));
-        // A handoff that has been passed over says nothing of where the work is.
-        let counts = |record: &&Record| record.kind != Kind::Handoff || Some(*record) == handoff;
-        let latest = records.iter().find(counts).unwrap_or(&records[0]);
+    fn is_closed(&self, id: &ThreadId, record: &Record, in_file: Option<Time>) -> bool {
+        Some(record.time) <= self.closed(id, record, in_file)
+    }
+
+    fn thread(&self, id: ThreadId, records: Vec<Record>) -> Thread {
+        let (resumed_in, resumed) = self.resumed(&id, &records).unzip();
+        let handoff = self.handoff(&records, resumed.as_ref());
+        let pointed = handoff.and_then(|record| self.pointed(record));
+        let in_file = closed_in_file(&records);
         let is_own = resumed.is_some() || records.iter().any(|record| record.kind != Kind::Handoff);
         let mut thread = Thread {
             title: title(&records, handoff),
             handoff: handoff.map(|record| record.id.clone()),
-            branch: latest.branch.clone(),
-            dir: latest.place.root.clone(),
-            is_here: latest.place.is_here,
-            active: latest.time,
-            is_done: resumed.is_none() && records.iter().all(|record| self.is_closed(&id, record)),
+            is_done: resumed.is_none()
+                && records.iter().all(|record| self.is_closed(&id, record, in_file)),
             loose_ends: loose_ends(&records),
             author: match handoff {
                 Some(record) if !is_own => record.author().clone(),
                 _ => Author::User,
             },
             id,
+            records,
+            resumed,
             ..Thread::default()
         };
-        if let Some((decisions, resumed)) =
-            resumed.filter(|(_, resumed)| resumed.at > thread.active)
-        {
-            thread.active = resumed.at;
-            thread.branch = resumed.branch;
-            thread.dir.clone_from(&decisions.root);
-            thread.is_here = decisions.is_here;
-        }
-        let pointed = handoff.and_then(|record| self.pointed(record));
-        thread.rank = thread.active.max(pointed.unwrap_or_default());
-        Thread { records, ..thread }
+        let latest = thread.latest().unwrap_or(&thread.records[0]);
+        let (active, branch, dir, is_here) = match thread.resumed.as_ref().zip(resumed_in) {
+            Some((resumed, decisions)) if resumed.at > latest.time => {
+                (resumed.at, resumed.position.branch.as_deref(), &decisions.root, decisions.is_here)
+            }
+            _ => (latest.time, latest.branch(), &latest.place.root, latest.place.is_here),
+        };
+        (thread.branch, thread.dir) = (branch.map(str::to_owned), dir.clone());
+        Thread { active, is_here, rank: active.max(pointed.unwrap_or_default()), ..thread }
     }
 
     fn is_fresh(&self, record: &Record) -> bool {
@@ -217,8 +217,14 @@ impl Grouper<'_> {
     }
 }
 
+/// When a shared handoff says that its thread was closed. The commit that carried that line to this
+/// clone may have made the handoff itself seem newer.
+fn closed_in_file(records: &[Record]) -> Option<Time> {
+    records.iter().filter_map(|record| Some(record.document.as_ref()?.done?.max(record.time))).max()
+}
+
 /// Version 1 did not name the thread that was resumed, but pinned its handoff's path.
-fn resumed_in(state: &State, id: &str, records: &[Record]) -> Option<Resumed> {
+fn resumed_in(state: &State, id: &ThreadId, records: &[Record]) -> Option<Resumed> {
     if let Some(resumed) = state.resumed.get(id) {
         return Some(resumed.clone());
     }
@@ -227,13 +233,17 @@ fn resumed_in(state: &State, id: &str, records: &[Record]) -> Option<Resumed> {
     Some(Resumed { handoff: Some(record.id.clone()), ..pin.resumed.clone() })
 }
 
-/// The handoff's title, or else the first real request.
+/// The name that the user gave it, else its handoff's title, else that of its first session: the
+/// client's own title, or the first real request.
 fn title(records: &[Record], handoff: Option<&Record>) -> String {
-    let oldest =
-        |kind: Kind| records.iter().rfind(|record| record.kind == kind && !record.title.is_empty());
-    let named = handoff
-        .or_else(|| [Kind::Snapshot, Kind::Checkpoint, Kind::Notes].into_iter().find_map(oldest));
-    named.map_or("untitled work", |record| &record.title).to_owned()
+    let name = records.iter().find_map(|record| record.work.as_ref()?.name.as_deref());
+    let oldest = [Kind::Snapshot, Kind::Checkpoint, Kind::Notes].into_iter().find_map(|kind| {
+        records.iter().rfind(|record| record.kind == kind && !record.title.is_empty())
+    });
+    name.or(handoff.map(|record| &*record.title))
+        .or(oldest.map(|record| &*record.title))
+        .unwrap_or("untitled work")
+        .to_owned()
 }
 
 /// Each kind of loose end stands until a later session could have tied it.
@@ -242,19 +252,60 @@ fn loose_ends(records: &[Record]) -> Vec<LooseEnd> {
     let mut is_last = true;
     let mut changed_since = false;
     let mut checked_since = false;
+    let mut turns_since = 0;
     for work in records.iter().filter_map(|record| record.work.as_ref()) {
         ends.extend(work.loose_ends.iter().filter(|end| match end {
-            LooseEnd::CutOff | LooseEnd::Question => is_last,
-            LooseEnd::FailingCheck => !checked_since,
+            LooseEnd::CutOff | LooseEnd::UsageLimit | LooseEnd::Question => is_last,
+            LooseEnd::FailingCheck => {
+                !checked_since && work.failure_age + turns_since < HISTORY_AFTER_TURNS
+            }
             LooseEnd::OpenTasks | LooseEnd::Plan => !changed_since,
             // Git is asked about these again.
             LooseEnd::Uncommitted | LooseEnd::Operation => true,
         }));
         is_last = false;
+        turns_since += work.editing_turns;
         changed_since |= !work.changed_nothing;
         checked_since |= !work.checked_nothing;
     }
     ends.sort();
     ends.dedup();
     ends
+}
+
+#[cfg(test)]
+mod tests {
+    use handoff_transcript::Masked;
+
+    use super::*;
+    use crate::records::snapshot::Work;
+
+    fn snapshot(title: &str, work: Work) -> Record {
+        Record { kind: Kind::Snapshot, title: title.into(), work: Some(work), ..Record::default() }
+    }
+
+    #[test]
+    fn a_title_is_the_name_else_the_handoffs_else_the_first_sessions() {
+        let handoff = Record { title: "handoff".into(), ..Record::default() };
+        let mut work = Work::default();
+        let titles = |work: &Work| {
+            let records = [snapshot("later", work.clone()), snapshot("request", Work::default())];
+            [title(&records, None), title(&records, Some(&handoff))]
+        };
+        assert_eq!(titles(&work), ["request", "handoff"]);
+        work.name = Some(Masked::path("name"));
+        assert_eq!(titles(&work), ["name", "name"]);
+    }
+
+    #[test]
+    fn a_failure_ages_across_sessions() {
+        let ends_after = |editing_turns| {
+            let later = Work { editing_turns, checked_nothing: true, ..Work::default() };
+            let loose = vec![LooseEnd::FailingCheck];
+            let failed = Work { loose_ends: loose, failure_age: 1, ..Work::default() };
+            loose_ends(&[snapshot("", later), snapshot("", failed)])
+        };
+        assert_eq!(ends_after(1), [LooseEnd::FailingCheck]);
+        assert_eq!(ends_after(2), []);
+    }
 }

@@ -1,72 +1,12 @@
 //! A thread is one piece of work: its handoffs, notes and checkpoints, and the snapshots of the
 //! sessions that did it. No file holds a thread. It is worked out from the records that name it.
 
+pub mod branch;
 pub mod choice;
 pub mod freshness;
 mod grouping;
+mod model;
 pub mod name;
 
-use std::path::PathBuf;
-
 pub use grouping::{Decisions, group};
-
-use crate::Time;
-use crate::records::{Author, Kind, LooseEnd, Record};
-
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Thread {
-    pub id: String,
-    pub title: String,
-    /// The newest first.
-    pub records: Vec<Record>,
-    /// The id of the handoff that counts.
-    pub handoff: Option<String>,
-    /// With none, it belongs to any branch.
-    pub branch: Option<String>,
-    /// The root of the project in which it was last worked on, and whether that is this one.
-    pub dir: PathBuf,
-    pub is_here: bool,
-    /// Its last activity, which gives it its age.
-    pub active: Time,
-    /// Orders threads. Pointing `CURRENT.md` to a handoff raises this, but makes it no younger.
-    pub rank: Time,
-    pub is_done: bool,
-    pub loose_ends: Vec<LooseEnd>,
-    /// Someone else's, if they committed it and the user has not taken it up.
-    pub author: Author,
-    /// Another session that is still running has taken it up.
-    pub is_running: bool,
-}
-
-impl Thread {
-    pub fn handoff(&self) -> Option<&Record> {
-        self.records.iter().find(|record| Some(&record.id) == self.handoff.as_ref())
-    }
-
-    pub fn newest(&self, kind: Kind) -> Option<&Record> {
-        self.records.iter().find(|record| record.kind == kind)
-    }
-
-    /// Whether it is only a passing question, which can be searched but is not offered as work.
-    pub fn is_passing(&self) -> bool {
-        self.records.iter().all(|record| record.work.as_ref().is_some_and(|work| work.is_passing))
-    }
-
-    pub fn is_open(&self) -> bool {
-        !self.is_done && !self.is_passing()
-    }
-
-    /// Whether someone wrote down that it goes on.
-    pub fn is_handed_off(&self) -> bool {
-        self.handoff.is_some() || self.newest(Kind::Notes).is_some()
-    }
-
-    pub fn is_unfinished(&self) -> bool {
-        self.is_handed_off() || !self.loose_ends.is_empty()
-    }
-
-    /// Whether all of its records are those of one session.
-    pub fn is_only_of(&self, session: &str) -> bool {
-        self.records.iter().all(|record| record.session.as_deref() == Some(session))
-    }
-}
+pub use model::Thread;

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::Thread;
+use super::model::Thread;
 use crate::records::{Kind, Record};
 use crate::sys::{Environment, Error, Result, paths};
 use crate::text::{self, wording};
@@ -122,7 +122,7 @@ pub fn find<'t>(env: &Environment, threads: &'t [Thread], name: &str) -> Result<
                     format!("\"{}\" is ambiguous: it matches {} threads", name.typed, found.len());
                 let options = found
                     .iter()
-                    .map(|Named { thread, .. }| (&thread.id, &thread.title, thread.active));
+                    .map(|Named { thread, .. }| (&*thread.id, &thread.title, thread.active));
                 return Err(Error::refused(problem, use_an_id(env, options)));
             }
         }
@@ -139,7 +139,7 @@ pub fn find_exactly<'t>(
     let name = Name::new(env, name);
     for by in WAYS {
         let is_meant = |thread: &Thread, record: &Record| {
-            name.fits_record(by, record) || (by == By::Id && thread.id == name.typed)
+            name.fits_record(by, record) || (by == By::Id && *thread.id == *name.typed)
         };
         let in_thread = |thread: &'t Thread| {
             thread.records.iter().filter(move |record| is_meant(thread, record))
@@ -155,7 +155,7 @@ pub fn find_exactly<'t>(
             [_] => "is only part of a name".to_owned(),
             _ => format!("is ambiguous: it matches {} records", found.len()),
         };
-        let options = found.iter().map(|record| (&record.id, &record.title, record.time));
+        let options = found.iter().map(|record| (&*record.id, &record.title, record.time));
         return Err(Error::refused(
             format!("\"{}\" {problem}", name.typed),
             use_an_id(env, options),
@@ -166,7 +166,7 @@ pub fn find_exactly<'t>(
 
 fn use_an_id<'o>(
     env: &Environment,
-    options: impl Iterator<Item = (&'o String, &'o String, crate::Time)>,
+    options: impl Iterator<Item = (&'o str, &'o String, crate::Time)>,
 ) -> String {
     let option = |(id, title, time): (_, &String, _)| {
         format!("{id} ({}, {})", text::clip(title, 60), wording::ago(time, env.now))

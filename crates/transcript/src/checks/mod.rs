@@ -18,6 +18,8 @@ use crate::masked::Masked;
 use crate::shell::{Execution, Script, Then};
 use crate::{Time, text};
 
+/// A failure or a task list that this many later turns with edits have left alone is history.
+pub const HISTORY_AFTER_TURNS: usize = 3;
 const MAX_CHECKS: usize = 24;
 /// The statuses of a command that could not start, or was stopped from outside.
 const CUT_SHORT: [i64; 6] = [124, 126, 127, 130, 137, 143];
@@ -32,6 +34,15 @@ pub struct Check {
     /// The lines of output that name the failure.
     pub lines: Vec<Masked>,
     pub edited_since: bool,
+    /// The same session has made a commit since.
+    #[serde(default)]
+    pub committed_since: bool,
+    /// How many later turns with edits have not run it again.
+    #[serde(default)]
+    pub turns_since: usize,
+    /// The number of the turn in which it ran.
+    #[serde(default)]
+    pub turn: usize,
     pub at: Option<Time>,
     /// Worked out again from `command` once it has been stored.
     #[serde(skip)]
@@ -58,6 +69,15 @@ pub enum Outcome {
 impl Check {
     pub fn is_failure(&self) -> bool {
         self.outcome == Outcome::Failing
+    }
+
+    /// Whether the work has moved on from it, so that it no longer makes that work unfinished.
+    pub fn is_history(&self) -> bool {
+        self.committed_since || self.turns_since >= HISTORY_AFTER_TURNS
+    }
+
+    pub fn is_open_failure(&self) -> bool {
+        self.is_failure() && !self.is_history()
     }
 
     fn restore_runners(&mut self) {
@@ -148,6 +168,9 @@ fn outcomes(
             outcome,
             lines,
             edited_since: false,
+            committed_since: false,
+            turns_since: 0,
+            turn: 0,
             at,
             runners: runs.into_iter().map(|(_, runner)| runner).collect(),
         }

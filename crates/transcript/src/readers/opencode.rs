@@ -162,7 +162,8 @@ fn reply(message: &Entry, log: &mut Log) {
     if message.info.error.raw().contains("Aborted") {
         log.push(Event::Interrupted);
     } else if message.info.error.is_given() {
-        log.push(Event::Failed);
+        let error: serde_json::Value = message.info.error.parse().unwrap_or_default();
+        log.push(Event::Failed { by_usage_limit: error["data"]["statusCode"] == 429 });
     }
 }
 

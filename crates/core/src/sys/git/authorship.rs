@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use git2::{Commit, Oid};
 
-use super::{GitResult, Repo};
+use super::repo::{GitResult, Repo};
 use crate::Time;
 use crate::sys::{Error, Result, paths};
 

@@ -5,7 +5,9 @@ use std::cell::OnceCell;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::Repo;
+use serde::{Deserialize, Serialize};
+
+use super::repo::Repo;
 use crate::Time;
 use crate::sys::{Error, Result, disk, paths};
 use crate::text;
@@ -19,11 +21,16 @@ pub struct Checkout {
     position: OnceCell<Position>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+/// Where a work tree stands.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Position {
     /// Also a branch with no commits yet, and the one being rebased.
     pub branch: Option<String>,
     pub head: Option<String>,
+    /// Names this clone of the repository, once it has a commit. It shows later that the branch
+    /// was really here.
+    pub clone: Option<String>,
 }
 
 impl Checkout {
@@ -68,6 +75,14 @@ impl Checkout {
         Ok(tops)
     }
 
+    /// The branches that are checked out in any of its work trees.
+    pub fn branches_in_use(&self) -> Result<Vec<String>> {
+        let linked = disk::entries(&self.common_dir.join("worktrees"))?;
+        let git_dirs = linked.iter().map(|entry| entry.path()).chain([self.common_dir.clone()]);
+        let heads = git_dirs.filter_map(|dir| first_line(&dir.join("HEAD")));
+        Ok(heads.filter_map(|head| branch_name(head.strip_prefix("ref: ")?)).collect())
+    }
+
     /// Whether another branch has been checked out since `time`.
     pub fn has_switched_since(&self, time: Time) -> bool {
         self.git_dir.join("HEAD").metadata().is_ok_and(|file| disk::modified(&file) > time)
@@ -83,7 +98,7 @@ impl Checkout {
         let reference = head.strip_prefix("ref: ").filter(|name| paths::stays_inside(name))?;
         let id = first_line(&self.common_dir.join(reference))?;
         let is_id = id.len() >= 40 && id.bytes().all(|byte| byte.is_ascii_hexdigit());
-        is_id.then(|| Position { branch: branch_name(reference), head: Some(id) })
+        is_id.then(|| self.position_at(branch_name(reference), Some(id)))
     }
 
     fn any_position(&self) -> Position {
@@ -95,7 +110,12 @@ impl Checkout {
             .into_iter()
             .find_map(|dir| first_line(&self.git_dir.join(dir).join("head-name")));
         let branch = target.as_deref().or(rebased.as_deref()).and_then(branch_name);
-        Position { branch, head: repo.head.map(|id| id.to_string()) }
+        self.position_at(branch, repo.head.map(|id| id.to_string()))
+    }
+
+    fn position_at(&self, branch: Option<String>, head: Option<String>) -> Position {
+        let identity = head.as_ref().and_then(|_| disk::identity(&self.common_dir));
+        Position { branch, head, clone: identity.map(|identity| text::fingerprint(identity, 8)) }
     }
 }
 

@@ -3,7 +3,7 @@
 use git2::{Commit as GitCommit, Oid};
 use handoff_transcript::{Commit, Masked, Span};
 
-use super::Repo;
+use super::repo::Repo;
 use crate::Time;
 
 const MAX_WALK: usize = 200;

@@ -3,6 +3,7 @@
 mod gauge;
 mod queue;
 mod skim;
+mod titles;
 mod tools;
 mod turns;
 mod typed;
@@ -15,6 +16,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use self::queue::Queue;
+use self::titles::Titles;
 use self::tools::Tools;
 use self::turns::Turns;
 use self::typed::Text;
@@ -34,6 +36,7 @@ use crate::words::{IMAGE, Voice};
 pub struct Claude {
     tools: Tools,
     turns: Turns,
+    titles: Titles,
     queue: Queue,
     /// What the user last ran in shell mode. Its output is the next message.
     shell_mode: Option<Masked>,
@@ -87,6 +90,8 @@ impl Claude {
             ("attachment", _) => self.attachment(record, log),
             ("system", _) => self.is_scheduled |= record.subtype.tag() == "scheduled_task_fire",
             ("pr-link", _) => log.linked_in(&record.pr_url.text()),
+            ("custom-title", _) => self.titles.named(&record.custom_title.text(), log),
+            ("ai-title", _) => self.titles.titled_by_client(&record.ai_title.text(), log),
             ("progress" | "api-request-blob", _) => {}
             ("user" | "assistant" | "", _) | (_, Some(_)) => log.puzzled(),
             // Bookkeeping has no place in the chain of messages.
@@ -140,7 +145,7 @@ impl Claude {
         }
         if record.is_api_error_message.is_true() {
             self.model_acts(record, false, log);
-            log.push(Event::Failed);
+            log.push(Event::Failed { by_usage_limit: record.error.tag() == "rate_limit" });
         } else if message.model.tag() != "<synthetic>"
             && !matches!(text.trim(), "" | "(no content)")
         {
@@ -153,6 +158,7 @@ impl Claude {
 
     fn call(&mut self, record: &Record, block: &Block, log: &mut Log) {
         if !record.is_sidechain.is_true() {
+            note_place(record, log);
             self.model_acts(record, false, log);
             tools::describe(block, log);
         }
@@ -255,6 +261,7 @@ impl Claude {
     /// Text in the user's name that is not a prompt.
     fn aside(&mut self, text: Text, record: &Record, log: &mut Log) {
         match text {
+            Text::Command(typed) if typed == "/clear" => self.titles.cleared(log),
             Text::Command(typed) => self.command = Some(Masked::text(typed, 8000)),
             Text::Shell(command) => {
                 log.said(&format!("! {command}"), Voice::Command, None);

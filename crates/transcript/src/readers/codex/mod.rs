@@ -159,6 +159,11 @@ impl Codex {
             "thread_rolled_back" => {
                 return self.roll_back(item.num_turns.parse().unwrap_or(0), log);
             }
+            "task_complete" if item.error.is_given() => {
+                self.awaits_prompt = false;
+                let by_usage_limit = item.error.raw().contains("\"usage_limit_exceeded\"");
+                log.push(Event::Failed { by_usage_limit });
+            }
             "task_complete" => {
                 self.awaits_prompt = false;
                 // A turn that ends with nothing understood means that the format has changed.

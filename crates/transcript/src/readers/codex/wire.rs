@@ -46,6 +46,7 @@ pub struct Payload<'a> {
     pub success: Field<'a>,
     pub num_turns: Field<'a>,
     pub info: Field<'a>,
+    pub error: Field<'a>,
 }
 
 /// The arguments of a function call.

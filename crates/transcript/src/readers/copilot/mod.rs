@@ -34,6 +34,7 @@ struct Data<'a> {
     source: Field<'a>,
     is_autopilot_continuation: Field<'a>,
     summary: Field<'a>,
+    error_type: Field<'a>,
     tool_requests: Field<'a>,
     tool_call_id: Field<'a>,
     parent_tool_call_id: Field<'a>,
@@ -116,7 +117,10 @@ impl Copilot {
             "session.task_complete" => log.replied(&data.summary.text(), true),
             "system.notification" => log.push(Event::Notice),
             "abort" => log.push(Event::Interrupted),
-            "session.error" => log.push(Event::Failed),
+            "session.error" => {
+                let by_usage_limit = matches!(data.error_type.tag(), "rate_limit" | "quota");
+                log.push(Event::Failed { by_usage_limit });
+            }
             "" | "assistant.turn_end" => log.puzzled(),
             _ => {}
         }
