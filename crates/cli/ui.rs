@@ -1,7 +1,7 @@
 //! Output. Colour goes only to a terminal, and honours `NO_COLOR`.
 
 use std::fmt::Display;
-use std::io::{ErrorKind, IsTerminal, Write};
+use std::io::{ErrorKind, Write};
 
 use anstyle::{AnsiColor, Style};
 use handoff_core::sys::Error;
@@ -59,7 +59,7 @@ fn report(label: String, error: &Error) {
         aside(self::hits(hits));
     }
     if let Some(hint) = error.hint().filter(|hint| !hint.is_empty()) {
-        aside(format!("{} {}", paint(BOLD, "hint:"), text::safe_line(hint, 1000)));
+        aside(format!("{} {}", paint(BOLD, "hint:"), text::safe(hint)));
     }
 }
 
@@ -86,6 +86,12 @@ pub fn around(line: &str, at: usize, limit: usize) -> String {
     format!("{}{}", if start > 0 { "…" } else { "" }, text::clip(line[start..].trim(), limit))
 }
 
+/// The terminal's columns and lines, if stdout is one.
+pub fn screen() -> Option<(usize, usize)> {
+    let (width, height) = terminal_size::terminal_size_of(std::io::stdout())?;
+    Some((width.0.into(), height.0.into()))
+}
+
 /// `text` in at most this many columns of a terminal.
 pub fn cut(text: &str, columns: usize) -> String {
     if text.width() <= columns {
@@ -105,10 +111,8 @@ pub fn table(rows: &[Vec<(Style, String)>]) -> Vec<String> {
     let widths: Vec<usize> = (0..columns.saturating_sub(1))
         .map(|column| rows.iter().map(|row| row[column].1.width()).max().unwrap_or(0))
         .collect();
-    let screen =
-        if std::io::stdout().is_terminal() { terminal_size::terminal_size() } else { None };
-    let room = screen.map_or(usize::MAX, |(width, _)| {
-        usize::from(width.0).saturating_sub(widths.iter().map(|width| width + 2).sum()).max(20)
+    let room = screen().map_or(usize::MAX, |(width, _)| {
+        width.saturating_sub(widths.iter().map(|width| width + 2).sum()).max(20)
     });
     let cell = |(column, (style, text)): (usize, &(Style, String))| match widths.get(column) {
         Some(0) => String::new(),

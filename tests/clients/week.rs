@@ -70,12 +70,7 @@ fn a_second_terminal_and_a_background_fork(rig: &Rig) {
     has!(second.say("Back to the limiter", resume), "Test `billing.py`", "\"Rate limiter\"");
     has!(rig.mock.last(), "Never touch the billing", "run `handoff done ");
 
-    // The client writes a fork's transcript a moment late, which no real model is quick enough for.
-    rig.mock.script([
-        bash("sleep 1"),
-        bash("handoff note 'Tested the limiter'"),
-        text("It is tested."),
-    ]);
+    rig.mock.script([bash("handoff note 'Tested the limiter'"), text("It is tested.")]);
     second.enter("/bg Test it");
     second.wait("the background's work", || rig.mock.is_played());
     second.settle();

@@ -126,6 +126,8 @@ fn a_branch_that_has_lost_its_upstream_is_finished_unless_it_is_checked_out() {
 fn nothing_is_closed_where_git_cannot_say_or_never_had_the_branch() {
     for doubt in [
         "git branch -qD feat && rm -r .git/logs",
+        "git branch -m feat csv && git reflog expire --expire=now --all \
+         && GIT_COMMITTER_DATE=2099-01-01T00:00:00 git commit -q --allow-empty -m later",
         "git pack-refs --all && echo nonsense > .git/packed-refs",
         "git clone -q --single-branch . ../forge && cd .. && rm -rf app && git clone -q forge app",
     ] {
@@ -222,4 +224,40 @@ fn done_on_a_shared_handoff_reaches_other_clones_and_so_does_resume() {
     assert_eq!(sandbox.read(&file), before);
     laptop.sh("git pull -q");
     assert_eq!(laptop.unfinished(), ["VAT on invoices"]);
+}
+
+#[test]
+fn deleting_a_branch_that_was_only_looked_at_finishes_nothing() {
+    let sandbox = Sandbox::new();
+    let mut session = sandbox.session();
+    session.unfinished("Fix the totals");
+    session.save("Totals", "Round them");
+    sandbox.sh("git checkout -qb review");
+    session.branch = "review".into();
+    session.turn("Read this pull request");
+    session.end();
+    sandbox.sh("git checkout -q main && git branch -qD review");
+    has!(sandbox.briefing(), OPENING, "Round them");
+}
+
+#[test]
+fn a_failure_after_a_merge_or_a_commit_is_still_open() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("git checkout -qb feat");
+    let mut session = sandbox.session();
+    session.user("Add CSV export").edit("a.py").bash(MERGE, 0, &sandbox.sh(MERGE));
+    session.branch = "main".into();
+    session.bash("git commit -am wip && pytest", 1, "[main 1a2b3c4] wip\nFAILED a.py::t\n1 failed");
+    session.minutes_ago(-1).bash("git commit -qam again | tail", 0, "hook refused").reply("Red.");
+    assert_eq!(sandbox.unfinished(), ["Add CSV export"]);
+}
+
+#[test]
+fn a_task_list_outlasts_one_later_session() {
+    let sandbox = Sandbox::new();
+    let mut first = sandbox.session();
+    first.user("Add exports").todos(&[("Write the exporter", "pending")]).reply("Planned.");
+    first.end();
+    let briefing = sandbox.after(|work| work.user("continue").edit("a.py").reply("Begun."));
+    has!(briefing, "open tasks", "Write the exporter");
 }

@@ -98,3 +98,26 @@ fn an_ambiguous_name_shares_nothing() {
     assert_eq!((output.code, &*output.stdout), (Some(1), ""));
     has!(output.stderr, "login page", "login token");
 }
+
+#[test]
+fn an_arrived_thread_keeps_its_rules_and_leaves_a_namesake_alone() {
+    let (sandbox, laptop) = (Sandbox::new(), Sandbox::new());
+    sandbox.session().minutes_ago(5).unfinished("Fix the tests").turn("Never round per line.");
+    let mut namesake = laptop.session();
+    namesake.unfinished("Fix the tests");
+    namesake.end();
+    laptop.save(&sandbox.handoff(&["share"]).ok());
+    let mut session = laptop.session();
+    session.turn("continue");
+    session.save("Rounding", "Round the sum");
+    session.end();
+    has!(laptop.briefing(), "Round the sum", "Never round per line");
+    assert_eq!(laptop.unfinished(), ["Rounding", "Fix the tests"]);
+}
+
+#[test]
+fn a_request_that_hit_the_limit_at_once_is_not_a_quick_question() {
+    let sandbox = Sandbox::new();
+    sandbox.session().user("Rewrite the scheduler").usage_limit();
+    has!(sandbox.briefing(), OPENING, "Rewrite the scheduler");
+}

@@ -234,7 +234,7 @@ fn forget_deletes_every_copy_and_the_name_is_not_used_again() {
         has!(
             sandbox.handoff(&["forget", "regret"]).fails(1),
             "only part of a name",
-            "(Regrettable, just now)"
+            "Regrettable (just now)"
         );
         sandbox.handoff(&["forget", "regrettable"]).ok();
         assert_eq!(sandbox.command("load-handoff").ok(), "");

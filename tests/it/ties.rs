@@ -118,3 +118,16 @@ fn a_fork_finds_its_parent_though_that_has_gone_on() {
     sandbox.transcript("fork").unfinished("Try it with decimals");
     assert_eq!(sandbox.unfinished(), ["Fix the totals"]);
 }
+
+#[test]
+fn neither_an_early_note_nor_the_drafts_title_joins_unrelated_work() {
+    let sandbox = Sandbox::new();
+    let terminal = Terminal::open(&sandbox);
+    let mut second = after_rate_limiter(&sandbox, &terminal);
+    second.user("Fix the rounding of invoices");
+    second.handoff(&["note", "Found the cause"]).ok();
+    second.edit("billing.py").reply("Fixed.");
+    has!(second.handoff(&["draft"]).ok(), "# Handoff: <the goal");
+    second.save("Invoice rounding", "Test it");
+    lacks!(second.clear().briefing, "Never touch billing");
+}

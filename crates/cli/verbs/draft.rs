@@ -7,7 +7,7 @@ use handoff_core::client::Drafts;
 use handoff_core::id::ThreadId;
 use handoff_core::project::Project;
 use handoff_core::records::Snapshot;
-use handoff_core::session::{Caller, Session};
+use handoff_core::session::{Caller, Membership, Session};
 use handoff_core::sys::{Environment, Result, disk};
 use handoff_core::text::{self, wording};
 
@@ -43,14 +43,20 @@ impl Draft {
         );
         let mut facts = of_work(&contents, &dirty);
         facts.extend(of_project(env, project, dirty.len()));
-        facts.push(("title", or_else(Vec::from_iter(title.clone()), "<the goal in one line>")));
+        // After edits that tie it to nothing, the session is more likely on other work.
+        let has_turned = session.as_ref().is_some_and(|own| own.part.membership == Membership::Own)
+            && contents.snapshots.last().is_some_and(|own| !own.digest.files.is_empty());
+        let filled = title.clone().filter(|_| !has_turned);
+        facts.push(("title", or_else(Vec::from_iter(filled), "<the goal in one line>")));
         ui::say(fill(
             if self.quick { skill::QUICK_TEMPLATE } else { skill::FULL_TEMPLATE },
             &facts,
         ));
 
-        if title.is_some() {
-            ui::aside("\nKeep the title if this is the same work, and change it if not.");
+        if let Some(title) = title {
+            ui::aside(format!(
+                "\nUse the title \"{title}\" if this is that work, and another if not."
+            ));
         }
         if let Some(file) = session.as_ref().and_then(|session| draft_file(env, session)) {
             ui::aside(format!("\nDraft file: {}", file.display()));

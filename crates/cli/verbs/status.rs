@@ -13,9 +13,8 @@ use unicode_width::UnicodeWidthStr;
 
 use crate::ui::{self, BOLD, DIM, GOOD, NOTE, paint};
 
-/// The report fits a terminal of 80 by 24, with the prompt below it.
-const COLUMNS: usize = 80;
-const LINES: usize = 23;
+/// How many threads are read for their next step.
+const MOST_STEPS: usize = 20;
 /// What stands before a thread's title: an indent, its id and a gap.
 const INDENT: usize = 11;
 
@@ -69,7 +68,7 @@ impl Status {
         open.sort_by_key(|thread| (Some(&thread.id) != loads, !thread.is_unfinished()));
         let mut rows = Vec::new();
         for thread in open {
-            let has_step = thread.is_unfinished() && (self.json || rows.len() < LINES / 2);
+            let has_step = thread.is_unfinished() && (self.json || rows.len() < MOST_STEPS);
             rows.push(Row {
                 id: &thread.id,
                 title: &thread.title,
@@ -100,9 +99,11 @@ impl Status {
 
 fn report(namer: &Namer, rows: &[Row]) -> Vec<String> {
     let env = namer.env;
+    let (columns, height) = ui::screen().unwrap_or((80, 24));
+    let columns = columns.max(40);
     let branch = namer.project.position().branch;
     let mut lines =
-        Vec::from_iter(branch.map(|name| ui::cut(&format!("On branch {name}"), COLUMNS)));
+        Vec::from_iter(branch.map(|name| ui::cut(&format!("On branch {name}"), columns)));
     if rows.is_empty() {
         lines.push("No open threads. Each session that does some work starts one.".to_owned());
         return lines;
@@ -110,7 +111,7 @@ fn report(namer: &Namer, rows: &[Row]) -> Vec<String> {
     match rows.first().filter(|row| row.loads) {
         Some(row) => {
             lines.extend([String::new(), "A new session gets:".to_owned()]);
-            lines.extend(in_full(namer, row));
+            lines.extend(in_full(namer, row, columns));
         }
         None => lines.push("A new session here loads nothing.".to_owned()),
     }
@@ -118,11 +119,12 @@ fn report(namer: &Namer, rows: &[Row]) -> Vec<String> {
     let named_for = NAMED_FOR.max(env.settings.max_age);
     let recent =
         others.clone().filter(|row| row.unfinished && row.thread.is_fresh(env.now, named_for));
-    // Two lines go to the heading, and three to the foot.
-    let room = LINES - lines.len() - 5;
-    let mut listed = Vec::from_iter(recent.clone().take(room).map(|row| in_full(namer, row)));
+    // Two lines go to the heading, and three to the foot, and one to the prompt.
+    let room = height.saturating_sub(lines.len() + 6);
+    let mut listed =
+        Vec::from_iter(recent.clone().take(room).map(|row| in_full(namer, row, columns)));
     if listed.iter().map(Vec::len).sum::<usize>() > room {
-        listed = recent.take(room).map(|row| vec![headline(namer, row)]).collect();
+        listed = recent.take(room).map(|row| vec![headline(namer, row, columns)]).collect();
     }
     if !listed.is_empty() {
         lines.extend([String::new(), "Unfinished:".to_owned()]);
@@ -131,8 +133,9 @@ fn report(namer: &Namer, rows: &[Row]) -> Vec<String> {
     lines.push(String::new());
     let unfinished = others.clone().filter(|row| row.unfinished).count() - listed.len();
     let finished = others.filter(|row| !row.unfinished).count();
-    lines.extend(the_rest(unfinished, finished).map(|line| paint(DIM, line)));
-    lines.push(paint(DIM, "`handoff resume ID` picks one up, and `handoff done ID` closes it."));
+    let advice = "`handoff resume ID` picks one up, and `handoff done ID` closes it.".to_owned();
+    let foot = the_rest(unfinished, finished).into_iter().chain([advice]);
+    lines.extend(foot.map(|line| paint(DIM, ui::cut(&line, columns))));
     lines
 }
 
@@ -162,18 +165,18 @@ fn titled(row: &Row, width: usize) -> String {
 }
 
 /// One line, of which the title gets at least half.
-fn headline(namer: &Namer, row: &Row) -> String {
-    let room = COLUMNS - INDENT - "  ()".len();
+fn headline(namer: &Namer, row: &Row, columns: usize) -> String {
+    let room = columns - INDENT - "  ()".len();
     let facts = ui::cut(&facts(namer, row), room - row.title.width().min(room / 2));
     format!("{}  {}", titled(row, room - facts.width()), paint(DIM, format!("({facts})")))
 }
 
-fn in_full(namer: &Namer, row: &Row) -> Vec<String> {
+fn in_full(namer: &Namer, row: &Row, columns: usize) -> Vec<String> {
     let facts = facts(namer, row);
-    let mut lines = vec![headline(namer, row)];
+    let mut lines = vec![headline(namer, row, columns)];
     let mut details = Vec::new();
-    if INDENT + row.title.width() + "  ()".len() + facts.width() > COLUMNS {
-        lines = vec![titled(row, COLUMNS - INDENT)];
+    if INDENT + row.title.width() + "  ()".len() + facts.width() > columns {
+        lines = vec![titled(row, columns - INDENT)];
         details.push(facts);
     }
     let written = if row.handoff.is_some() { "a handoff" } else { "notes" };
@@ -181,6 +184,6 @@ fn in_full(namer: &Namer, row: &Row) -> Vec<String> {
     left.extend(row.loose_ends.iter().map(|end| end.phrase()));
     details.push(format!("left: {}", left.join(", ")));
     details.extend(row.next_step.as_ref().map(|step| format!("next: {step}")));
-    lines.extend(details.iter().map(|line| " ".repeat(INDENT) + &ui::cut(line, COLUMNS - INDENT)));
+    lines.extend(details.iter().map(|line| " ".repeat(INDENT) + &ui::cut(line, columns - INDENT)));
     lines
 }

@@ -44,10 +44,12 @@ pub struct Digest {
     pub editing_turns: Vec<usize>,
     /// The turn in which the task list last changed, and the time.
     pub tasks_changed: (usize, Option<Time>),
-    /// The branch on which a file was last edited, and the time.
-    pub last_edit: Option<(Masked, Time)>,
-    /// The session's own last commit.
+    /// The branch on which a file was last edited or a check last failed, and the time.
+    pub last_work: Option<(Masked, Time)>,
+    /// The last commit that the session printed.
     pub committed: Option<Time>,
+    /// The background session that carries it on.
+    pub continued_in: Option<Masked>,
     pub started: Option<Time>,
     /// The last prompt or tool call.
     pub active: Option<Time>,

@@ -79,9 +79,6 @@ impl Fold {
                     }
                 }
                 self.worked(from.or(at), changes_things);
-                if commits_quietly {
-                    self.committed(at);
-                }
             }
             Event::Checked(mut check) => {
                 check.turn = self.turn;

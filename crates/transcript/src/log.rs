@@ -65,9 +65,13 @@ impl Log {
 
     pub fn push(&mut self, event: Event) {
         self.last_event = self.now;
-        if matches!(event, Event::Edited(_)) && self.fold.covers(self.now) {
+        let is_work = match &event {
+            Event::Checked(check) => check.is_failure(),
+            event => matches!(event, Event::Edited(_)),
+        };
+        if is_work && self.fold.covers(self.now) {
             let digest = &mut self.fold.digest;
-            digest.last_edit = digest.branches.last().cloned().zip(self.now);
+            digest.last_work = digest.branches.last().cloned().zip(self.now);
         }
         self.recent.push_back((self.now, event));
         if self.recent.len() > REWINDABLE {
@@ -136,12 +140,11 @@ impl Log {
                 self.linked_in(execution.output);
             }
         }
-        for check in verdict.checks {
-            self.push(Event::Checked(check));
-        }
-        for commit in printed {
-            self.push(Event::Committed(commit));
-        }
+        let mut events = Vec::from_iter(verdict.checks.into_iter().map(Event::Checked));
+        let commit = script.commands.iter().position(|command| command.is_git(&["commit"]));
+        let place = if commit < verdict.runners.last().copied() { 0 } else { events.len() };
+        events.splice(place..place, printed.into_iter().map(Event::Committed));
+        events.into_iter().for_each(|event| self.push(event));
     }
 
     /// Notes the commands of `script` that are worth running again, other than its `checks`.

@@ -74,7 +74,9 @@ impl Words {
     pub fn is_acknowledgement(&self) -> bool {
         let is_routine =
             matches!(&*self.text, "/handoff quick" | "/handoff status" | "/handoff done")
-                || self.text.starts_with("/handoff resume");
+                || ["/handoff resume", "/handoff share"]
+                    .iter()
+                    .any(|verb| self.text.starts_with(verb));
         is_routine || (self.about.is_none() && self.is_only_filler())
     }
 

@@ -63,7 +63,13 @@ pub fn note(
     };
     // The note is written, so nothing after this may make the command fail.
     if let Some((session, link)) = session.zip(link) {
-        env.or_report(session.update(env, |session| session.join(link)));
+        env.or_report(session.update(env, |session| {
+            if tick.is_some() || link.thread == session.own_thread() {
+                session.join(link);
+            } else {
+                session.join_tentatively(link);
+            }
+        }));
     }
     Ok(path)
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use chrono::Utc;
 
 use super::{Audience, Survey, cycle, gate};
+use crate::briefing::share;
 use crate::id::{RecordId, ThreadId};
 use crate::project::{Project, SENSITIVE};
 use crate::records::{Handoff, Kind, Meta, archive, handoff};
@@ -66,7 +67,7 @@ pub fn save(
     meta.session = session.as_ref().map(|session| session.id.clone());
     meta.thread = match &link {
         Some(link) => Some(link.thread.clone()),
-        None if parsed.stands_alone => thread_titled(env, project, &title),
+        None if parsed.stands_alone => origin_of(env, project, &title, body),
         None => None,
     };
     meta.kind = is_checkpoint.then_some(Kind::Checkpoint);
@@ -149,11 +150,12 @@ fn link_for(
     ThreadLink::new(thread, project.position().branch).with_title(title).with_files(touched)
 }
 
-/// The open thread with exactly this title, as when shared work comes back to where it began.
-fn thread_titled(env: &Environment, project: &Project, title: &str) -> Option<ThreadId> {
-    let threads = Survey::new(env, project, None).all_threads(Audience::People);
-    let thread = threads.into_iter().find(|thread| thread.is_open() && thread.title == title);
-    thread.map(|thread| thread.id)
+/// The thread from which this text was shared just now, as by `handoff share | handoff save`.
+fn origin_of(env: &Environment, project: &Project, title: &str, text: &str) -> Option<ThreadId> {
+    let mut threads = Survey::new(env, project, None).all_threads(Audience::People).into_iter();
+    let origin =
+        threads.find(|thread| thread.title == title && text.contains(&share::dateline(thread)));
+    origin.map(|thread| thread.id)
 }
 
 fn record_filing(

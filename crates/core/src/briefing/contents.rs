@@ -55,11 +55,7 @@ impl Contents {
             .find(|record| matches!(record.kind, Kind::Checkpoint | Kind::Summary));
         let later = [checkpoint, thread.newest(Kind::Notes)].into_iter().flatten().filter(is_later);
         let records = thread.records.iter().chain(beside.iter().flat_map(|thread| &thread.records));
-        // What `handoff share` printed holds the earlier snapshots' words already.
-        let stands_alone =
-            handoff.and_then(|own| own.document.as_ref()).is_some_and(|own| own.stands_alone);
-        let snapshots = records
-            .filter(|record| record.kind == Kind::Snapshot && (!stands_alone || is_later(record)));
+        let snapshots = records.filter(|record| record.kind == Kind::Snapshot);
 
         let mut contents = Self {
             id: thread.id.to_string(),
@@ -70,6 +66,7 @@ impl Contents {
             env.or_report(contents.add(env, project, record));
         }
         contents.snapshots.sort_by_key(|snapshot| snapshot.summary.active);
+        env.or_report(contents.settle_shared(env, project, thread));
         contents.drift = contents.measure_drift(project);
         contents
     }
@@ -81,7 +78,12 @@ impl Contents {
         Ok(contents)
     }
 
-    fn add(&mut self, env: &Environment, project: &Project, record: &Record) -> Result<()> {
+    pub(super) fn add(
+        &mut self,
+        env: &Environment,
+        project: &Project,
+        record: &Record,
+    ) -> Result<()> {
         if record.kind == Kind::Snapshot {
             self.snapshots.push(Snapshot::read(&record.path)?);
         } else {

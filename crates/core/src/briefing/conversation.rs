@@ -96,7 +96,10 @@ fn turns(contents: &Contents, detail: Detail) -> Vec<Turn<'_>> {
         let words = handed_down
             .chain(&digest.words)
             .map(|words| (words.order, words.at, &*words.text, Said::User(words)));
-        let replies = digest.replies.iter().filter(|reply| !is_covered(reply.at));
+        let replies = digest.replies.iter().filter(|reply| {
+            // A reply that repeats what `handoff share` printed says nothing new.
+            !is_covered(reply.at) && !reply.text.contains(crate::records::handoff::STANDS_ALONE)
+        });
         let mut all: Vec<_> = words
             .chain(replies.map(|reply| (reply.order, reply.at, &*reply.text, Said::Model(reply))))
             .collect();

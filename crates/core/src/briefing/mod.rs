@@ -9,7 +9,7 @@ mod drift;
 mod gist;
 mod outline;
 mod pack;
-mod share;
+pub mod share;
 mod trail;
 mod turn;
 mod work;

@@ -10,7 +10,7 @@ use super::{Contents, Detail, Occasion};
 use crate::client::Client;
 use crate::project::Project;
 use crate::records::{Kind, handoff};
-use crate::sys::Environment;
+use crate::sys::{Environment, Result};
 use crate::text::{self, markdown};
 use crate::thread::Thread;
 
@@ -19,17 +19,58 @@ const FRAME: usize = 1200;
 /// The snapshots get at least this much room, however long the handoff is.
 const LEAST_ROOM: usize = 3000;
 
+const DATELINE: &str = "Last worked on at ";
+const STATE: &str = "\n## State of the work\n";
+
+/// The line under the title.
+pub fn dateline(thread: &Thread) -> String {
+    let date = thread.active.with_timezone(&Local).format("%Y-%m-%d %H:%M:%S %:z");
+    let branch = thread.branch.as_ref().map(|name| format!(", on branch `{name}`"));
+    format!("{DATELINE}{date}{}.", branch.unwrap_or_default())
+}
+
 impl Contents {
+    /// A shared handoff has the conversation in it. That is left out where the snapshots from which
+    /// it was made are at hand. Elsewhere, the user's words in it outlast later handoffs.
+    pub(super) fn settle_shared(
+        &mut self,
+        env: &Environment,
+        project: &Project,
+        thread: &Thread,
+    ) -> Result<()> {
+        let mut records = thread.records.iter();
+        let Some(shared) =
+            records.find(|own| own.document.as_ref().is_some_and(|own| own.stands_alone))
+        else {
+            return Ok(());
+        };
+        let has_sources =
+            self.snapshots.first().is_some_and(|first| first.summary.active < shared.time);
+        match self.documents.iter_mut().find(|own| own.record.id == shared.id) {
+            Some(own) if has_sources && own.handoff.meta.thread.is_some() => {
+                own.text.truncate(own.text.rfind(STATE).unwrap_or(own.text.len()));
+            }
+            None if !has_sources => {
+                self.add(env, project, shared)?;
+                self.documents.rotate_right(1);
+                self.documents[0].text = users_words(&self.documents[0].text);
+                self.documents[0].record.kind = Kind::Notes;
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
     pub fn standing_alone(&self, env: &Environment, project: &Project, thread: &Thread) -> String {
-        let date = thread.active.with_timezone(&Local).format("%Y-%m-%d %H:%M %:z");
-        let branch = thread.branch.as_ref().map(|name| format!(", on branch `{name}`"));
-        let mut text = format!(
-            "# Handoff: {}\n\nLast worked on at {date}{}.\n",
-            thread.title,
-            branch.unwrap_or_default()
-        );
+        let mut text = format!("# Handoff: {}\n\n{}\n", thread.title, dateline(thread));
         for document in self.documents.iter().filter(|own| own.record.kind != Kind::Summary) {
-            text += &format!("\n{}\n", markdown::without_title(&document.text).trim());
+            let body = markdown::without_title(&document.text).trim();
+            let body = if body.starts_with(DATELINE) {
+                body.split_once('\n').unwrap_or_default().1
+            } else {
+                body
+            };
+            text += &format!("\n{}\n", body.trim());
         }
         let cap = Client::default().cap;
         let cap = cap.with(cap.less(FRAME + cap.size(&text)).limit.max(LEAST_ROOM));
@@ -38,7 +79,7 @@ impl Contents {
         let mut page = Page::default();
         self.add_snapshots(&mut page, &occasion, None);
         if !self.snapshots.is_empty() {
-            text += &format!("\n## State of the work\n{}", page.render(&page.pack(cap, 0)));
+            text += &format!("{STATE}{}", page.render(&page.pack(cap, 0)));
         }
 
         let roots = thread.records.iter().map(|record| &*record.place.root);
@@ -47,15 +88,36 @@ impl Contents {
         roots.sort_by_key(|root| std::cmp::Reverse(root.as_os_str().len()));
         for root in roots {
             text = without_folder(&text, root, "", ".");
+            // Claude Code names its own folders after the project's path.
+            let dashed = root.to_string_lossy().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+            text = text.replace(&format!("/{dashed}/"), "/PROJECT/");
+        }
+        for record in &thread.records {
+            let session = record.session.as_deref().filter(|id| id.len() > 6);
+            for id in [&*thread.id, &*record.id].into_iter().chain(session) {
+                text = text.replace(id, "ID");
+            }
         }
         let text = without_folder(&text, &env.home, "~/", "~");
         format!("{}\n{}", text::safe(&text), handoff::STANDS_ALONE)
     }
 }
 
+/// The items of a shared conversation that are the user's.
+fn users_words(shared: &str) -> String {
+    let items = shared.split("\n- ").filter(|item| item.starts_with("User"));
+    let items =
+        items.map(|item| format!("- {}\n", item.split("\n\n").next().unwrap_or(item).trim_end()));
+    format!(
+        "## The user's words and rules, from where this work was shared\n{}",
+        String::from_iter(items)
+    )
+}
+
 /// `text` with `inside` for each "FOLDER/", and `itself` for each mention of the folder alone.
 fn without_folder(text: &str, folder: &Path, inside: &str, itself: &str) -> String {
     let (Some(name), Some(_)) = (folder.to_str(), folder.parent()) else { return text.to_owned() };
+    let text = &text.replace(&format!("file://{name}"), name);
     let mut result = String::new();
     let mut done = 0;
     for (start, _) in text.match_indices(name) {

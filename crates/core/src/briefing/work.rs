@@ -1,6 +1,8 @@
 //! Where a thread's work stands: what is failing, and what is open.
 
-use handoff_transcript::{Check, Masked, Outcome, Plan, Task, merge_checks};
+use handoff_transcript::{
+    Check, Digest, HISTORY_AFTER_TURNS, Masked, Outcome, Plan, Task, merge_checks,
+};
 
 use super::gist::Gist;
 use super::pack::{Page, Part, Worth};
@@ -34,9 +36,20 @@ impl<'s> Work<'s> {
         self.0.iter().rfind(|snapshot| !snapshot.summary.work.changed_nothing)
     }
 
+    /// The last task list that was kept, and whether the work has gone on for long without it.
+    fn task_list(self) -> Option<(&'s Digest, bool)> {
+        let digests = Vec::from_iter(self.0.iter().map(|snapshot| &snapshot.digest));
+        let last = digests
+            .iter()
+            .rposition(|digest| digest.tasks_changed.1.is_some() || !digest.tasks.is_empty())?;
+        let later: usize =
+            digests[last + 1..].iter().map(|digest| digest.editing_turns.len()).sum();
+        let age = digests[last].editing_turns_after(digests[last].tasks_changed.0) + later;
+        Some((digests[last], age >= HISTORY_AFTER_TURNS))
+    }
+
     pub fn open_tasks(self) -> &'s [Task] {
-        let last = self.last_to_change().filter(|last| !last.digest.has_abandoned_tasks());
-        last.map_or(&[], |snapshot| &snapshot.digest.tasks)
+        if let Some((digest, false)) = self.task_list() { &digest.tasks } else { &[] }
     }
 
     /// One list from all sessions, the latest first, without repeats.
@@ -64,10 +77,10 @@ impl<'s> Work<'s> {
             ));
             add_failures(page, [check].into_iter(), worth::USEFUL);
         }
-        if let Some(last) = self.last_to_change().filter(|last| last.digest.has_abandoned_tasks()) {
-            let as_of = as_of(last.digest.tasks_changed.1);
+        if let Some((digest, true)) = self.task_list() {
+            let as_of = as_of(digest.tasks_changed.1);
             page.section(format!("\n## The task list{as_of}; the work went on\n"));
-            for task in &last.digest.tasks {
+            for task in &digest.tasks {
                 page.add(Part::new(
                     worth::USEFUL,
                     format!("- {}\n", text::clip(&task.subject, 120)),

@@ -31,6 +31,10 @@ pub fn tie(
             SharedFiles::TheOnlyOne | SharedFiles::TooFew => {}
         }
     }
+    // A note has tied it to the thread, and no edit has said otherwise.
+    if matches!(session.part.membership, Membership::Tentative(_)) && digest.files.is_empty() {
+        return Some(session.part.membership.clone());
+    }
     let thread = match &session.part.cleared_from {
         Some(thread) if says_continue || follows_plan => thread.clone(),
         _ => parents_thread(env, project, session, digest)?,

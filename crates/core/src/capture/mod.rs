@@ -12,9 +12,10 @@ use std::time::Duration;
 
 use handoff_transcript::Reading;
 
+use crate::id::SessionId;
 use crate::project::{Project, State};
 use crate::records::{self, Snapshot};
-use crate::session::{Capture, Membership, Session};
+use crate::session::{Capture, Membership, Session, ThreadLink};
 use crate::sys::disk;
 use crate::sys::git::command::Status;
 use crate::sys::{Environment, IoContext, Result};
@@ -120,6 +121,17 @@ impl<'a> Capturer<'a> {
             session.weigh(membership);
             session.record_capture(capture, transcript);
         })?;
+        // A background session holds the thread even before it has a transcript of its own.
+        if let Some((heir, thread)) =
+            snapshot.digest.continued_in.as_ref().zip(session.thread_in_hand())
+        {
+            let link = ThreadLink::new(thread, self.project.position().branch);
+            Session::new(SessionId::new(heir), session.client, env.now).update(env, |heir| {
+                if heir.part.number == 0 {
+                    heir.weigh(Membership::Joined(link));
+                }
+            })?;
+        }
         Ok(is_work.then_some(snapshot))
     }
 

@@ -48,6 +48,13 @@ impl Scene<'_> {
                 digest.commits.push(commit);
             }
         }
+        for check in digest.checks.iter_mut().filter(|check| check.is_open_failure()) {
+            // A command that printed no commit has made one only if the repository has it.
+            let mut later = digest.commit_spans.clone();
+            later.retain(|(_, to)| Time::from_timestamp_millis(*to) > check.at);
+            check.committed_since =
+                repo.is_some_and(|repo| !repo.commits_within(&later).is_empty());
+        }
         let operation = repo.and_then(Repo::operation);
         let with_blob = |file: &Masked| {
             (file.clone(), repo.and_then(|repo| repo.committed(&self.project.root.join(&**file))))
@@ -60,7 +67,7 @@ impl Scene<'_> {
             loose_ends.retain(|end| *end != LooseEnd::Question);
         }
         let open_failures = digest.checks.iter().filter(|check| check.is_open_failure());
-        let last_edit = digest.last_edit.clone().map(|(branch, at)| (branch.to_string(), at));
+        let last_work = digest.last_work.clone().map(|(branch, at)| (branch.to_string(), at));
         let work = Work {
             is_passing: is_passing(&digest) && !loose_ends.contains(&LooseEnd::Operation),
             unattended: session.attended.map_or(digest.unattended, |attended| !attended),
@@ -72,8 +79,13 @@ impl Scene<'_> {
             checked_nothing: digest.checks.is_empty(),
             editing_turns: digest.editing_turns.len(),
             failure_age: open_failures.map(|check| check.turns_since).min().unwrap_or(0),
-            edited_on: last_edit.filter(|(branch, at)| {
-                Some(branch) != position.branch.as_ref() && self.was_here(branch, *at)
+            tasks_age: digest
+                .tasks_changed
+                .1
+                .map(|_| digest.editing_turns_after(digest.tasks_changed.0)),
+            only_visited: uncommitted.is_empty() && !has_committed_last(&digest),
+            worked_on: last_work.filter(|(branch, at)| {
+                Some(branch) == position.branch.as_ref() || self.was_here(branch, *at)
             }),
             name: digest.name.clone(),
             continues: None,
@@ -137,13 +149,12 @@ impl Scene<'_> {
     /// Whether someone else has committed the session's edits since its last event.
     fn is_committed_since(&self, digest: &Digest) -> bool {
         let (Some(repo), Some(ended)) = (self.project.repo(), digest.ended) else { return false };
-        let has_committed_itself = digest.committed > digest.last_edit.as_ref().map(|(_, at)| *at);
         let files = digest.files.iter().rev().take(MAX_RECHECKED);
         let files = Vec::from_iter(files.map(|file| self.project.root.join(&**file)));
         let changes = repo.last_changes(&Vec::from_iter(files.iter().map(PathBuf::as_path)), ended);
         // Git dates a commit to the second.
         let mut changes = self.env.or_report(changes).into_iter().flatten();
-        !has_committed_itself
+        !has_committed_last(digest)
             && changes.any(|(_, change)| change.at.timestamp() >= ended.timestamp())
     }
 }
@@ -154,6 +165,13 @@ fn title(digest: &Digest) -> Masked {
         (Some(title), ..) | (_, Some(title), Some(_)) => title.clone(),
         (.., request) => Masked::line(&text::with_short_links(request.unwrap_or_default()), 100),
     }
+}
+
+/// Whether the session committed after its last edit.
+fn has_committed_last(digest: &Digest) -> bool {
+    let quiet = digest.commit_spans.last().and_then(|(_, to)| Time::from_timestamp_millis(*to));
+    let committed = digest.committed.max(quiet);
+    committed.is_some() && committed >= digest.last_work.as_ref().map(|(_, at)| *at)
 }
 
 fn changed_nothing(digest: &Digest) -> bool {
@@ -168,6 +186,7 @@ fn is_passing(digest: &Digest) -> bool {
     changed_nothing(digest)
         && prompts < WORK_PROMPTS
         && digest.calls < WORK_CALLS
+        && !digest.hit_usage_limit
         && !digest.checks.iter().any(Check::is_failure)
 }
 

@@ -59,8 +59,12 @@ pub struct Work {
     /// How many of its turns had edits, and how many of those came after its open failures.
     pub editing_turns: usize,
     pub failure_age: usize,
-    /// The branch on which it last edited a file, and when, if it ended on another.
-    pub edited_on: Option<(String, Time)>,
+    /// The same for its task list, if it kept one.
+    pub tasks_age: Option<usize>,
+    /// The branch on which it last edited a file or saw a check fail, and when.
+    pub worked_on: Option<(String, Time)>,
+    /// It left no edit or commit on the branch on which it ended.
+    pub only_visited: bool,
     /// The name that the user gave it.
     pub name: Option<Masked>,
     /// In version 1, the session whose work it carried on.

@@ -11,6 +11,9 @@ use serde::{Deserialize, Serialize};
 use crate::id::ThreadId;
 use crate::text;
 
+const GENERIC_WORDS: &[&str] =
+    &["handoff", "session", "notes", "summary", "next", "steps", "untitled"];
+
 /// Titles and files are kept as hashes, so that a session's file holds nobody's words.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -46,8 +49,11 @@ impl ThreadLink {
         self
     }
 
+    /// A title that any handoff could have, such as "Session handoff", is nobody's.
     pub fn has_title(&self, title: &str) -> bool {
-        self.titles.contains(&hash(&text::dashed(title)))
+        let words = text::dashed(title);
+        let is_generic = words.split('-').all(|word| GENERIC_WORDS.contains(&word));
+        !is_generic && self.titles.contains(&hash(&words))
     }
 
     /// `touched` are the files that the session has edited or cited.
@@ -84,5 +90,6 @@ mod tests {
         let link = ThreadLink::default().with_title("otter").with_title("Rate limiter");
         assert!(link.has_title("rate-limiter!") && link.has_title("Otter"));
         assert!(!link.has_title("Rate"));
+        assert!(!link.with_title("Session handoff").has_title("Session handoff"));
     }
 }

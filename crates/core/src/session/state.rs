@@ -104,7 +104,8 @@ pub enum Membership {
     Idle,
     /// It has work of its own, which is a new thread.
     Own,
-    /// So far it has edited this thread's only file, and nothing else. Another edit ends that.
+    /// So far it has only added a note to this thread, or edited the thread's only file. An edit
+    /// of anything else ends that.
     Tentative(ThreadLink),
     Joined(ThreadLink),
 }

@@ -103,6 +103,11 @@ impl Session {
         self.0.part.membership = Membership::Joined(link);
     }
 
+    pub fn join_tentatively(&mut self, link: ThreadLink) {
+        self.require_capture();
+        self.weigh(Membership::Tentative(link));
+    }
+
     pub fn file_handoff(&mut self, link: ThreadLink, now: Time) {
         self.join(link);
         self.0.part.filed_at = Some(now);

@@ -37,7 +37,12 @@ pub fn with_short_links(request: &str) -> String {
         let Some(start) = word.find("https://").or(word.find("http://")) else {
             return word.into();
         };
-        let length = word[start..].find(|c: char| !c.is_ascii() || ")>\"'`".contains(c));
+        // Scripts without spaces run on after a link, but a path may have a name in them too.
+        let length = word[start..].char_indices().find_map(|(at, c)| {
+            let runs_on =
+                !c.is_ascii() && word[..start + at].ends_with(|c: char| c.is_ascii_alphanumeric());
+            (runs_on || ")>\"'`。，".contains(c)).then_some(at)
+        });
         let link = word[start..start + length.unwrap_or(word.len() - start)]
             .trim_end_matches(['.', ',', ';', ':', '!', '?']);
         format!("{}{}{}", &word[..start], short_link(link), &word[start + link.len()..])
@@ -50,7 +55,7 @@ fn short_link(link: &str) -> String {
     let number = parts.windows(2).find_map(|pair| {
         let is_ticket =
             ["issues", "pull", "pulls", "merge_requests", "pull-requests"].contains(&pair[0]);
-        pair[1].parse::<u32>().ok().filter(|_| is_ticket)
+        pair[1].parse::<u64>().ok().filter(|_| is_ticket)
     });
     let host = parts.first().and_then(|host| host.rsplit('@').next()).unwrap_or(link);
     number.map_or_else(|| host.to_owned(), |number| format!("#{number}"))
@@ -64,6 +69,7 @@ mod tests {
             ("https://example.com/a/b/issues/7340#issuecomment-1 flickers", "#7340 flickers"),
             ("Review (https://example.com/a/-/merge_requests/12/diffs).", "Review (#12)."),
             ("See http://docs.example/issues/new?x=1, then fix", "See docs.example, then fix"),
+            ("https://ja.example/wiki/日本語 を読んで", "ja.example を読んで"),
             ("看https://example.com/a/b/pull/5这个", "看#5这个"),
         ] {
             assert_eq!(super::with_short_links(request), title);

@@ -3,7 +3,7 @@
 
 use super::model::Thread;
 use crate::Time;
-use crate::records::Record;
+use crate::records::{Kind, Record};
 use crate::sys::git::{Branches, Fate, Position};
 
 impl Thread {
@@ -16,9 +16,18 @@ impl Thread {
             None => (&latest.position, latest.written()),
         };
         let is_by_hand = resumed.is_none() && latest.session.is_none();
-        match branches.fate(position, time) {
+        let mut fate = branches.fate(position, time);
+        // Looking at somebody's branch, and deleting it afterwards, finishes nothing.
+        if fate == Fate::Finished
+            && resumed.is_none()
+            && latest.work.as_ref().is_some_and(|work| work.only_visited)
+            && let Some((position, time)) = self.last_work()
+        {
+            fate = branches.fate(&position, time);
+        }
+        match fate {
             Fate::Alive(name) => self.branch = Some(name),
-            Fate::Finished if is_by_hand && names_a_bygone_branch(latest, branches) => {
+            Fate::Finished if is_by_hand && is_newer_than_branch(latest, position, branches) => {
                 self.branch = None;
             }
             Fate::Finished => self.has_lost_branch = true,
@@ -31,33 +40,30 @@ impl Thread {
     /// Whether the work was done on a branch that is now gone, though the thread has moved on. A
     /// session that merges its own branch ends on `main`.
     pub fn has_left_lost_branch(&self, branches: &Branches) -> bool {
+        let Some((position, time)) = self.last_work() else { return false };
+        let mut written = self.handoff().into_iter().chain(self.newest(Kind::Notes));
+        position.branch != self.branch
+            && branches.fate(&position, time) == Fate::Finished
+            && !written.any(|record| is_newer_than_branch(record, &position, branches))
+    }
+
+    /// Where and when the thread last had an edit, a failing check, a handoff or a `resume`.
+    fn last_work(&self) -> Option<(Position, Time)> {
         let filed = self.handoff().filter(|handoff| handoff.session.is_some());
         let filed = filed.map(|handoff| (handoff.position.clone(), handoff.written()));
-        let edited = self.records.iter().find_map(last_edit);
-        let resumed = self.resumed.as_ref().map(|resumed| resumed.at);
-        let last_work = filed.into_iter().chain(edited).max_by_key(|(_, time)| *time);
-        last_work.is_some_and(|(position, time)| {
-            Some(time) > resumed
-                && position.branch != self.branch
-                && branches.fate(&position, time) == Fate::Finished
-        })
+        let resumed = self.resumed.clone().map(|resumed| (resumed.position, resumed.at));
+        let edited = self.records.iter().find_map(|record| {
+            let (branch, time) = record.work.as_ref()?.worked_on.clone()?;
+            Some((Position { branch: Some(branch), head: None, ..record.position.clone() }, time))
+        });
+        [filed, resumed, edited].into_iter().flatten().max_by_key(|(_, time)| *time)
     }
 }
 
-/// Where and when a snapshot's session last changed anything, if it did.
-fn last_edit(record: &Record) -> Option<(Position, Time)> {
-    let work = record.work.as_ref().filter(|work| !work.changed_nothing)?;
-    Some(match work.edited_on.clone() {
-        Some((branch, time)) => {
-            (Position { branch: Some(branch), head: None, ..record.position.clone() }, time)
-        }
-        None => (record.position.clone(), record.time),
-    })
-}
-
-/// Whether a handoff was written after its branch was last used, as when its front matter was
-/// copied from an older one.
-fn names_a_bygone_branch(handoff: &Record, branches: &Branches) -> bool {
-    let left = handoff.branch().and_then(|name| branches.last_visit(name));
-    left.is_some_and(|left| handoff.written().timestamp() > left.timestamp())
+/// Whether a handoff or a note was written after HEAD last left the branch. A committed file is
+/// dated by git, and its merge would make it seem so.
+fn is_newer_than_branch(record: &Record, position: &Position, branches: &Branches) -> bool {
+    let left = position.branch.as_ref().and_then(|name| branches.last_visit(name));
+    record.document.as_ref().is_some_and(|document| !document.is_committed)
+        && left.is_some_and(|left| record.time.timestamp() > left.timestamp())
 }

@@ -111,7 +111,9 @@ impl<'t> Situation<'t> {
             .iter()
             .flat_map(|thread| thread.records.iter().map(move |record| (record, thread)));
         let own = records.filter(|(record, _)| record.session.as_ref() == Some(session));
-        let whole = own.max_by_key(|(record, _)| record.time).map(|(_, thread)| thread);
+        let whole = own
+            .max_by_key(|(record, thread)| (!thread.is_passing(), record.time))
+            .map(|(_, thread)| thread);
         Choice { whole, beside: None, card: self.others_unfinished(&[whole]) }
     }
 

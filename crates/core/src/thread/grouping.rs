@@ -252,6 +252,7 @@ fn loose_ends(records: &[Record]) -> Vec<LooseEnd> {
     let mut is_last = true;
     let mut changed_since = false;
     let mut checked_since = false;
+    let mut listed_since = false;
     let mut turns_since = 0;
     for work in records.iter().filter_map(|record| record.work.as_ref()) {
         ends.extend(work.loose_ends.iter().filter(|end| match end {
@@ -259,11 +260,15 @@ fn loose_ends(records: &[Record]) -> Vec<LooseEnd> {
             LooseEnd::FailingCheck => {
                 !checked_since && work.failure_age + turns_since < HISTORY_AFTER_TURNS
             }
-            LooseEnd::OpenTasks | LooseEnd::Plan => !changed_since,
+            LooseEnd::OpenTasks => {
+                !listed_since && work.tasks_age.unwrap_or(0) + turns_since < HISTORY_AFTER_TURNS
+            }
+            LooseEnd::Plan => !changed_since,
             // Git is asked about these again.
             LooseEnd::Uncommitted | LooseEnd::Operation => true,
         }));
         is_last = false;
+        listed_since |= work.tasks_age.is_some() || work.loose_ends.contains(&LooseEnd::OpenTasks);
         turns_since += work.editing_turns;
         changed_since |= !work.changed_nothing;
         checked_since |= !work.checked_nothing;

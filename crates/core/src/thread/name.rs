@@ -168,8 +168,8 @@ fn use_an_id<'o>(
     env: &Environment,
     options: impl Iterator<Item = (&'o str, &'o String, crate::Time)>,
 ) -> String {
-    let option = |(id, title, time): (_, &String, _)| {
-        format!("{id} ({}, {})", text::clip(title, 60), wording::ago(time, env.now))
-    };
-    format!("use an id: {}", wording::some_of(&Vec::from_iter(options.map(option)), 8))
+    let lines = options.take(10).map(|(id, title, time)| {
+        format!("\n  {id}  {} ({})", text::clip(title, 50), wording::ago(time, env.now))
+    });
+    format!("use an id:{}", String::from_iter(lines))
 }

@@ -14,6 +14,9 @@ use super::repo::GitResult;
 use crate::Time;
 use crate::sys::{disk, paths};
 
+/// A branch may be made this long after the last thing that the transcript shows of its session.
+const MADE_WITHIN_SECONDS: i64 = 300;
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Fate {
     /// It is still there, under this name.
@@ -38,6 +41,8 @@ pub struct Branches<'c> {
 /// What the reflogs say of checkouts and renames.
 #[derive(Default)]
 struct History {
+    /// The time from which nothing has expired from HEAD's reflog.
+    complete_since: i64,
     /// For each branch, the commits at which HEAD came to it or left it, and when.
     visits: HashMap<String, Vec<(Oid, i64)>>,
     /// When, from which name and to which, the earliest first.
@@ -83,8 +88,11 @@ impl<'c> Branches<'c> {
         let log = starts.entry(name.to_owned()).or_insert_with(|| self.read_log_start(name));
         // A line is `OLD NEW NAME <ADDRESS> SECONDS ZONE`, a tab, and a message.
         let created = log.split('\t').next().and_then(|line| line.rsplit(' ').nth(1)?.parse().ok());
-        created.is_none_or(|created: i64| created < time.timestamp())
-            || position.head.as_ref().is_none_or(|head| log.contains(head))
+        let Some((created, head)): Option<(i64, _)> = created.zip(position.head.as_ref()) else {
+            return true;
+        };
+        let delay = created - time.timestamp();
+        delay < 0 || (delay < MADE_WITHIN_SECONDS && log.contains(head))
     }
 
     /// Empty if git keeps no such file.
@@ -115,20 +123,32 @@ impl<'c> Branches<'c> {
         if latest != name && exists(repo, &format!("refs/heads/{latest}"))? {
             return self.fate_of_existing(repo, latest);
         }
-        let was_here = latest != name
-            || history.visits.contains_key(name)
-            || (at.clone.is_some() && at.clone == self.checkout.position().clone);
-        Ok(if was_here { Fate::Finished } else { Fate::NeverHere })
+        let is_own_clone = at.clone.is_some() && at.clone == self.checkout.position().clone;
+        Ok(if latest != name || history.visits.contains_key(name) {
+            Fate::Finished
+        } else if !is_own_clone {
+            Fate::NeverHere
+        } else if history.complete_since <= time.timestamp() {
+            // It was only ever checked out in a worktree, whose reflog has gone with it.
+            Fate::Finished
+        } else {
+            Fate::Unknown
+        })
     }
 
     /// Whether HEAD was once on a branch of this name that is not the one that has it now.
     fn is_name_reused(&self, repo: &Repository, name: &str, at: &Position) -> GitResult<bool> {
         let log = repo.reflog(&format!("refs/heads/{name}"))?;
+        let Some(creation) = log.iter().next_back() else { return Ok(false) };
         let tips: Vec<Oid> = log.iter().map(|entry| entry.id_new()).collect();
         let head = at.head.as_deref().unwrap_or_default();
+        // A branch that is put back at its old commit, after a mistake, is the same branch.
+        let is_restored = tips.iter().any(|tip| tip.to_string().starts_with(head))
+            && creation.message_bytes().is_none_or(|message| !message.ends_with(b"from HEAD"));
         let visits = self.history().and_then(|history| history.visits.get(name));
-        Ok(!tips.iter().any(|tip| tip.to_string().starts_with(head))
-            && visits.into_iter().flatten().any(|(commit, _)| !tips.contains(commit)))
+        let created = creation.committer().when().seconds();
+        let mut visits = visits.into_iter().flatten();
+        Ok(!is_restored && visits.any(|(commit, when)| *when < created || !tips.contains(commit)))
     }
 
     fn fate_of_existing(&self, repo: &Repository, name: &str) -> GitResult<Fate> {
@@ -136,6 +156,8 @@ impl<'c> Branches<'c> {
         if !self.is_in_use(name)
             && let Ok(upstream) = repo.branch_upstream_name(&format!("refs/heads/{name}"))
             && !exists(repo, &String::from_utf8_lossy(&upstream))?
+            // A clone of an empty repository gives its first branch an upstream that never was.
+            && !self.read_log_start(name).contains("\tcommit (initial)")
         {
             return Ok(Fate::Finished);
         }
@@ -152,10 +174,11 @@ impl<'c> Branches<'c> {
 impl History {
     fn read(repo: &Repository) -> GitResult<Option<Self>> {
         let of_head = repo.reflog("HEAD")?;
-        if of_head.is_empty() {
-            return Ok(None);
-        }
+        let Some(oldest) = of_head.iter().next_back() else { return Ok(None) };
         let mut history = Self::default();
+        if !oldest.id_old().is_zero() {
+            history.complete_since = oldest.committer().when().seconds();
+        }
         history.add(&of_head);
         // A branch that is renamed while it is not checked out has that in its own log alone.
         for branch in repo.references_glob("refs/heads/*")? {

@@ -90,6 +90,10 @@ impl Claude {
             ("attachment", _) => self.attachment(record, log),
             ("system", _) => self.is_scheduled |= record.subtype.tag() == "scheduled_task_fire",
             ("pr-link", _) => log.linked_in(&record.pr_url.text()),
+            ("continued-in", _) => {
+                log.session().continued_in =
+                    Some(Masked::path(record.continued_in_session_id.tag()));
+            }
             ("custom-title", _) => self.titles.named(&record.custom_title.text(), log),
             ("ai-title", _) => self.titles.titled_by_client(&record.ai_title.text(), log),
             ("progress" | "api-request-blob", _) => {}

@@ -18,7 +18,9 @@ pub struct Titles {
 impl Titles {
     pub fn named(&mut self, name: &str, log: &mut Log) {
         // `/branch` makes up a name such as "Fix the login (Branch 2)".
-        let is_made_up = name.ends_with(')') && name.contains(" (Branch");
+        let is_made_up = name
+            .trim_end_matches(|c: char| c.is_ascii_digit() || " )".contains(c))
+            .ends_with("(Branch");
         if is_new(&mut self.name, name, log) && !is_made_up {
             log.session().name = Some(Masked::line(name, 100));
         }

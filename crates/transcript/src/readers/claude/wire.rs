@@ -24,6 +24,7 @@ pub struct Record<'a> {
     pub is_compact_summary: Field<'a>,
     pub is_api_error_message: Field<'a>,
     pub error: Field<'a>,
+    pub continued_in_session_id: Field<'a>,
     pub custom_title: Field<'a>,
     pub ai_title: Field<'a>,
     pub origin: Field<'a>,
