@@ -52,6 +52,12 @@ export const register = (on) => {
     /** @type {(role: 'user' | 'assistant', text: string) => (typeof e.messages)[number]} */
     const said = (role, text) => ({ role, text, toolUses: [] })
     const stub = [said('user', 'The work so far is in the handoff.'), said('assistant', 'Noted.'), said('user', 'Go on.')]
-    return next({ ...e, messages: [...stub, ...e.messages.slice(kept)], instructions: FOR_SUMMARISER })
+    const unseen = e.messages.slice(kept)
+    const result = await next({ ...e, messages: [...stub, ...unseen], instructions: FOR_SUMMARISER })
+    if (!result.messages) return result
+    // Soon after another compaction, the client summarises those too, so they are put back.
+    const present = new Set(result.messages.map((message) => message.handle))
+    const dropped = unseen.filter((message) => !present.has(message.handle))
+    return dropped.length ? { ...result, messages: [...result.messages, ...dropped] } : result
   })
 }

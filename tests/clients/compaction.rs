@@ -178,3 +178,24 @@ fn a_subagent_gets_no_briefing_and_causes_no_reminder() {
     lacks!(terminal.screen(), REMINDER);
     lacks!(rig.mock.requests(Kind::Subagent).concat(), OPENING);
 }
+
+#[test]
+fn two_resets_in_a_row_lose_no_tool_result() {
+    for is_interactive in [true, false] {
+        let rig = Rig::bare(json!({}));
+        rig.sandbox.handoff(&["install", "--reset-at", "70k"]).ok();
+        rig.mock.script_fork((1..=2).map(handoff));
+        let steps = [20_000, 30_000, 72_000].map(|tokens| work("early work", tokens));
+        let steps =
+            steps.into_iter().chain([work("the last step", 72_000), text("Finished.").at(20_000)]);
+        if is_interactive {
+            rig.claude().say(PROMPT, steps);
+        } else {
+            rig.mock.script(steps);
+            rig.sandbox.command("claude").args(&["-p", PROMPT]).ok();
+        }
+        let request = rig.mock.last();
+        has!(request, "Take step 2", PROMPT);
+        assert!(request.lines().any(|line| line == "result of the last step"), "{request}");
+    }
+}

@@ -253,3 +253,23 @@ fn the_plugin_stands_in_for_the_hooks_only_where_it_is_enabled() {
     sandbox.write(SETTINGS, enabled);
     lacks!(round_trip(&sandbox, "claude", SETTINGS), "load-handoff");
 }
+
+#[test]
+fn reset_at_is_written_and_taken_back() {
+    for settings in
+        ["{}\n", "{ \"env\": {} }", "{\"env\": {\"HANDOFF_RESET_AT\":  \"90k\", \"A\": \"1\"}}"]
+    {
+        let sandbox = Sandbox::without_git();
+        sandbox.write(SETTINGS, settings);
+        let said = sandbox.handoff(&["install"]).ok();
+        assert_eq!(said.contains("--reset-at 70k"), !settings.contains("90k"));
+        has!(sandbox.handoff(&["install", "--reset-at", "soon"]).fails(2), "such as 70k");
+        for size in ["100k", "70k"] {
+            sandbox.handoff(&["install", "--reset-at", size]).ok();
+        }
+        let written: Value = serde_json::from_str(&sandbox.read(SETTINGS)).unwrap();
+        assert_eq!(written["env"]["HANDOFF_RESET_AT"], "70k");
+        sandbox.handoff(&["uninstall"]).ok();
+        assert_eq!(sandbox.read(SETTINGS), settings);
+    }
+}

@@ -157,6 +157,7 @@ proptest! {
             std::fs::read(&transcript.path).unwrap()
         });
         let (path, mut mark) = (dir.path().join("live.jsonl"), Vec::new());
+ let mut stored = String::new();
         for (share, is_replaced) in stops.into_iter().chain([(1.0, false)]) {
             let whole = &recordings[usize::from(is_replaced)];
             let mut part = &whole[..(whole.len() as f64 * share) as usize];
@@ -167,7 +168,9 @@ proptest! {
             let resumed = Format::CLAUDE.read(&path, None, &mark).unwrap();
             let cold = Format::CLAUDE.read(&path, None, &[]).unwrap();
             prop_assert_eq!(json!(resumed.digest), json!(cold.digest));
-            mark = resumed.mark.unwrap_or(mark);
+            stored.replace_range(resumed.seam.offset as usize.., &resumed.timeline);
+            prop_assert_eq!(&stored, &cold.timeline);
+            mark = resumed.mark.unwrap_or_default();
         }
     }
 }
@@ -181,11 +184,9 @@ fn a_resumed_reading_does_not_look_again_at_what_it_has_read() {
     let mark = Format::CLAUDE.read(&transcript.path, None, &[]).unwrap().mark.unwrap();
     let text = sandbox.read(&transcript.turn("And later").path);
     sandbox.write(&transcript.path, text.replace("As it was", "Rewritten"));
-    let words = Format::CLAUDE.read(&transcript.path, None, &mark).unwrap().digest.words;
-    assert_eq!(
-        Vec::from_iter(words.iter().map(|words| &*words.text)),
-        ["Begin", "As it was", "And later"]
-    );
+    let digest = Format::CLAUDE.read(&transcript.path, None, &mark).unwrap().digest;
+    assert_eq!(Vec::from_iter(digest.words().map(|words| &*words.text)), ["And later"]);
+    assert_eq!(digest.prompts, 3);
 }
 
 /// JSON with arbitrary spacing.

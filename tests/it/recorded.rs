@@ -29,10 +29,13 @@ fn a_reading_can_be_resumed_after_any_line_of_any_recording() {
     let sandbox = Sandbox::without_git();
     for client in Client::all() {
         let (mut file, mut mark) = (sandbox.transcript(client.key), Vec::new());
+        let mut stored = String::new();
         for line in sandbox.read(recording(client.key)).split_inclusive('\n') {
             let resumed = client.format.read(&file.raw(line).path, None, &mark).unwrap();
             let cold = client.format.read(&file.path, None, &[]).unwrap();
             assert_eq!(json!(resumed.digest), json!(cold.digest), "{client:?}");
+            stored.replace_range(resumed.seam.offset as usize.., &resumed.timeline);
+            assert_eq!(stored, cold.timeline, "{client:?}");
             mark = resumed.mark.unwrap();
         }
     }

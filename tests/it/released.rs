@@ -1,4 +1,5 @@
-//! What version 1 stored opens whole. `tests/fixtures/v1.json` has the files that it wrote.
+//! What earlier releases stored opens whole. `tests/fixtures/v1.json` and `v2.json` have the files
+//! that they wrote.
 
 use std::collections::BTreeSet;
 use std::fs::File;
@@ -47,10 +48,23 @@ impl Move {
     }
 }
 
+fn version_2() -> Value {
+    serde_json::from_str(include_str!("../fixtures/v2.json")).unwrap()
+}
+
 fn restored() -> Sandbox {
-    let (sandbox, fixture) = (Sandbox::new(), fixture());
+    restore(&fixture())
+}
+
+fn restore(fixture: &Value) -> Sandbox {
+    let sandbox = Sandbox::without_git();
+    // This is the very commit at which version 2 was recorded.
+    let date = "2020-01-01T00:00:00";
+    sandbox.write("README.md", "demo\n");
+    let first_commit = sandbox.shell("git init -q && git add -A && git commit -qm init");
+    first_commit.env("GIT_AUTHOR_DATE", date).env("GIT_COMMITTER_DATE", date).ok();
     sandbox.sh("git worktree add -q ../tree -b topic");
-    let moved = Move::new(&sandbox, &fixture);
+    let moved = Move::new(&sandbox, fixture);
     for (name, file) in fixture["files"].as_object().unwrap() {
         let path = sandbox.root.join(moved.text(name));
         if let Some(target) = file["link"].as_str() {
@@ -58,7 +72,13 @@ fn restored() -> Sandbox {
             std::os::unix::fs::symlink(moved.text(target), path).unwrap();
             continue;
         }
-        sandbox.write(&path, moved.text(file["text"].as_str().unwrap()));
+        // Ids are made from the store's name, which the move changes.
+        let store = name.rsplit('/').nth(1).unwrap_or_default();
+        let text = moved.text(file["text"].as_str().unwrap());
+        sandbox.write(
+            &path,
+            text.replace("\"first_name\":null", &format!("\"first_name\":{store:?}")),
+        );
         let modified = moved.time(file["modified"].as_str().unwrap());
         File::open(path).unwrap().set_modified(modified.into()).unwrap();
     }
@@ -140,4 +160,58 @@ fn its_wiring_is_upgraded_and_then_taken_out_to_the_byte() {
             assert!(!sandbox.path(gone).exists(), "{gone}");
         }
     }
+}
+
+#[test]
+fn version_2_keeps_its_ids_its_threads_and_what_was_done() {
+    let fixture = version_2();
+    let sandbox = restore(&fixture);
+    let listed = sandbox.list();
+    for old in fixture["listed"].as_array().unwrap() {
+        let new = listed.iter().find(|record| record["id"] == old["id"]).expect("the same id");
+        for field in ["kind", "title", "thread", "done"] {
+            assert_eq!(new[field], old[field], "{old}");
+        }
+        let shown = sandbox.handoff(&["show", "--full", old["id"].as_str().unwrap()]).output();
+        has!(shown.stdout, old["title"].as_str().unwrap());
+        assert_eq!(shown.stderr, "");
+    }
+    let quota = sandbox.handoff(&["show", "--full", "quota", "window"]).ok();
+    has!(quota, "Never push", "The default is kept", "Shall I go on?", "./seed.sh", "rounds_down");
+    has!(sandbox.handoff(&["status"]).ok(), "Work that was killed");
+}
+
+#[test]
+fn what_version_2_forgot_or_declined_is_not_stored_in_any_worktree() {
+    let fixture = version_2();
+    let sandbox = restore(&fixture);
+    for session in
+        ["forgotten_session", "unstored_session"].map(|key| fixture[key].as_str().unwrap())
+    {
+        let transcript = format!("~/.claude/projects/-var-tmp-v2-app/{session}.jsonl");
+        let fields =
+            serde_json::json!({ "transcript_path": transcript, "cwd": sandbox.root.join("tree") });
+        sandbox.hook("save-handoff", session, fields).ok();
+    }
+    lacks!(sandbox.stored(), "Words that were");
+}
+
+#[test]
+fn a_released_store_is_not_given_to_a_new_repository_at_its_path() {
+    for fixture in [fixture(), version_2()] {
+        let sandbox = restore(&fixture);
+        sandbox.shell("mv app old").dir(&sandbox.root).ok();
+        sandbox.repository("app");
+        assert_eq!(sandbox.list().len(), 0);
+    }
+}
+
+#[test]
+fn the_wiring_of_version_2_is_upgraded_and_then_taken_out_to_the_byte() {
+    let sandbox = restore(&version_2());
+    sandbox.handoff(&["install"]).ok();
+    has!(sandbox.read("~/.claude/settings.json"), "Bash(handoff share:*)");
+    has!(sandbox.read("~/.claude/skills/handoff/SKILL.md"), "share [NAME]");
+    sandbox.handoff(&["uninstall"]).ok();
+    assert_eq!(sandbox.read("~/.claude/settings.json"), "{\n\t\"model\": \"opus\"\n}\n");
 }

@@ -116,14 +116,23 @@ fn when_nothing_can_be_written_the_error_is_clear_and_nothing_changes() {
             "{setup} && echo '# The good one' | handoff save && echo '# A draft' > ../tmp/draft.md"
         ));
         sandbox.transcript("a").unfinished("Some work");
-        let before = sandbox.tree(&sandbox.root);
+        std::fs::create_dir_all(sandbox.store().join("cache")).unwrap();
+        let records = || {
+            Vec::from_iter(
+                sandbox
+                    .tree(&sandbox.root)
+                    .into_iter()
+                    .filter(|(path, _)| path.extension().is_none_or(|end| end != "index")),
+            )
+        };
+        let before = records();
         // A limit on the size of files fails each write as a full disk does, and needs no
         // privileges.
         let full = |command: &str| sandbox.shell(&format!("trap '' XFSZ; ulimit -f 0; {command}"));
         for command in ["handoff save ../tmp/draft.md", "handoff note progress", "handoff done"] {
             has!(full(command).fails(1), "could not write");
         }
-        assert_eq!(sandbox.tree(&sandbox.root), before);
+        assert_eq!(records(), before);
         let payload = json!({ "session_id": "a", "transcript_path": sandbox.transcript_path("a") })
             .to_string();
         has!(full("save-handoff").stdin(&payload).fails(1), "could not write");

@@ -118,7 +118,7 @@ fn save_cannot_read_or_delete_just_any_file() {
         &["save", "~/notes.md"][..],
         &["save", ".env"],
         &["save", "../tmp/link.md"],
-        &["save", "--dir", "~", "~/notes.md"],
+        &["--outside", "save", "--dir", "~", "~/notes.md"],
     ] {
         has!(sandbox.handoff(arguments).within("a").fails(1), "handoff save < FILE");
     }

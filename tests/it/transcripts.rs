@@ -9,7 +9,7 @@ use crate::support::{CLOSING, OPENING, Sandbox, Transcript, made_up_key};
 use crate::{has, lacks};
 
 fn words(transcript: &Transcript) -> Vec<String> {
-    transcript.digest().words.iter().map(|words| words.text.to_string()).collect()
+    transcript.digest().words().map(|words| words.text.to_string()).collect()
 }
 
 fn queue(transcript: &mut Transcript, operation: &str, content: &str) {
@@ -214,13 +214,13 @@ fn a_gigabyte_with_huge_lines_keeps_its_first_and_last_prompts() {
         first.as_bytes().chain(progress(20 << 20)).chain(progress(1 << 30)).chain(last.as_bytes());
     let digest = Format::CLAUDE.digest(source, Pace::Skim).unwrap();
     assert_eq!(
-        Vec::from_iter(digest.words.iter().map(|words| &*words.text)),
+        Vec::from_iter(digest.words().map(|words| &*words.text)),
         ["The first prompt", "The last prompt"]
     );
 }
 
 #[test]
-fn past_the_limit_on_words_the_middle_goes_and_corrections_stay() {
+fn no_message_of_a_long_session_is_dropped() {
     let sandbox = Sandbox::without_git();
     let mut transcript = sandbox.transcript("a");
     for number in 0..300 {
@@ -231,12 +231,7 @@ fn past_the_limit_on_words_the_middle_goes_and_corrections_stay() {
         });
     }
     let kept = words(&transcript);
-    assert!(
-        kept.concat().len() < 2 << 20
-            && kept[0].starts_with("0 ")
-            && kept[kept.len() - 1].starts_with("299 ")
-    );
-    assert!(kept.contains(&"Never push".to_owned()));
+    assert_eq!((kept.len(), &*kept[120]), (300, "Never push"));
 }
 
 #[test]

@@ -145,6 +145,13 @@ impl Sandbox {
         places.into_iter().flat_map(|dir| self.tree(dir).into_values()).collect()
     }
 
+    /// Makes another repository beside the project, with a first commit of its own.
+    pub fn repository(&self, name: &str) -> PathBuf {
+        let made = format!("git init -q {name} && git -C {name} commit -q --allow-empty -m {name}");
+        self.shell(&made).dir(&self.root).ok();
+        self.root.join(name)
+    }
+
     pub fn store(&self) -> PathBuf {
         self.handoff(&["path"]).ok().trim_end().into()
     }

@@ -97,6 +97,18 @@ impl<'s> Session<'s> {
         self.handoff(&["save"]).stdin(draft(title, step)).ok().trim_end().into()
     }
 
+    /// Starts it again, as `claude --resume` does, in `dir`.
+    pub fn resume_in(&mut self, dir: &Path) {
+        self.dir = dir.to_owned();
+        self.hook("load-handoff", json!({ "hook_event_name": "SessionStart", "source": "resume" }))
+            .ok();
+    }
+
+    /// The id of its snapshot.
+    pub fn snapshot(&self) -> String {
+        handoff_core::id::RecordId::from_seed(&self.id).to_string()
+    }
+
     pub fn end(&self) {
         self.end_because("prompt_input_exit");
     }

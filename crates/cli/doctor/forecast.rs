@@ -14,13 +14,13 @@ use handoff_core::thread::choice::{Start, choose};
 use super::report::Report;
 
 pub fn check(env: &Environment, project: &Project, report: &mut Report) {
-    let survey = Survey::new(env, project, None);
+    let survey = Survey::caught_up(env, project, None);
     let threads = survey.all_threads(Audience::People);
     // Listing reads only a snapshot's first line.
     for record in threads
         .iter()
         .flat_map(|thread| &thread.records)
-        .filter(|record| record.kind == Kind::Snapshot)
+        .filter(|record| record.kind() == Kind::Snapshot)
     {
         env.or_report(Snapshot::read(&record.path));
     }

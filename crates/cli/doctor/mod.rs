@@ -23,6 +23,12 @@ pub fn examine(env: &mut Environment, project: &Project) -> Report {
     for complaint in &env.settings.complaints {
         report.fault(format!("Bad setting: {complaint}"), "correct or remove it");
     }
+    if env.settings.reset_at.is_some() && !env.settings.snapshots {
+        report.fault(
+            "HANDOFF_RESET_AT does nothing while HANDOFF_SNAPSHOTS is off",
+            "remove one of them",
+        );
+    }
     if let Some((_, Some(notice))) = reset::window(env) {
         report.add(Level::Note, notice, None);
     }

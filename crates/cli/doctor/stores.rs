@@ -3,25 +3,30 @@
 use std::path::Path;
 
 use handoff_core::project::link::{self, Status};
-use handoff_core::project::{PREFIX, Project, State, Store};
+use handoff_core::project::{PREFIX, Project, Shelf, State, handoffs_in};
 use handoff_core::sys::Environment;
 use handoff_core::text::wording::{count, shell_word};
 
 use super::report::Report;
 
 pub fn check(env: &Environment, project: &Project, report: &mut Report) {
-    let store = env.abbreviate(&project.store.dir);
-    match try_writing(&project.store.dir) {
+    let store = env.abbreviate(&project.store.shelf(Shelf::Top));
+    match try_writing(&project.store.shelf(Shelf::Top)) {
         Ok(()) => report.ok(format!("The private store is {store}")),
         Err(fault) => report.fault(
             format!("The private store {store} is not writable: {fault}"),
             "correct its permissions, free some space, or set CLAUDE_HANDOFF_ROOT",
         ),
     }
-    let archive = project.store.archive();
-    if let (Ok(()), Err(fault)) = (try_writing(&project.store.dir), try_writing(&archive)) {
+    let archive = project.store.shelf(Shelf::Archive);
+    if let (Ok(()), Err(fault)) =
+        (try_writing(&project.store.shelf(Shelf::Top)), try_writing(&archive))
+    {
         let text = format!("The archive {} is not writable: {fault}", env.abbreviate(&archive));
         report.fault(text, "make it a directory that you can write to");
+    }
+    for unclaimed in env.or_report(project.unclaimed_stores(env)).unwrap_or_default() {
+        report.error(&unclaimed);
     }
     let thoughts = project.thoughts();
     if thoughts.exist() {
@@ -69,7 +74,7 @@ pub fn check(env: &Environment, project: &Project, report: &mut Report) {
         report.fault(text, "update handoff; the client's format may have changed");
     }
     let temp = std::env::temp_dir();
-    let unscoped = env.or_report(Store { dir: temp.clone() }.handoffs()).unwrap_or_default().len();
+    let unscoped = env.or_report(handoffs_in(&temp)).unwrap_or_default().len();
     if unscoped > 0 {
         let fix = format!(
             "file each where it belongs: handoff save --dir PROJECT {}/{PREFIX}….md",

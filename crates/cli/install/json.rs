@@ -89,8 +89,28 @@ impl Document {
 
     /// Adds `item` to the array at `path`, making that and the objects above it if need be.
     pub fn push(&mut self, path: &[&str], item: &Value, empties: &mut Empties) -> Result<()> {
+        self.add(path, None, item, empties)
+    }
+
+    /// Puts `json` in place of the value at `path`, and returns the text of that, if there is one.
+    pub fn replace(&mut self, path: &[&str], json: &str) -> Result<Option<String>> {
+        let span = descend(&self.root()?, path).map(|node| node.start()..node.end());
+        Ok(span.map(|span| {
+            let before = self.text[span.clone()].to_owned();
+            self.text.replace_range(span, json);
+            before
+        }))
+    }
+
+    /// Adds `item` to the object at `path` under `key`, or with no key to the array there.
+    pub fn add<'k>(
+        &mut self,
+        path: &[&'k str],
+        mut key: Option<&'k str>,
+        item: &Value,
+        empties: &mut Empties,
+    ) -> Result<()> {
         let mut depth = path.len();
-        let mut key = None;
         let mut value = item.clone();
         loop {
             if let Some(container) = self.expect(&path[..depth], key.is_some())? {

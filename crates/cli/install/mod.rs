@@ -8,6 +8,7 @@ pub mod json;
 pub mod legacy;
 mod plan;
 pub mod receipt;
+mod reset_at;
 pub mod skill;
 mod target;
 pub mod wiring;
@@ -47,7 +48,12 @@ pub fn is_found(env: &Environment, client: Client) -> bool {
     has_config || is_on_path()
 }
 
-pub fn install(env: &Environment, target: &Target, switch: bool) -> Result<Plan> {
+pub fn install(
+    env: &Environment,
+    target: &Target,
+    switch: bool,
+    reset_at: Option<&str>,
+) -> Result<Plan> {
     let mut receipts = Receipts::read(env)?;
     let earlier = receipts.installs.remove(&target.key());
     let mut job = Job { env, target, receipts, receipt: Receipt::default(), plan: Plan::default() };
@@ -75,6 +81,18 @@ pub fn install(env: &Environment, target: &Target, switch: bool) -> Result<Plan>
                 wiring::bring_up_to_date(&mut document, target, &mut job.receipt)?;
             }
             (target.installer.allow)(&mut job, &mut document)?;
+            match reset_at {
+                _ if !target.client.can_reset => {}
+                Some(size) => {
+                    let Receipt { reset_at: change, empty, .. } = &mut job.receipt;
+                    *change = Some(reset_at::set(&mut document, size, change.take(), empty)?);
+                }
+                None if reset_at::is_set(&document) => {}
+                None => job.plan.remarks.push(format!(
+                    "`{} --reset-at 70k` also replaces a full context with a handoff, mid-turn.",
+                    target.command("install")
+                )),
+            }
             job.plan.edit(&target.settings, before, Some(document.into_text()));
         }
     }
@@ -99,6 +117,9 @@ pub fn uninstall(env: &Environment, target: &Target) -> Result<Plan> {
         Wiring::InSettings(_) => {
             let mut document = target.open()?;
             let before = document.original().map(str::to_owned);
+            if let Some(change) = &job.receipt.reset_at {
+                reset_at::take_back(&mut document, change, &job.receipt.empty)?;
+            }
             (target.installer.disallow)(&mut job, &mut document)?;
             wiring::remove(&mut document, target, &job.receipt)?;
             if wiring::is_wired(&document) {

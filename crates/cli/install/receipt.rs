@@ -36,6 +36,7 @@ pub struct Receipt {
     /// Those of them that the user already had.
     pub rules: Vec<String>,
     pub skill: Option<PathBuf>,
+    pub reset_at: Option<super::reset_at::Change>,
 }
 
 fn known_to_version_1() -> Option<Vec<String>> {

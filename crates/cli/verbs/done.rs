@@ -30,7 +30,7 @@ impl Done {
         if let Some(session) = session {
             actions::catch_up_own(env, project, session);
         }
-        let survey = Survey::new(env, project, session.as_ref());
+        let survey = Survey::caught_up(env, project, session.as_ref());
         let is_in_hand = !self.all && self.name.is_empty();
         let threads = survey.all_threads(if is_in_hand {
             Audience::of(session.as_ref())

@@ -1,14 +1,11 @@
-use std::path::PathBuf;
-
-use handoff_core::actions::{self, Audience, Survey, cycle};
+use handoff_core::actions::{self, Audience, Survey, cycle, drafts};
 use handoff_core::briefing::{self, Contents};
 use handoff_core::capture::Capturer;
-use handoff_core::client::Drafts;
 use handoff_core::id::ThreadId;
 use handoff_core::project::Project;
 use handoff_core::records::Snapshot;
 use handoff_core::session::{Caller, Membership, Session};
-use handoff_core::sys::{Environment, Result, disk};
+use handoff_core::sys::{Environment, Result};
 use handoff_core::text::{self, wording};
 
 use crate::install::skill;
@@ -58,7 +55,9 @@ impl Draft {
                 "\nUse the title \"{title}\" if this is that work, and another if not."
             ));
         }
-        if let Some(file) = session.as_ref().and_then(|session| draft_file(env, session)) {
+        if let Some(file) =
+            session.as_ref().and_then(|session| env.or_report(drafts::new_path(env, session))?)
+        {
             ui::aside(format!("\nDraft file: {}", file.display()));
         }
         Ok(())
@@ -75,30 +74,17 @@ fn work_in_hand(
     // A handoff is on its way, so there is no need to ask for one.
     env.or_report(cycle::note_filing(env, session));
     let threads =
-        Survey::new(env, project, Some(session)).recent_threads(Audience::of(Some(session)));
+        Survey::caught_up(env, project, Some(session)).recent_threads(Audience::of(Some(session)));
     let find = |id: &ThreadId| threads.iter().find(|thread| thread.id == *id);
     let tied = session.joined().or(session.part.offered.as_ref()).and_then(|tie| find(&tie.thread));
     let mut contents = find(&session.thread())
         .map(|thread| Contents::of_thread(env, project, thread, None))
         .unwrap_or_default();
     // With snapshots off, the session's own is not stored.
-    contents.snapshots.retain(|snapshot| snapshot.summary.key() != session.snapshot_key());
-    contents.snapshots.extend(own);
+    if contents.snapshots.iter().all(|snapshot| snapshot.header.key() != session.snapshot_key()) {
+        contents.snapshots.extend(own);
+    }
     (tied.map(|thread| thread.title.clone()), contents)
-}
-
-fn draft_file(env: &Environment, session: &Session) -> Option<PathBuf> {
-    let dir = match session.client.drafts {
-        Drafts::Heredoc => return None,
-        Drafts::OwnDirectory => {
-            env.or_report(disk::private_dir(&env.drafts_dir())).map(|()| env.drafts_dir())?
-        }
-        Drafts::TempFile => std::env::temp_dir(),
-    };
-    Some(dir.join(format!(
-        "handoff-{}.md",
-        text::fingerprint(format!("{} {}", session.id, env.now), 7)
-    )))
 }
 
 fn of_work(contents: &Contents, dirty: &[String]) -> Facts {
@@ -115,7 +101,7 @@ fn of_work(contents: &Contents, dirty: &[String]) -> Facts {
     });
     let mut rules = Vec::new();
     for rule in digests()
-        .flat_map(|digest| &digest.words)
+        .flat_map(|digest| digest.words())
         .flat_map(|words| words.rules())
         .map(|rule| format!("- {rule}"))
     {

@@ -17,11 +17,15 @@ pub struct Forget {
 impl Forget {
     pub fn run(self, env: &Environment, caller: &Caller) -> Result<()> {
         let project = &caller.project;
-        let survey = Survey::new(env, project, None);
+        let survey = Survey::caught_up(env, project, None);
         let threads = survey.all_threads(Audience::Everyone);
         let record = name::find_exactly(env, &threads, &self.name.join(" "))?;
-        for path in actions::forget(env, &survey, record)? {
-            ui::say(format!("Deleted {}", project.spell(env, &path)));
+        let forgotten = actions::forget(env, &survey, record)?;
+        for path in &forgotten.deleted {
+            ui::say(format!("Deleted {}", project.spell(env, path)));
+        }
+        for path in &forgotten.rewritten {
+            ui::say(format!("Took the copy of it out of {}", project.spell(env, path)));
         }
         if project.repo().is_some_and(|repo| repo.committed(&record.path).is_some()) {
             ui::aside("It was committed, so git's history still has it.");

@@ -3,6 +3,7 @@ use std::path::PathBuf;
 use clap::builder::PossibleValuesParser;
 use handoff_core::client::Client;
 use handoff_core::project::{Project, follow_links};
+use handoff_core::sys::settings::Settings;
 use handoff_core::sys::{Environment, Error, Result};
 
 use super::init::Init;
@@ -33,6 +34,7 @@ fn client_names() -> PossibleValuesParser {
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   handoff install
+  handoff install --reset-at 70k
   handoff install --project --dry-run
   handoff install --client all")]
 pub struct Install {
@@ -41,6 +43,14 @@ pub struct Install {
     /// Replace the shell hooks or skill that did this job, keeping a backup
     #[arg(long)]
     switch: bool,
+    /// Have Claude Code replace its context with a handoff at this many tokens, such as 70k
+    #[arg(long, value_name = "SIZE", value_parser = reset_size)]
+    reset_at: Option<String>,
+}
+
+fn reset_size(size: &str) -> Result<String, String> {
+    let settings = Settings::read(|name| (name == "HANDOFF_RESET_AT").then(|| size.to_owned()));
+    settings.complaints.into_iter().next().map_or(Ok(size.to_owned()), Err)
 }
 
 /// Take out what `install` put in, leaving all handoffs and snapshots
@@ -112,7 +122,14 @@ impl Install {
     pub fn run(self, env: &Environment, here: &Project) -> Result<()> {
         let project = self.place.project(env, here)?;
         let targets = self.place.targets(env, project.as_ref())?;
-        let plan = |target: &Target| install::install(env, target, self.switch);
+        if self.reset_at.is_some() && !targets.iter().any(|target| target.client.can_reset) {
+            return Err(Error::refused(
+                "only Claude Code can reset its context",
+                "leave out --reset-at",
+            ));
+        }
+        let plan =
+            |target: &Target| install::install(env, target, self.switch, self.reset_at.as_deref());
         self.place.carry_out(env, &targets, plan, |target| {
             format!("Already installed for {}.", target.client.name)
         })?;

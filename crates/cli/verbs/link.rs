@@ -1,5 +1,5 @@
-use handoff_core::project::Project;
 use handoff_core::project::link::{self, Status};
+use handoff_core::project::{Project, Shelf};
 use handoff_core::sys::{Environment, Result};
 
 use crate::ui;
@@ -32,7 +32,7 @@ impl Link {
             Status::Unlinked => "not linked".to_owned(),
             Status::Linked => format!(
                 "linked: .claude/handoff -> {}",
-                handoff_core::text::safe(&env.abbreviate(&project.store.dir))
+                handoff_core::text::safe(&env.abbreviate(&project.store.shelf(Shelf::Top)))
             ),
             Status::Broken => {
                 "broken: .claude/handoff is missing or points elsewhere; `handoff link` repairs it"

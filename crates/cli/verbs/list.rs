@@ -63,7 +63,7 @@ pub struct Row<'t> {
 
 impl Listing {
     pub fn new(env: &Environment, caller: &Caller, scope: &Scope) -> Self {
-        let survey = Survey::new(env, &caller.project, caller.session.as_ref());
+        let survey = Survey::caught_up(env, &caller.project, caller.session.as_ref());
         let mut threads = survey.all_threads(Audience::Everyone);
         let current = actions::in_hand(&survey, &threads).and_then(|thread| thread.handoff.clone());
         if scope.all {
@@ -78,18 +78,18 @@ impl Listing {
         for thread in &self.threads {
             rows.extend(thread.records.iter().map(|record| Row {
                 id: &record.id,
-                kind: if record.kind == Kind::Snapshot { "snapshot" } else { "handoff" },
+                kind: if record.kind() == Kind::Snapshot { "snapshot" } else { "handoff" },
                 title: if record.title.is_empty() { &thread.title } else { &record.title },
                 time: record.time,
                 branch: record.branch(),
                 path: record.path.display().to_string(),
-                project: record.place.root.display().to_string(),
+                project: record.origin.root.display().to_string(),
                 thread: &thread.id,
                 thread_title: &thread.title,
                 done: thread.is_done,
                 current: self.current.as_ref() == Some(&record.id),
-                archived: record.is_archived() || record.kind == Kind::Checkpoint,
-                checkpoint: matches!(record.kind, Kind::Checkpoint | Kind::Summary),
+                archived: record.is_archived() || record.kind() == Kind::Checkpoint,
+                checkpoint: matches!(record.kind(), Kind::Checkpoint | Kind::Summary),
                 record,
                 is_fresh: thread.is_fresh(env.now, env.settings.max_age),
             }));
@@ -101,7 +101,7 @@ impl Listing {
 
 impl Row<'_> {
     pub fn cells(&self, env: &Environment, with_project: bool) -> Vec<(Style, String)> {
-        let (style, kind) = match self.record.kind {
+        let (style, kind) = match self.record.kind() {
             _ if self.current && !self.is_fresh => (NOTE, "stale"),
             _ if self.current => (GOOD, "current"),
             _ if self.checkpoint => (PLAIN, "checkpoint"),

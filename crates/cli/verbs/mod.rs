@@ -103,7 +103,7 @@ impl Verb {
             self,
             Self::List(_) | Self::Show(_) | Self::Search(_) | Self::Resume(_) | Self::Forget(_)
         );
-        if !(project.root.is_dir() || (only_reads && project.store.dir.is_dir())) {
+        if !(project.root.is_dir() || (only_reads && project.store.exists())) {
             return Err(Error::refused(
                 format!("{} is not a directory", project.root.display()),
                 "name the project with --dir",
@@ -120,6 +120,7 @@ impl Verb {
             | Self::Note(_)
             | Self::Done(_)
             | Self::Draft(_)
+            | Self::Save(_)
             | Self::Share(_) => is_elsewhere,
             _ => false,
         };

@@ -1,4 +1,4 @@
-use handoff_core::project::{Project, link};
+use handoff_core::project::{Project, Shelf, link};
 use handoff_core::sys::{Environment, Error, Result, disk};
 
 use crate::ui;
@@ -39,7 +39,7 @@ impl Path {
             link::in_tree(project, &newest.ok_or_else(none)?.path)
         } else {
             let store = project.make_store(env)?;
-            if self.new { store.new_path(env, env.now) } else { store.dir.clone() }
+            if self.new { store.new_handoff_path(env, env.now) } else { store.shelf(Shelf::Top) }
         };
         ui::say(path.display());
         Ok(())

@@ -28,7 +28,7 @@ impl Resume {
         if let Some(session) = session {
             actions::catch_up_own(env, project, session);
         }
-        let survey = Survey::new(env, project, session.as_ref());
+        let survey = Survey::caught_up(env, project, session.as_ref());
         let thread = match super::joined(&self.name) {
             Some(name) => named(env, &survey, &name)?,
             None => actions::to_read(env, &survey, session.as_ref())?,
@@ -71,7 +71,7 @@ impl Resume {
 fn named(env: &Environment, survey: &Survey, name: &str) -> Result<Thread> {
     let threads = survey.all_threads(Audience::Everyone);
     let found = name::find(env, &threads, name)?;
-    let asked_for = found.record.filter(|record| record.kind == Kind::Handoff);
+    let asked_for = found.record.filter(|record| record.kind() == Kind::Handoff);
     let mut thread = found.thread.clone();
     if let Some(handoff) = asked_for {
         thread.handoff = Some(handoff.id.clone());

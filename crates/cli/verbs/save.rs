@@ -130,7 +130,7 @@ fn source_of(env: &Environment, caller: &Caller, named: &Path) -> Result<Source>
     let source = if path.starts_with(paths::canonical(&env.drafts_dir())) {
         Source::OwnDraft
     } else if is_temporary_draft(env, root, &path)
-        || (path.starts_with(root.join("thoughts/scratch")) && !is_tracked())
+        || (path.starts_with(root.join("thoughts/scratch")) && is_prose(&path) && !is_tracked())
     {
         Source::Scratch
     } else if path.starts_with(root) && paths::is_markdown(&path) {
@@ -156,9 +156,14 @@ fn is_temporary_draft(env: &Environment, root: &Path, path: &Path) -> bool {
     let is_temp = |dir: &Path| temps.iter().any(|temp| temp == dir);
     let is_somebodys = |dir: &Path| dir == root || dir == home || Checkout::at(dir).is_some();
     let closest = path.ancestors().skip(1).find(|dir| is_temp(dir) || is_somebodys(dir));
-    let is_prose = path.extension().is_none_or(|end| end == "txt" || end == "markdown")
-        || paths::is_markdown(path);
+    closest.is_some_and(|dir| !is_somebodys(dir)) && is_prose(path)
+}
+
+/// A script is never a draft, though its name may not show what it is.
+fn is_prose(path: &Path) -> bool {
     // `mktemp` gives a name such as `tmp.x7Gq`.
-    closest.is_some_and(|dir| !is_somebodys(dir))
-        && (is_prose || paths::file_name(path).starts_with("tmp."))
+    let has_name = path.extension().is_none_or(|end| end == "txt" || end == "markdown")
+        || paths::is_markdown(path)
+        || paths::file_name(path).starts_with("tmp.");
+    has_name && !disk::has_bytes_before(path, 2, b"#!")
 }

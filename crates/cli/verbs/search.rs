@@ -1,6 +1,6 @@
 use std::process::ExitCode;
 
-use handoff_core::records::{Kind, Record, Snapshot};
+use handoff_core::records::{Kind, Record};
 use handoff_core::session::Caller;
 use handoff_core::sys::{Environment, Result};
 use regex::bytes::{Regex, RegexBuilder};
@@ -80,8 +80,10 @@ fn literal(word: &str) -> Option<Regex> {
 
 /// It is masked, or a search could confirm a guess at a secret.
 fn text_of(record: &Record, patterns: &[Regex]) -> Result<String> {
-    if record.kind == Kind::Snapshot {
-        return Ok(Snapshot::read(&record.path)?.all_text());
+    if record.kind() == Kind::Snapshot {
+        return Ok(
+            handoff_core::records::read_timeline(&record.path)?.replace(char::is_control, "\n")
+        );
     }
     let handoff = record.read()?;
     // Masking takes longer than searching.

@@ -25,7 +25,7 @@ impl Share {
         if let Some(session) = session {
             actions::catch_up_own(env, project, session);
         }
-        let survey = Survey::new(env, project, session.as_ref());
+        let survey = Survey::caught_up(env, project, session.as_ref());
         let threads = survey.all_threads(Audience::Everyone);
         let own = session.as_ref().and_then(|session| session.thread_in_hand());
         let own = threads.iter().find(|thread| Some(&thread.id) == own.as_ref());

@@ -52,7 +52,7 @@ impl Show {
         let snapshots =
             contents.snapshot_text(if self.full { Detail::Full } else { Detail::Usual }, env.now);
         let is_wanted = |document: &&Document| {
-            self.full || document.record.kind != Kind::Summary || snapshots.is_empty()
+            self.full || document.record.kind() != Kind::Summary || snapshots.is_empty()
         };
         let documents = Vec::from_iter(contents.documents.iter().filter(is_wanted));
         if self.json {
@@ -71,7 +71,7 @@ impl Show {
     fn find(&self, env: &Environment, caller: &Caller) -> Result<Contents> {
         let project = &caller.project;
         let session = caller.session.as_ref();
-        let survey = Survey::new(env, project, session);
+        let survey = Survey::caught_up(env, project, session);
         let Some(name) = super::joined(&self.name) else {
             return Ok(Contents::of_thread(
                 env,
@@ -102,15 +102,22 @@ fn document_json(Document { record, text, .. }: &Document) -> Value {
     })
 }
 
-fn snapshot_json(Snapshot { summary, digest, .. }: &Snapshot, text: &str) -> Value {
+fn snapshot_json(Snapshot { header, digest, .. }: &Snapshot, text: &str) -> Value {
     let mut facts = json!(digest);
+    let words = digest.words().map(
+        |own| json!({ "text": own.text, "voice": own.voice(), "about": own.about, "at": own.at }),
+    );
+    let replies =
+        digest.replies().map(|own| json!({ "text": own.text, "stage": own.stage(), "at": own.at }));
+    facts["words"] = words.collect();
+    facts["replies"] = replies.collect();
     facts["reply"] = json!(digest.last_reply().map(|reply| &reply.text));
     json!({
-        "id": summary.id(),
-        "title": summary.title,
-        "time": summary.active,
-        "branch": summary.position.branch,
-        "loose_ends": summary.work.loose_ends,
+        "id": header.id(),
+        "title": header.title,
+        "time": header.active,
+        "branch": header.position.branch,
+        "loose_ends": header.activity.loose_ends,
         "text": text,
         "digest": facts,
     })
@@ -125,11 +132,7 @@ fn digest(env: &Environment, project: &Project, file: &Path) -> Result<Contents>
     );
     let snapshot = Capturer::new(env, project).view(&session, file, Moment::Elsewhere)?;
     let digest = &snapshot.digest;
-    if digest.words.is_empty()
-        && digest.replies.is_empty()
-        && digest.plan.is_none()
-        && digest.calls == 0
-    {
+    if digest.entries.is_empty() && digest.calls == 0 {
         let cause = if digest.unrecognised {
             "nothing in it was understood"
         } else {
@@ -139,7 +142,7 @@ fn digest(env: &Environment, project: &Project, file: &Path) -> Result<Contents>
         return Err(Error::refused(problem, "give a session's transcript, as its agent wrote it"));
     }
     Ok(Contents {
-        loose_ends: snapshot.summary.work.loose_ends.clone(),
+        loose_ends: snapshot.header.activity.loose_ends.clone(),
         snapshots: vec![snapshot],
         ..Contents::default()
     })

@@ -29,6 +29,11 @@ const CONTEXTS: &[(&str, &[&str], Detector)] = &[
     ("command-password", &["mysql ", "mysqldump ", "mariadb "], |text, at| flag(text, at, " -p")),
     ("command-password", &["sshpass", " login ", "mongosh"], |text, at| flag(text, at, " -p ")),
     ("command-password", &["sqlcmd"], |text, at| flag(text, at, " -P ")),
+    ("command-password", &["ssh-keygen"], |text, at| flag(text, at, " -N ")),
+    ("command-password", &["ssh-keygen", "zip "], |text, at| flag(text, at, " -P ")),
+    ("command-password", &["7z ", "rar "], |text, at| flag(text, at, " -p")),
+    ("command-password", &["useradd", "usermod"], |text, at| flag(text, at, " -p ")),
+    ("command-password", &["htpasswd ", "wpa_passphrase "], last_argument),
     ("command-password", &["ldap"], |text, at| flag(text, at, " -w ")),
     ("command-password", &["openssl enc"], |text, at| flag(text, at, " -k ")),
     ("command-password", &["ConvertTo-SecureString "], random_argument),
@@ -174,6 +179,11 @@ fn random_argument(text: &str, at: usize) -> Option<Range<usize>> {
     let value = text[word.clone()].rsplit(':').next()?;
     let is_secret = value::is_plainly_random(value) || value::is_strong_password(value);
     (is_secret && !text[word.clone()].contains(' ')).then_some(word.end - value.len()..word.end)
+}
+
+fn last_argument(text: &str, at: usize) -> Option<Range<usize>> {
+    let command = window(text, at, 256).split(['\n', '`', '|', ';', '>']).next()?.trim_end();
+    random_argument(text, at + command.rfind(' ')? + 1)
 }
 
 /// Tools ask for a credential on stdin, to keep it off their own command line.

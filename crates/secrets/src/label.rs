@@ -7,6 +7,8 @@ use crate::value;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kind {
+    /// It may label a list of words, as "seed" does, but no other kind of value.
+    Phrase,
     /// Often something else, as a bare "key" or "pass" is. Only a plainly random value counts.
     Vague,
     /// A machine issues it.
@@ -149,9 +151,10 @@ fn kind_of(word: &str) -> Option<Kind> {
     match &*lower {
         b"pw" | b"pwd" | b"passwords" | b"passcode" | b"storepass" | b"keypass" | b"senha"
         | b"passe" | b"mdp" | b"contrasena" | b"clave" | b"sandi" | b"wachtwoord" | b"parola"
-        | b"identified" | b"requirepass" => Some(Kind::Password),
+        | b"mnemonic" | b"identified" | b"requirepass" => Some(Kind::Password),
         b"credential" | b"credentials" | b"creds" | b"authorization" | b"jeton" | b"chave"
         | b"secreto" | b"segredo" | b"kunci" | b"psk" | b"zugangsdaten" => Some(Kind::Token),
+        b"phrase" | b"seed" => Some(Kind::Phrase),
         b"key" | b"pass" | b"auth" | b"pat" | b"login" => Some(Kind::Vague),
         _ if lower.len() < 5 => None,
         _ if ends_with(&[

@@ -7,7 +7,7 @@ use std::ops::Range;
 use crate::finding::{Certainty, Finding};
 use crate::label::{self, Kind, Label};
 use crate::text::{run_end, window};
-use crate::{columns, value};
+use crate::{columns, phrases, value};
 
 /// How far from its label a value is looked for, in bytes, words and line breaks.
 const REACH: usize = 400;
@@ -37,6 +37,13 @@ pub fn find(text: &str, found: &mut Vec<Finding>) {
     let mut done = 0;
     let mut table = 0..0;
     for label in label::find(text) {
+        if let Some(span) = phrases::after(text, &label).filter(|span| span.start >= done) {
+            done = span.end;
+            found.push(Finding { span, certainty: Certainty::Likely, rule: "credential" });
+        }
+        if label.kind == Kind::Phrase {
+            continue;
+        }
         // The rows of a table are read once for each label in its header, and not again.
         if !table.contains(&label.span.start)
             && let Some(end) = columns::find(text, &label, found)
@@ -124,7 +131,7 @@ fn introduces_value(word: &str) -> bool {
 /// A value directly after its label, as in `name: value`.
 fn is_assigned_value(kind: Kind, value: &str, is_literal: bool, is_on_same_line: bool) -> bool {
     match kind {
-        Kind::Vague => value::is_plainly_random(value) || value::is_long_hex(value),
+        Kind::Phrase | Kind::Vague => value::is_plainly_random(value) || value::is_long_hex(value),
         _ if !is_on_same_line => value::is_plainly_random(value) || value::is_long_hex(value),
         Kind::Token => value::is_token(value) || value::is_plainly_random(value),
         Kind::Password => {
@@ -142,7 +149,7 @@ fn is_nearby_value(kind: Kind, value: &str, before: &str, linked: bool, adjacent
         return false;
     }
     match kind {
-        Kind::Vague => (linked || adjacent) && value::is_plainly_random(value),
+        Kind::Phrase | Kind::Vague => (linked || adjacent) && value::is_plainly_random(value),
         _ if value::is_plainly_random(value) => true,
         _ if (linked || adjacent) && value::is_long_hex(value) => true,
         Kind::Password => (linked || adjacent) && value::is_strong_password(value),

@@ -9,6 +9,7 @@ mod contexts;
 mod finding;
 mod label;
 mod labelled;
+mod phrases;
 mod shapes;
 mod table;
 mod text;
@@ -18,6 +19,10 @@ use std::borrow::Cow;
 
 pub use finding::{Certainty, Finding};
 pub use shapes::examples;
+pub use value::is_distinctive;
+
+/// What stands in for a credential that no vendor's rule names.
+pub const MASKED_VALUE: &str = "[REDACTED credential]";
 
 /// Every credential in `text`, in order and without overlaps.
 pub fn scan(text: &str) -> Vec<Finding> {
@@ -41,9 +46,16 @@ pub fn scan(text: &str) -> Vec<Finding> {
 
 /// `text` with each credential replaced by `[REDACTED rule]`.
 pub fn mask(text: &str) -> Cow<'_, str> {
+    mask_and_collect(text, &mut Vec::new())
+}
+
+/// As [`mask`], and adds to `values` each credential that is too distinctive to be an ordinary
+/// word. Wherever else such a value stands, it is that credential again.
+pub fn mask_and_collect<'t>(text: &'t str, values: &mut Vec<String>) -> Cow<'t, str> {
     let findings = scan(text);
     if findings.is_empty() && is_lone_credential(text.trim()) {
-        return Cow::Borrowed("[REDACTED credential]");
+        values.push(text.trim().to_owned());
+        return Cow::Borrowed(MASKED_VALUE);
     }
     if findings.is_empty() {
         return Cow::Borrowed(text);
@@ -53,6 +65,8 @@ pub fn mask(text: &str) -> Cow<'_, str> {
     for finding in findings {
         masked.extend([&text[done..finding.span.start], "[REDACTED ", finding.rule, "]"]);
         done = finding.span.end;
+        values
+            .extend(Some(&text[finding.span]).filter(|own| is_distinctive(own)).map(String::from));
     }
     Cow::Owned(masked + &text[done..])
 }

@@ -70,6 +70,35 @@ pub(crate) fn is_random(value: &str) -> bool {
     count >= 4 && count * 5 > value.len()
 }
 
+/// Whether `value` is a name from code, such as `CheckpointStart` or `X509Certificate2`: two thirds
+/// of it are words, and one of those starts with a capital.
+fn is_camel_case(value: &str) -> bool {
+    let pieces =
+        value.as_bytes().chunk_by(|a, b| a.is_ascii_alphabetic() && b.is_ascii_lowercase());
+    let words = Vec::from_iter(pieces.filter(|piece| is_word(piece)));
+    let letters: usize = words.iter().map(|word| word.len()).sum();
+    value.bytes().all(|byte| byte.is_ascii_alphanumeric())
+        && letters * 3 >= value.len() * 2
+        && words.iter().any(|word| word[0].is_ascii_uppercase())
+}
+
+/// Whether these letters could be spoken, as `Strength` can and `Xkqzvb` cannot.
+fn is_word(letters: &[u8]) -> bool {
+    let is_vowel = |byte: &u8| b"aeiouyAEIOUY".contains(byte);
+    let rare = letters.iter().filter(|byte| b"jqxzJQXZ".contains(byte)).count();
+    letters.len() >= 3
+        && rare * 4 <= letters.len()
+        && letters.iter().any(is_vowel)
+        && letters.split(is_vowel).all(|consonants| consonants.len() <= 5)
+}
+
+/// Whether `value` is unlikely to stand in a text for any reason but that it is this credential.
+pub fn is_distinctive(value: &str) -> bool {
+    (8..=400).contains(&value.len())
+        && !value.contains(char::is_whitespace)
+        && (!is_wordy(value) || is_strong_password(value))
+}
+
 /// Whether `value` names or points to something: a URL, a path, an algorithm or a piece of code.
 fn is_reference(value: &str) -> bool {
     let is_path = value.starts_with(['/', '~', '.']) && !is_random(value);
@@ -100,6 +129,7 @@ pub(crate) fn is_token(value: &str) -> bool {
         && value.bytes().any(|byte| byte.is_ascii_alphabetic())
         && (longest_jumble(value) >= 8 || is_random(value))
         && !is_name_with_number(value)
+        && (value.len() < 12 || !is_camel_case(value))
         && !is_reference(value)
 }
 
@@ -128,6 +158,7 @@ pub(crate) fn is_plainly_random(value: &str) -> bool {
         && !value.split(|c: char| !c.is_ascii_alphanumeric()).any(is_commit_or_hash)
         && is_mostly_jumble
         && is_jumbled
+        && !is_camel_case(value)
         && !is_name_with_number(value)
         && (!is_reference(value) || (marks >= 3 && longest >= 6 && !value.contains("://")))
 }

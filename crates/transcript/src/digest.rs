@@ -4,16 +4,25 @@ use serde::{Deserialize, Serialize};
 
 use crate::Time;
 use crate::checks::{Check, HISTORY_AFTER_TURNS, merge_checks};
+use crate::entry::{Entry, Stage};
 use crate::masked::Masked;
 use crate::text;
-use crate::words::{Voice, Words};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Digest {
-    pub words: Vec<Words>,
-    /// The latest of what the model said, in order.
-    pub replies: Vec<Reply>,
+    /// The timeline, which is stored apart. After a reading that began at a mark, only its end.
+    #[serde(skip)]
+    pub entries: Vec<Entry>,
+    /// How many of the first entries are copies from earlier sessions, as format version 1 kept.
+    pub handed_down: usize,
+    /// How many messages the user has sent to the model.
+    pub prompts: usize,
+    /// The time of the first, and whether it was a bare "continue".
+    pub opened: Option<Time>,
+    pub opens_with_continue: bool,
+    /// The first message that could stand as the session's task.
+    pub first_request: Option<Masked>,
     /// Open tasks only, once the digest is finished.
     pub tasks: Vec<Task>,
     pub checks: Vec<Check>,
@@ -75,29 +84,8 @@ pub struct Digest {
     pub unrecognised: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Reply {
-    pub text: Masked,
-    pub stage: Stage,
-    /// Its place among the session's words and replies.
-    pub order: usize,
-    #[serde(default, with = "crate::stamp")]
-    pub at: Option<Time>,
-}
-
 /// When a command started and ended, in milliseconds since 1970.
 pub type Span = (i64, i64);
-
-/// Where in a turn the model said something.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Stage {
-    /// Between tool calls.
-    MidTurn,
-    Final,
-    /// At the end of a turn that a background notice began, and that changed nothing.
-    AfterNotice,
-}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Task {
@@ -193,7 +181,7 @@ impl Digest {
 
     /// Whether the user asked for anything.
     pub fn has_words(&self) -> bool {
-        self.words.iter().any(|words| words.voice != Voice::Command) || self.plan.is_some()
+        self.prompts > 0 || self.plan.is_some()
     }
 
     /// The first real request, or the plan that stood in for it.
@@ -201,14 +189,49 @@ impl Digest {
         if let Some(plan) = self.plan.as_ref().filter(|plan| plan.is_goal) {
             return Some(&plan.title);
         }
-        let requests = || self.words.iter().filter(|words| words.is_request());
-        let first = requests().find(|words| words.names_the_work()).or(requests().next());
-        first.map(|words| &*words.text)
+        self.first_request.as_deref()
+    }
+
+    /// The user's messages.
+    pub fn words(&self) -> impl DoubleEndedIterator<Item = &Entry> {
+        self.entries.iter().filter(|entry| entry.voice().is_some())
+    }
+
+    /// What the model said.
+    pub fn replies(&self) -> impl DoubleEndedIterator<Item = &Entry> {
+        self.entries.iter().filter(|entry| entry.stage().is_some())
     }
 
     /// The last thing that the model said at the end of a turn.
-    pub fn last_reply(&self) -> Option<&Reply> {
-        self.replies.iter().rfind(|reply| reply.stage == Stage::Final)
+    pub fn last_reply(&self) -> Option<&Entry> {
+        self.entries.iter().rfind(|entry| entry.stage() == Some(Stage::Final))
+    }
+
+    /// Every text in it that came from the transcript. The pattern names each field, so a new one
+    /// cannot be left out by mistake.
+    pub(crate) fn texts(&mut self) -> Vec<&mut Masked> {
+        #[rustfmt::skip]
+        let Self {
+            entries, first_request, tasks, checks, files, commits, plan, runs, looked, links,
+            branches, last_calls, name, client_title, maybe_edited,
+            handed_down: _, prompts: _, opened: _, opens_with_continue: _, calls: _, ends_on_question: _,
+            cut_off: _, hit_usage_limit: _, editing_turns: _, tasks_changed: _, last_work: _,
+            committed: _, continued_in: _, started: _, active: _, prompted: _, worked: _, ended: _,
+            cwd: _, unattended: _, forked_from: _, shell_spans: _, commit_spans: _, unrecognised: _,
+        } = self;
+        let mut texts = Vec::from_iter(entries.iter_mut().flat_map(Entry::texts));
+        texts.extend([first_request, name, client_title].into_iter().flatten());
+        texts.extend(
+            [files, looked, links, branches, last_calls, maybe_edited].into_iter().flatten(),
+        );
+        texts.extend(tasks.iter_mut().map(|task| &mut task.subject));
+        texts.extend(
+            checks.iter_mut().flat_map(|check| check.lines.iter_mut().chain([&mut check.command])),
+        );
+        texts.extend(commits.iter_mut().map(|commit| &mut commit.subject));
+        texts.extend(plan.iter_mut().flat_map(|plan| [&mut plan.title, &mut plan.text]));
+        texts.extend(runs.iter_mut().map(|run| &mut run.command));
+        texts
     }
 
     /// Takes in a subagent's work. What it was told and what it said are not the conversation.

@@ -3,8 +3,8 @@
 use crate::Time;
 use crate::checks::Check;
 use crate::digest::{Commit, Plan, Run, Task};
+use crate::entry::{Entry, Voice};
 use crate::masked::Masked;
-use crate::words::Voice;
 
 pub enum Event {
     Said {
@@ -37,6 +37,8 @@ pub enum Event {
         changes_things: bool,
         commits_quietly: bool,
     },
+    /// Something for the timeline alone.
+    Noted(Entry),
     Worked(Run),
     Checked(Check),
     Committed(Commit),

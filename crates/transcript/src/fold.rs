@@ -1,25 +1,16 @@
-//! Folds events into a digest, in bounded memory.
-
-use std::collections::VecDeque;
+//! Folds events into a digest, one at a time.
 
 use serde::{Deserialize, Serialize};
 
 use crate::checks::HISTORY_AFTER_TURNS;
-use crate::digest::{Digest, Reply, Stage, Task};
+use crate::digest::{Digest, Task};
+use crate::entry::{Entry, Speaker, Stage, Voice};
 use crate::event::Event;
 use crate::masked::Masked;
-use crate::words::{Voice, Words};
 use crate::{Time, answers, checks};
 
-/// The most characters kept of one message, and of one reply.
+/// The most characters kept of one message or reply.
 const MAX_MESSAGE: usize = 64_000;
-const MAX_REPLY: usize = 8_000;
-/// Past this many bytes of words, messages from the middle of the session go.
-const MAX_WORDS: usize = 2 << 20;
-/// Past this many bytes of replies, the oldest go.
-const MAX_REPLIES: usize = 128 << 10;
-/// What a message or a reply takes up besides its text.
-const OVERHEAD: usize = 100;
 const MAX_FILES: usize = 2_000;
 /// The most entries kept in each other list.
 const MAX_ITEMS: usize = 240;
@@ -34,15 +25,15 @@ pub struct Fold {
     since: Option<Time>,
     /// Of a subagent, only the work counts.
     is_helper: bool,
-    order: usize,
     /// The number of the current turn. Each prompt begins one.
     turn: usize,
-    word_bytes: usize,
-    /// Each with its size before masking.
-    replies: VecDeque<(Reply, usize)>,
-    reply_bytes: usize,
-    /// The last thing to happen was a final reply.
-    awaits_answer: bool,
+    /// A final reply that nothing has followed. A tool call would show that it was not final.
+    held: Option<Entry>,
+    /// The last final reply, while it waits for the user's answer.
+    unanswered: Option<Masked>,
+    has_replied: bool,
+    /// The first request names the work, unlike a bare `/init` or a picture.
+    is_named: bool,
     after_notice: bool,
     interrupted: bool,
 }
@@ -94,9 +85,10 @@ impl Fold {
                 digest.links.retain(|link| *link != address);
                 push(&mut digest.links, address);
             }
+            Event::Noted(entry) => self.add(entry),
             _ if self.is_helper => {}
             Event::Said { text, voice, about } => self.said(at, text, voice, about),
-            Event::Notice => self.after_notice = !digest.cut_off && !self.replies.is_empty(),
+            Event::Notice => self.after_notice = !digest.cut_off && self.has_replied,
             Event::Replied { text, is_final } => self.replied(at, text, is_final),
             Event::Called(call) => self.called(at, call),
             Event::Interrupted => {
@@ -106,7 +98,7 @@ impl Fold {
             Event::Failed { by_usage_limit } => {
                 digest.hit_usage_limit = by_usage_limit;
                 digest.cut_off = true;
-                self.awaits_answer = false;
+                self.unanswered = None;
             }
             Event::Looked(name) => push(&mut digest.looked, name),
             Event::Worked(run) => push(&mut digest.runs, run),
@@ -122,66 +114,70 @@ impl Fold {
                 digest.active = digest.active.max(at);
                 digest.worked = digest.worked.max(at);
                 digest.cut_off = !plan.is_proposal;
+                let entry = Entry::new(Speaker::Plan, at, plan.text.clone());
                 digest.plan = Some(plan);
+                self.add(entry);
             }
         }
     }
 
-    fn said(&mut self, at: Option<Time>, said: String, voice: Voice, about: Option<String>) {
-        let answered =
-            if self.awaits_answer && voice == Voice::Prompt { self.replies.back() } else { None };
-        let about = about.or_else(|| answers::context(&answered?.0.text, &said));
-        self.order += 1;
-        let words = Words {
-            text: Masked::text(said, MAX_MESSAGE),
-            voice: if voice == Voice::Prompt && self.interrupted {
-                Voice::Interruption
-            } else {
-                voice
-            },
-            about: about.map(|about| Masked::line(&about, 160)),
-            order: self.order,
-            at,
-        };
-        let digest = &mut self.digest;
+    fn add(&mut self, entry: Entry) {
+        self.digest.entries.extend(self.held.take().into_iter().chain([entry]));
+    }
+
+    /// Every text that a mark would keep.
+    pub fn texts(&mut self) -> Vec<&mut Masked> {
+        let mut texts = self.digest.texts();
+        texts.extend(self.held.iter_mut().flat_map(Entry::texts).chain(&mut self.unanswered));
+        texts
+    }
+
+    fn said(&mut self, at: Option<Time>, said: String, mut voice: Voice, about: Option<String>) {
+        let answered = self.unanswered.as_ref().filter(|_| voice == Voice::Prompt);
+        let about = about.or_else(|| answers::context(answered?, &said));
         self.turn += usize::from(voice == Voice::Prompt);
+        if voice == Voice::Prompt && self.interrupted {
+            voice = Voice::Interruption;
+        }
+        let entry = Entry {
+            about: about.map(|about| Masked::line(&about, 160)),
+            ..Entry::new(Speaker::User(voice), at, Masked::text(said, MAX_MESSAGE))
+        };
         if voice != Voice::Command {
-            digest.hit_usage_limit = false;
-            if !digest.cut_off {
-                digest.last_calls.clear();
-                if let Some(plan) = &mut digest.plan {
-                    plan.reported |= plan.begun;
-                }
-            }
-            digest.cut_off = true;
-            digest.active = digest.active.max(at);
-            self.awaits_answer = false;
-            self.after_notice = false;
-            self.interrupted = false;
-            if !words.is_acknowledgement() {
-                digest.prompted = digest.prompted.max(at);
-                digest.worked = digest.worked.max(at);
-            }
+            self.prompted(&entry);
         }
-        self.word_bytes += words.text.len() + OVERHEAD;
-        digest.words.push(words);
-        if self.word_bytes > MAX_WORDS {
-            self.thin_out_words(Words::is_correction);
-            self.thin_out_words(|_| false);
-        }
+        self.add(entry);
     }
 
-    /// Drops messages from the middle of the session until a quarter of the room is free.
-    fn thin_out_words(&mut self, is_spared: fn(&Words) -> bool) {
-        let words = &mut self.digest.words;
-        let mut index = (words.len() / 4).max(1);
-        while index + 1 < words.len() && self.word_bytes > MAX_WORDS / 4 * 3 {
-            if is_spared(&words[index]) {
-                index += 1;
-            } else {
-                self.word_bytes -= words.remove(index).text.len() + OVERHEAD;
+    fn prompted(&mut self, words: &Entry) {
+        let digest = &mut self.digest;
+        if digest.prompts == 0 {
+            digest.opened = words.at;
+            digest.opens_with_continue = words.says_continue();
+        }
+        digest.prompts += 1;
+        if !self.is_named && words.is_request() {
+            self.is_named = words.names_the_work();
+            if self.is_named || digest.first_request.is_none() {
+                digest.first_request = Some(Masked::line(words.text.source(), 400));
             }
         }
+        if !digest.cut_off {
+            digest.last_calls.clear();
+            if let Some(plan) = &mut digest.plan {
+                plan.reported |= plan.begun;
+            }
+        }
+        if !words.is_acknowledgement() {
+            digest.prompted = digest.prompted.max(words.at);
+            digest.worked = digest.worked.max(words.at);
+        }
+        digest.cut_off = true;
+        digest.hit_usage_limit = false;
+        digest.active = digest.active.max(words.at);
+        self.unanswered = None;
+        self.after_notice = false;
+        self.interrupted = false;
     }
 
     fn replied(&mut self, at: Option<Time>, text: String, is_final: bool) {
@@ -192,26 +188,22 @@ impl Fold {
         };
         self.digest.cut_off = !is_final;
         self.digest.hit_usage_limit = false;
-        self.awaits_answer = is_final;
+        self.has_replied = true;
         self.interrupted = false;
-        self.order += 1;
-        let size = text.len().min(MAX_REPLY) + OVERHEAD;
-        let reply = Reply { text: Masked::text(text, MAX_REPLY), stage, order: self.order, at };
-        self.replies.push_back((reply, size));
-        self.reply_bytes += size;
-        while self.reply_bytes > MAX_REPLIES
-            && let Some((_, size)) = self.replies.pop_front()
-        {
-            self.reply_bytes -= size;
-        }
+        let entry = Entry::new(Speaker::Agent(stage), at, Masked::text(text, MAX_MESSAGE));
+        self.unanswered = is_final.then(|| entry.text.clone());
+        self.add(entry);
+        self.held = self.digest.entries.pop_if(|_| stage == Stage::Final);
     }
 
     fn called(&mut self, at: Option<Time>, call: Masked) {
         let digest = &mut self.digest;
         // Older clients do not say whether a reply ends its turn. A call after it shows that.
-        let was_final = self.awaits_answer && !self.after_notice;
-        if was_final && let Some((reply, _)) = self.replies.back_mut() {
-            reply.stage = Stage::MidTurn;
+        if let Some(mut reply) = self.held.take() {
+            if self.unanswered.is_some() && !self.after_notice {
+                reply.speaker = Speaker::Agent(Stage::MidTurn);
+            }
+            digest.entries.push(reply);
         }
         digest.last_calls.pop_if(|last| *last == call);
         digest.last_calls.drain(..digest.last_calls.len().saturating_sub(LAST_CALLS - 1));
@@ -220,7 +212,7 @@ impl Fold {
         digest.hit_usage_limit = false;
         digest.cut_off = true;
         digest.active = digest.active.max(at);
-        self.awaits_answer = false;
+        self.unanswered = None;
     }
 
     fn worked(&mut self, at: Option<Time>, changes_things: bool) {
@@ -257,8 +249,11 @@ impl Fold {
         self.count_editing_turn();
         // A turn that goes on to edit is real work, whatever started it.
         self.after_notice = false;
-        let files = &mut self.digest.files;
         let path = Masked::path(path);
+        if self.digest.files.last() != Some(&path) {
+            self.add(Entry::new(Speaker::Edit, at, path.clone()));
+        }
+        let files = &mut self.digest.files;
         if let Some(index) = files.iter().rposition(|file| *file == path) {
             files.remove(index);
         } else if files.len() >= MAX_FILES {
@@ -283,13 +278,10 @@ impl Fold {
 
     pub fn finish(self) -> Digest {
         let mut digest = self.digest;
-        digest.replies = self.replies.into_iter().map(|(reply, _)| reply).collect();
+        digest.entries.extend(self.held);
         digest.unrecognised = self.was_puzzled && !self.has_understood;
-        if self.awaits_answer
-            && let Some(reply) = digest.replies.last()
-        {
-            digest.ends_on_question = answers::closing_question(&reply.text).is_some();
-        }
+        digest.ends_on_question =
+            self.unanswered.is_some_and(|reply| answers::closing_question(&reply).is_some());
         for index in 0..digest.checks.len() {
             digest.checks[index].turns_since =
                 digest.editing_turns_after(digest.checks[index].turn);

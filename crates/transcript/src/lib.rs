@@ -8,6 +8,7 @@
 mod answers;
 mod checks;
 mod digest;
+mod entry;
 mod event;
 mod fold;
 mod format;
@@ -17,19 +18,21 @@ mod log;
 mod masked;
 mod pass;
 mod readers;
+mod recurring;
 mod shell;
 mod stamp;
 pub mod text;
+pub mod timeline;
 mod usage;
 mod words;
 
 pub use checks::{Check, HISTORY_AFTER_TURNS, Outcome, merge_checks};
-pub use digest::{Commit, Digest, Plan, Reply, Run, Span, Stage, Task};
+pub use digest::{Commit, Digest, Plan, Run, Span, Task};
+pub use entry::{Entry, Speaker, Stage, Voice};
 pub use format::Format;
 pub use masked::Masked;
 pub use pass::Reading;
 pub use readers::Pace;
 pub use usage::Usage;
-pub use words::{Voice, Words};
 
 pub type Time = chrono::DateTime<chrono::Utc>;

@@ -8,12 +8,12 @@ use serde::{Deserialize, Serialize};
 use crate::Time;
 use crate::checks;
 use crate::digest::{Commit, Digest, Run};
+use crate::entry::Voice;
 use crate::event::Event;
 use crate::fold::Fold;
 use crate::masked::Masked;
 use crate::shell::{Command, Execution, Script};
 use crate::text;
-use crate::words::Voice;
 
 /// How many events back a rewind can reach. Older ones are folded away, which bounds memory.
 const REWINDABLE: usize = 4096;
@@ -176,6 +176,10 @@ impl Log {
     /// Whether the record being read comes after the start of the work that is being digested.
     pub fn is_in_span(&self) -> bool {
         self.fold.covers(self.now)
+    }
+
+    pub fn texts(&mut self) -> Vec<&mut Masked> {
+        self.fold.texts()
     }
 
     /// Where the session began, or `""`.

@@ -1,4 +1,5 @@
-//! Text from a transcript. The only way to read it is through the mask.
+//! Text from a transcript may hold a credential. It is kept in a [`Masked`], which can be read only
+//! with its credentials masked, so no other code can store one by mistake.
 
 use std::fmt;
 use std::ops::Deref;
@@ -10,13 +11,21 @@ use crate::text;
 
 /// Text without credentials or terminal escapes, and of a bounded length.
 ///
-/// Most of a long session is dropped before anyone reads it, so the work is done on first use.
+/// Much of a long session is dropped before anyone reads it, so the work is done on first use.
 #[derive(Clone, Default)]
 pub struct Masked {
+    /// Empty once the text has been stored and read back.
     raw: String,
     limit: usize,
     is_one_line: bool,
-    safe: OnceLock<String>,
+    safe: OnceLock<Box<Safe>>,
+}
+
+#[derive(Clone)]
+struct Safe {
+    text: String,
+    /// The credentials that were taken out, and that may recur elsewhere.
+    values: Vec<String>,
 }
 
 impl Masked {
@@ -36,12 +45,14 @@ impl Masked {
         Self::line(raw, 1000)
     }
 
+    /// For text that has been through the mask already.
+    pub(crate) fn stored(text: String) -> Self {
+        Self { safe: Box::new(Safe { text, values: Vec::new() }).into(), ..Self::default() }
+    }
+
     /// `text` as a path, without masking it again if it is only the end of this one.
     pub fn shortened_to(&self, text: &str) -> Self {
-        match self.ends_with(text) {
-            true => Self { safe: text.to_owned().into(), ..Self::default() },
-            false => Self::path(text),
-        }
+        if self.ends_with(text) { Self::stored(text.to_owned()) } else { Self::path(text) }
     }
 
     /// The text as it came, unless it has been stored since. This saves masking what is only
@@ -50,12 +61,31 @@ impl Masked {
         if self.raw.is_empty() { self } else { &self.raw }
     }
 
-    fn make_safe(&self) -> String {
-        if self.is_one_line {
-            return text::safe_line(&self.raw, self.limit);
-        }
-        let safe = text::safe(&text::without_briefings(&self.raw));
-        text::shorten(safe.trim(), self.limit).into_owned()
+    pub(crate) fn masked_values(&self) -> &[String] {
+        &self.safe().values
+    }
+
+    /// Masks a value that is known from elsewhere to be a credential.
+    pub(crate) fn hide(&mut self, value: &str) {
+        let hidden = self.source().replace(value, handoff_secrets::MASKED_VALUE);
+        *self = match self.raw.is_empty() {
+            true => Self::stored(hidden),
+            false => Self { raw: hidden, safe: OnceLock::new(), ..*self },
+        };
+    }
+
+    fn safe(&self) -> &Safe {
+        self.safe.get_or_init(|| {
+            let mut values = Vec::new();
+            let unquoted = text::without_briefings(&self.raw);
+            let cleaned = text::clean(&unquoted);
+            let masked = handoff_secrets::mask_and_collect(&cleaned, &mut values);
+            let text = match self.is_one_line {
+                true => text::clip(&text::one_line(&masked), self.limit).into_owned(),
+                false => text::shorten(masked.trim(), self.limit).into_owned(),
+            };
+            Box::new(Safe { text, values })
+        })
     }
 }
 
@@ -63,7 +93,7 @@ impl Deref for Masked {
     type Target = str;
 
     fn deref(&self) -> &str {
-        self.safe.get_or_init(|| self.make_safe())
+        &self.safe().text
     }
 }
 
@@ -95,6 +125,6 @@ impl Serialize for Masked {
 /// What was stored had been through the mask.
 impl<'de> Deserialize<'de> for Masked {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Ok(Self { safe: String::deserialize(deserializer)?.into(), ..Self::default() })
+        String::deserialize(deserializer).map(Self::stored)
     }
 }

@@ -13,9 +13,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::Time;
 use crate::digest::Digest;
+use crate::entry::Entry;
 use crate::lines::{self, open};
 use crate::log::{Log, hash};
 use crate::readers::{Pace, Reader};
+use crate::recurring::Recurring;
+use crate::timeline::{self, Seam};
 
 /// How much of each end of what was read is compared, to tell that it is the same file.
 const SAMPLE: u64 = 4096;
@@ -24,6 +27,10 @@ const MAX_DOCUMENT: u64 = 256 << 20;
 
 pub struct Reading {
     pub digest: Digest,
+    /// The digest's entries as they are stored, and where in the stored timeline they go.
+    pub timeline: String,
+    pub seam: Seam,
+    pub recurring: Recurring,
     /// For the next reading. `None` if a line was still being written.
     pub mark: Option<Vec<u8>>,
 }
@@ -32,6 +39,8 @@ pub struct Reading {
 struct Mark<R> {
     /// Changes with the release, the hasher and the span that is digested.
     validity: u64,
+    seam: Seam,
+    recurring: Recurring,
     main: Pass<R>,
     helpers: BTreeMap<u64, Pass<R>>,
 }
@@ -49,34 +58,18 @@ struct Pass<R> {
 
 pub fn read<R: Reader>(path: &Path, since: Option<Time>, mark: &[u8]) -> io::Result<Reading> {
     let validity = hash((env!("CARGO_PKG_VERSION"), since));
-    let size = mark.len() + mark.len() / 8;
-    let mut before = match postcard::from_bytes::<Mark<R>>(mark) {
-        Ok(mark) if mark.validity == validity => mark,
-        // A mark only saves time.
-        _ => Mark::default(),
-    };
-    let main = before.main.carry_on(path, || Log::new(since, false))?;
-    let mut mark = Mark { validity, main, helpers: BTreeMap::new() };
-    for path in R::helpers(path) {
-        let key = hash(path.file_name());
-        let pass = before.helpers.remove(&key).unwrap_or_default();
-        match pass.carry_on(&path, || Log::new(since, true)) {
-            Ok(pass) => mark.helpers.insert(key, pass),
-            // The client removes a helper's file when it is done with it.
-            Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
-            Err(error) => return Err(error),
-        };
+    if let Ok(mark) = postcard::from_bytes::<Mark<R>>(mark)
+        && mark.validity == validity
+        && let Some(reading) = mark.carry_on(path, since)?
+    {
+        return Ok(reading);
     }
-
-    let is_whole =
-        !mark.main.ends_mid_line && !mark.helpers.values().any(|pass| pass.ends_mid_line);
-    let bytes = is_whole.then(|| postcard::to_extend(&mark, Vec::with_capacity(size)));
-    let bytes = bytes.transpose().map_err(io::Error::other)?;
-    let mut digest = mark.main.finish();
-    for helper in mark.helpers.into_values() {
-        digest.absorb(helper.finish());
+    let mut main = Pass { log: Log::new(since, false), ..Pass::default() };
+    for (earlier, length) in R::forked_from(path)? {
+        main.feed(&mut open(&earlier)?.take(length), Pace::Skim)?;
     }
-    Ok(Reading { digest, mark: bytes })
+    let reading = Mark::<R> { validity, main, ..Mark::default() }.carry_on(path, since)?;
+    Ok(reading.expect("a reading from the start reaches past no mark"))
 }
 
 pub fn digest<R: Reader>(source: &mut dyn Read, pace: Pace) -> io::Result<Digest> {
@@ -85,22 +78,104 @@ pub fn digest<R: Reader>(source: &mut dyn Read, pace: Pace) -> io::Result<Digest
     Ok(pass.finish())
 }
 
-impl<R: Reader> Pass<R> {
-    fn carry_on(mut self, path: &Path, new_log: impl Fn() -> Log) -> io::Result<Self> {
-        let mut file = open(path)?;
-        if self.offset > 0 && self.marks(&mut file)? {
-            self.log.resume();
-            self.read_rest(&mut file)?;
-            if !self.log.reaches_past_mark() {
-                return Ok(self);
+impl<R: Reader> Mark<R> {
+    /// Reads what has been added to the transcript and to those of its subagents. `None` if that
+    /// changes anything before the mark.
+    fn carry_on(mut self, path: &Path, since: Option<Time>) -> io::Result<Option<Reading>> {
+        let is_resumed = self.main.offset > 0;
+        if !self.main.carry_on(path)? {
+            return Ok(None);
+        }
+        for path in R::helpers(path) {
+            let new_pass = || Pass { log: Log::new(since, true), ..Pass::default() };
+            match self
+                .helpers
+                .entry(hash(path.file_name()))
+                .or_insert_with(new_pass)
+                .carry_on(&path)
+            {
+                Ok(true) => {}
+                Ok(false) => return Ok(None),
+                // The client removes a helper's file when it is done with it.
+                Err(error) if error.kind() == io::ErrorKind::NotFound => {}
+                Err(error) => return Err(error),
             }
         }
-        let mut pass = Self { log: new_log(), ..Self::default() };
-        for (earlier, length) in R::forked_from(path)? {
-            pass.feed(&mut open(&earlier)?.take(length), Pace::Skim)?;
+        let passes = [&mut self.main].into_iter().chain(self.helpers.values_mut());
+        let texts = passes.flat_map(|pass| pass.log.texts()).collect();
+        if self.recurring.mask(texts, is_resumed) && is_resumed {
+            return Ok(None);
         }
-        pass.read_rest(&mut file)?;
-        Ok(pass)
+        self.into_reading(is_resumed)
+    }
+
+    fn into_reading(mut self, is_resumed: bool) -> io::Result<Option<Reading>> {
+        let mut entries = self.take_entries();
+        let mut timeline = timeline::write(&entries);
+        let seam = self.seam.clone();
+        self.seam = seam.after(&timeline);
+        let is_whole =
+            !self.main.ends_mid_line && !self.helpers.values().any(|pass| pass.ends_mid_line);
+        let mut mark =
+            is_whole.then(|| postcard::to_stdvec(&self)).transpose().map_err(io::Error::other)?;
+
+        let mut digest = self.main.finish();
+        for helper in self.helpers.into_values() {
+            digest.absorb(helper.finish());
+        }
+        // A message that was still queued may name a credential that is in the earlier entries.
+        if self.recurring.mask(digest.texts(), is_resumed) {
+            if is_resumed {
+                return Ok(None);
+            }
+            self.recurring.mask(entries.iter_mut().flat_map(Entry::texts).collect(), false);
+            (timeline, mark) = (timeline::write(&entries), None);
+        }
+        // A reader also remembers calls that have no result yet.
+        mark.take_if(|mark| self.recurring.appear_in(mark));
+        timeline += &timeline::write(&digest.entries);
+        entries.append(&mut digest.entries);
+        Ok(Some(Reading {
+            digest: Digest { entries, ..digest },
+            timeline,
+            seam,
+            recurring: self.recurring,
+            mark,
+        }))
+    }
+
+    /// The entries that no later record can change, with the subagents' in their places.
+    fn take_entries(&mut self) -> Vec<Entry> {
+        let own = std::mem::take(&mut self.main.log.session().entries);
+        let helpers = self.helpers.values_mut().map(|pass| &mut pass.log.session().entries);
+        let mut helpers = Vec::from_iter(helpers.flat_map(std::mem::take));
+        if helpers.is_empty() {
+            return own;
+        }
+        helpers.sort_by_key(|entry| entry.at);
+        let mut helpers = helpers.into_iter().peekable();
+        let mut entries = Vec::new();
+        for entry in own {
+            entries.extend(std::iter::from_fn(|| helpers.next_if(|next| next.at < entry.at)));
+            entries.push(entry);
+        }
+        entries.extend(helpers);
+        entries
+    }
+}
+
+impl<R: Reader> Pass<R> {
+    /// Reads the rest of the file. Returns false if what was read before no longer holds.
+    fn carry_on(&mut self, path: &Path) -> io::Result<bool> {
+        let mut file = open(path)?;
+        if self.offset > 0 {
+            if !self.marks(&mut file)? {
+                return Ok(false);
+            }
+            self.log.resume();
+        }
+        self.read_rest(&mut file)?;
+        Ok(!self.log.reaches_past_mark())
     }
 
     /// Whether `file` is the one that was read, with nothing changed but its end.

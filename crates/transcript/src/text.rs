@@ -15,6 +15,11 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     simdutf8::basic::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
 }
 
+/// `bytes` as text, without a copy if they are valid UTF-8.
+pub fn into_string(bytes: Vec<u8>) -> String {
+    String::from_utf8(bytes).unwrap_or_else(|error| decode(error.as_bytes()).into_owned())
+}
+
 /// `text` without terminal escapes, control characters or credentials.
 pub fn safe(text: &str) -> String {
     handoff_secrets::mask(&clean(text)).into_owned()
@@ -25,12 +30,9 @@ pub fn safe_line(text: &str, limit: usize) -> String {
     clip(&one_line(&safe(text)), limit).into_owned()
 }
 
-/// `text` without terminal escapes, direction overrides, or controls other than newline and tab.
+/// `text` without terminal escapes, invisible characters, or controls other than newline and tab.
 pub fn clean(text: &str) -> Cow<'_, str> {
-    let unwanted = |c: char| {
-        (c.is_control() && c != '\n' && c != '\t')
-            || matches!(c, '\u{feff}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-    };
+    let unwanted = |c: char| (c.is_control() && c != '\n' && c != '\t') || is_invisible(c);
     let plain = |all: bool, byte: u8| all & ((b' '..=b'~').contains(&byte) | (byte == b'\n'));
     if text.bytes().fold(true, plain) || !text.contains(unwanted) {
         return Cow::Borrowed(text);
@@ -53,6 +55,14 @@ pub fn clean(text: &str) -> Cow<'_, str> {
         }
     }
     Cow::Owned(cleaned)
+}
+
+/// Characters that hide text from a person but not from a model, or that reorder it. The joiners
+/// stay, since emoji and some scripts need them.
+fn is_invisible(c: char) -> bool {
+    matches!(c,
+        '\u{180e}' | '\u{200b}' | '\u{feff}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{2069}'
+            | '\u{e0000}'..='\u{e01ef}')
 }
 
 /// Takes any briefing out of a message that quotes one, so that briefings never nest.

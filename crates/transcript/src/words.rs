@@ -1,40 +1,9 @@
-//! One message from the user, and how much it matters.
+//! Guesses, from word lists, at how much a message from the user matters. They only rank.
 
-use serde::{Deserialize, Serialize};
-
-use crate::Time;
-use crate::masked::Masked;
+use crate::entry::{Entry, Voice};
 
 /// Stands for a prompt that has a picture and no text.
 pub const IMAGE: &str = "[an image]";
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Words {
-    pub text: Masked,
-    pub voice: Voice,
-    /// The question, option or refused call that these words answer.
-    #[serde(default)]
-    pub about: Option<Masked>,
-    /// Its place among the session's words and replies.
-    #[serde(default)]
-    pub order: usize,
-    #[serde(default, with = "crate::stamp")]
-    pub at: Option<Time>,
-}
-
-/// How the words were given.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Voice {
-    Prompt,
-    /// A prompt right after stopping the model.
-    Interruption,
-    /// The reason for refusing a tool call.
-    Refusal,
-    Answer,
-    /// A shell or client command, which asks nothing of the model.
-    Command,
-}
 
 #[rustfmt::skip]
 const FILLER: &[&str] = &[
@@ -69,7 +38,7 @@ const ORDERS_ANYWHERE: &[&str] = &[
     "कभी", "हमेशा", "أبدا", "دائما",
 ];
 
-impl Words {
+impl Entry {
     /// Whether nothing would be lost without them. "ok, but…" goes on to say more.
     pub fn is_acknowledgement(&self) -> bool {
         let is_routine =
@@ -93,13 +62,13 @@ impl Words {
     /// Whether they set a rule or set the model right.
     pub fn is_correction(&self) -> bool {
         let objects = |word| is_among(word, OBJECTIONS) || is_among(word, ORDERS);
-        matches!(self.voice, Voice::Interruption | Voice::Refusal | Voice::Answer)
+        matches!(self.voice(), Some(Voice::Interruption | Voice::Refusal | Voice::Answer))
             || self.each_word().take(120).any(objects)
     }
 
     /// Whether they say what must always or never be done.
     pub fn is_rule(&self) -> bool {
-        self.voice == Voice::Refusal || self.rules().next().is_some()
+        self.voice() == Some(Voice::Refusal) || self.rules().next().is_some()
     }
 
     /// The sentences that read as standing orders.
@@ -119,7 +88,7 @@ impl Words {
 
     /// Whether they could stand as the session's task.
     pub fn is_request(&self) -> bool {
-        matches!(self.voice, Voice::Prompt | Voice::Interruption)
+        matches!(self.voice(), Some(Voice::Prompt | Voice::Interruption))
             && !self.is_acknowledgement()
             && !self.says_continue()
     }

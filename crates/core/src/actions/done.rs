@@ -1,7 +1,7 @@
 //! Closes threads. Nothing is deleted.
 
 use crate::Time;
-use crate::project::{Project, SENSITIVE, State};
+use crate::project::{Project, SENSITIVE, Shelf, State};
 use crate::records::{Record, archive, handoff};
 use crate::session::Session;
 use crate::sys::disk::{self, Writing};
@@ -58,7 +58,7 @@ pub fn close_in_file<'t>(
 
 /// Adds the line that closes a handoff's thread, or takes it out. The handoff gets no younger.
 pub(super) fn write_done(env: &Environment, record: &Record, done: Option<Time>) -> Result<()> {
-    let (path, store) = (&record.path, &record.place.store);
+    let (path, store) = (&record.path, &record.origin.store);
     let _lock = store.lock()?;
     let file = String::from_utf8(disk::read(path, handoff::MAX_FILE)?).map_err(|_| {
         let problem = format!("{} is not UTF-8, so other clones are not told", path.display());
@@ -66,7 +66,7 @@ pub(super) fn write_done(env: &Environment, record: &Record, done: Option<Time>)
     })?;
     let changed = disk::modified(&path.metadata().context("read", path)?);
     Writing::like(path).dated(changed).write(path, handoff::with_done(&file, done))?;
-    if store.archive().join(&record.key).exists() {
+    if store.shelf(Shelf::Archive).join(&record.key).exists() {
         archive::copy(env, store, path, &record.key)?;
     }
     Ok(())

@@ -1,72 +1,116 @@
-//! Deletes what has had its time. Handoffs never expire.
+//! Deletes the conversation that has had its time, in every store. Handoffs never expire.
+
+use std::collections::HashSet;
+use std::path::Path;
+use std::time::{Duration, Instant};
 
 use chrono::TimeDelta;
 
-use super::{Audience, Survey};
-use crate::project::Project;
-use crate::records::{self, Kind, Record, archive};
+use super::survey::{Audience, Depth, Survey};
+use crate::project::{Holding, Project, Shelf, Store, snapshot_key_of};
+use crate::records::{self, Record, archive};
 use crate::session;
 use crate::sys::disk::{self, Writing};
-use crate::sys::{Environment, Result};
+use crate::sys::{Environment, Result, paths};
 use crate::thread::freshness::KEPT_FOR;
 
-/// How many snapshots of unattended runs a project keeps.
+/// How many snapshots of unattended runs, such as `claude -p`, a project keeps.
 const UNATTENDED_KEPT: usize = 50;
+/// How long one session's end spends on other projects. The rest wait for the next.
+const BUDGET: Duration = Duration::from_millis(200);
+/// For how long caches, drafts and the states of sessions are kept.
+const LEFTOVERS_KEPT_FOR: TimeDelta = TimeDelta::days(30);
 
-/// For the end of a session. The full round is made once a day.
+/// For the end of a session. Each store gets a full round once a day.
 pub fn tidy(env: &Environment, project: &Project, was_unattended: bool) -> Result<()> {
-    let store = &project.store;
     if was_unattended {
-        let mut runs = records::recent(env, project, true);
-        runs.retain(|record| record.work.as_ref().is_some_and(|work| work.unattended));
+        let mut runs = records::all(env, project, true);
+        runs.retain(|record| record.activity().is_some_and(|activity| activity.unattended));
         runs.sort_by_key(|record| std::cmp::Reverse(record.time));
-        runs.iter().skip(UNATTENDED_KEPT).try_for_each(remove)?;
+        erase(&project.store, runs.iter().skip(UNATTENDED_KEPT))?;
     }
-    let stamp = store.cache().join("tidied");
-    if stamp
-        .metadata()
-        .is_ok_and(|file| (env.now - disk::modified(&file)).abs() < TimeDelta::days(1))
-    {
-        return archive::refresh(env, project, records::recent_handoffs(env, project).iter());
+    if is_due(env, &stamp_of(&project.store)) {
+        tidy_repository(env, project)?;
+    } else {
+        archive::refresh(env, project, records::recent_handoffs(env, project).iter())?;
     }
-    let mut survey = Survey::of_one(env, project);
-    survey.siblings = project.siblings(env);
-    let threads = survey.all_threads(Audience::Everyone);
-    let kept_for = KEPT_FOR.max(env.settings.max_age);
-    let expired = threads
-        .iter()
-        .filter(|thread| !thread.is_fresh(env.now, kept_for))
-        .flat_map(|thread| &thread.records);
-    expired
-        .filter(|record| matches!(record.kind, Kind::Snapshot | Kind::Summary))
-        .try_for_each(remove)?;
-
-    let limit = env.now - KEPT_FOR;
-    disk::remove_older(&session::dir(env), limit, |name| name != ".lock")?;
-    disk::remove_older(&store.cache(), limit, |_| true)?;
-    disk::remove_older(&env.drafts_dir(), limit, |_| true)?;
-    let thoughts = project.thoughts().dir;
-    for dir in [
-        &store.dir,
-        &store.archive(),
-        &store.snapshots(),
-        &store.cache(),
-        &thoughts.join("handoffs"),
-        &thoughts,
-    ] {
-        disk::remove_older(dir, env.now - TimeDelta::hours(1), disk::is_temporary)?;
+    let stamp = env.root.join(".tidied");
+    if is_due(env, &stamp) && tidy_other_stores(env)? {
+        session::remove_older(env, env.now - LEFTOVERS_KEPT_FOR)?;
+        disk::remove_older(&env.drafts_dir(), env.now - LEFTOVERS_KEPT_FOR, |_| true)?;
+        Writing::private().unflushed().write(&stamp, "")?;
     }
-    let own = threads
-        .iter()
-        .flat_map(|thread| &thread.records)
-        .filter(|record| record.place.store == *store);
-    archive::refresh(env, project, own)?;
-    if store.dir.is_dir() { Writing::private().unflushed().write(&stamp, "") } else { Ok(()) }
+    Ok(())
 }
 
-fn remove(record: &Record) -> Result<()> {
-    if let Some(session) = &record.session {
-        disk::remove(&records::snapshot::mark_path(&record.place.store, session))?;
+fn stamp_of(store: &Store) -> std::path::PathBuf {
+    store.shelf(Shelf::Cache).join("tidied")
+}
+
+fn is_due(env: &Environment, stamp: &Path) -> bool {
+    !stamp.metadata().is_ok_and(|file| (env.now - disk::modified(&file)).abs() < TimeDelta::days(1))
+}
+
+/// Reaches the projects that are gone, or never opened. Returns whether it got through all of them.
+fn tidy_other_stores(env: &Environment) -> Result<bool> {
+    let began = Instant::now();
+    let stores = Store::all(env)?;
+    // Where it cannot be told whose a store is, nothing in it is deleted.
+    let owned = stores.into_iter().filter(|store| !store.is_unclaimed());
+    let owned = Vec::from_iter(owned.filter_map(|store| Some((store.owner().ok()??, store))));
+    let members: HashSet<&String> =
+        owned.iter().flat_map(|(owner, _)| &owner.members).flatten().collect();
+    for (_, store) in owned.iter().filter(|(_, store)| !members.contains(&store.name())) {
+        if began.elapsed() > BUDGET {
+            return Ok(false);
+        }
+        if is_due(env, &stamp_of(store)) {
+            env.or_report(tidy_repository(env, &Project::of_store(env, store.clone())));
+        }
     }
-    disk::remove(&record.path)
+    Ok(true)
+}
+
+/// A thread may have records in several of a repository's stores, so they are tidied together.
+fn tidy_repository(env: &Environment, project: &Project) -> Result<()> {
+    let survey = Survey::as_stored(env, project);
+    let threads = survey.stored_threads(Depth::All, Audience::Everyone);
+    let kept_for = KEPT_FOR.max(env.settings.max_age);
+    let expired = threads.iter().filter(|thread| !thread.is_fresh(env.now, kept_for));
+    let expired = Vec::from_iter(expired.flat_map(|thread| &thread.records));
+    for project in survey.projects().filter(|project| project.store.exists()) {
+        let store = &project.store;
+        erase(store, expired.iter().copied().filter(|record| store.holds(&record.path)))?;
+        sweep(env, project)?;
+        let records = threads.iter().flat_map(|thread| &thread.records);
+        archive::refresh(env, project, records.filter(|record| record.origin.store == *store))?;
+        records::drop_recent(store)?;
+        Writing::private().unflushed().write(&stamp_of(store), "")?;
+    }
+    Ok(())
+}
+
+/// Deletes those of `records` that are conversation.
+fn erase<'r>(store: &Store, records: impl Iterator<Item = &'r Record>) -> Result<()> {
+    let shelves = Shelf::ALL.into_iter().filter(|shelf| shelf.holds() == Holding::Conversation);
+    let shelves = Vec::from_iter(shelves.map(|shelf| store.shelf(shelf)));
+    let records = records.filter(|record| shelves.iter().any(|dir| record.path.starts_with(dir)));
+    let names = Vec::from_iter(records.map(|record| paths::file_name(&record.path)));
+    if !names.is_empty() {
+        let _lock = store.lock()?;
+        store.erase(&names.iter().map(|name| snapshot_key_of(name)).collect())?;
+    }
+    Ok(())
+}
+
+/// Removes old caches, and what killed writers left behind.
+fn sweep(env: &Environment, project: &Project) -> Result<()> {
+    let store = &project.store;
+    disk::remove_older(&store.shelf(Shelf::Cache), env.now - LEFTOVERS_KEPT_FOR, |_| true)?;
+    let thoughts = project.thoughts().dir;
+    let in_project = [thoughts.join("handoffs"), thoughts].into_iter().filter(|_| !project.is_gone);
+    for dir in Shelf::ALL.map(|shelf| store.shelf(shelf)).into_iter().chain(in_project) {
+        disk::remove_older(&dir, env.now - TimeDelta::hours(1), disk::is_temporary)?;
+    }
+    Ok(())
 }

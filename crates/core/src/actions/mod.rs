@@ -2,6 +2,7 @@
 
 pub mod cycle;
 mod done;
+pub mod drafts;
 pub mod expiry;
 mod forget;
 mod note;
@@ -12,7 +13,7 @@ mod survey;
 mod target;
 
 pub use done::{close_in_file, done};
-pub use forget::forget;
+pub use forget::{Forgotten, forget};
 pub use note::note;
 pub use resume::resume;
 pub use save::{Destination, Filed, save, save_summary};

@@ -6,7 +6,7 @@ use chrono::Utc;
 
 use super::{Audience, Survey, gate, target};
 use crate::id::ThreadId;
-use crate::project::{Project, SENSITIVE};
+use crate::project::{Project, SENSITIVE, Shelf};
 use crate::records::{Author, Handoff, Kind, Meta, Record, archive, handoff};
 use crate::session::{Membership, Session, ThreadLink};
 use crate::sys::disk::{self, Writing};
@@ -32,16 +32,14 @@ pub fn note(
     }
     gate(note)?;
     let link = session.as_deref_mut().map(|session| link_for(env, project, session, tick));
-    let survey = Survey::new(env, project, session.as_deref());
+    let survey = Survey::caught_up(env, project, session.as_deref());
     let threads = survey.all_threads(Audience::of(session.as_deref()));
     let in_hand = match &link {
         Some(link) => threads.iter().find(|thread| thread.id == link.thread),
         None => target::in_hand(&survey, &threads),
     };
     let thread = in_hand.cloned().unwrap_or_else(|| Thread {
-        id: link
-            .as_ref()
-            .map_or(ThreadId::from_seed(&env.now.to_rfc3339()), |link| link.thread.clone()),
+        id: link.as_ref().map_or(new_thread(env, project, &threads), |link| link.thread.clone()),
         branch: project.position().branch,
         ..Thread::default()
     });
@@ -74,6 +72,12 @@ pub fn note(
     Ok(path)
 }
 
+/// The thread for a note where none is open. Notes that race one another all arrive at the same id.
+fn new_thread(env: &Environment, project: &Project, threads: &[Thread]) -> ThreadId {
+    let closed = threads.iter().filter(|thread| thread.is_done).count();
+    ThreadId::from_seed(&format!("notes {} {closed}", project.id_seed(env)))
+}
+
 /// A note goes to the thread that the session was given, unless its edits show that it has turned
 /// to other work. Checking off a step of that thread's handoff shows that it has not.
 fn link_for(
@@ -94,7 +98,7 @@ fn link_for(
 /// Someone else's file, and one in another encoding, stay as they are.
 fn can_hold_notes(handoff: &Record) -> bool {
     let is_utf8 = || {
-        disk::read(&handoff.path, handoff::MAX_FILE)
+        disk::read(&handoff.present_path(), handoff::MAX_FILE)
             .is_ok_and(|bytes| str::from_utf8(&bytes).is_ok())
     };
     *handoff.author() == Author::User && is_utf8()
@@ -108,16 +112,16 @@ fn add_to_handoff(
     tick: Option<&str>,
 ) -> Result<PathBuf> {
     project.make_store(env)?;
-    let store = &handoff.place.store;
+    let store = &handoff.origin.store;
     let _lock = store.lock()?;
-    let mut file =
-        String::from_utf8_lossy(&disk::read(&handoff.path, handoff::MAX_FILE)?).into_owned();
+    let path = handoff.present_path();
+    let mut file = String::from_utf8_lossy(&disk::read(&path, handoff::MAX_FILE)?).into_owned();
     if let Some(words) = tick {
         check_off(&mut file, words)?;
     }
-    Writing::like(&handoff.path).dated(Utc::now()).write(&handoff.path, appended(file, line)?)?;
-    env.or_report(archive::copy(env, store, &handoff.path, &handoff.key));
-    Ok(handoff.path.clone())
+    Writing::like(&path).dated(Utc::now()).write(&path, appended(file, line)?)?;
+    env.or_report(archive::copy(env, store, &path, &handoff.key));
+    Ok(path)
 }
 
 fn add_to_notes(
@@ -127,9 +131,9 @@ fn add_to_notes(
     line: &str,
 ) -> Result<PathBuf> {
     let own = project.make_store(env)?;
-    let store = thread.newest(Kind::Notes).map_or(own, |notes| &notes.place.store);
+    let store = thread.newest(Kind::Notes).map_or(own, |notes| &notes.origin.store);
     let _lock = store.lock()?;
-    let usual = || store.archive().join(format!("notes-{}.md", thread.id));
+    let usual = || store.shelf(Shelf::Archive).join(format!("notes-{}.md", thread.id));
     let path = thread.newest(Kind::Notes).map_or_else(usual, |notes| notes.path.clone());
     let file = disk::if_present(disk::read_text(&path, handoff::MAX_FILE))?.unwrap_or_else(|| {
         let meta = Meta {

@@ -1,6 +1,7 @@
 //! The steps of `HANDOFF_RESET_AT`. Claude Code's mod calls them in turn, and decides nothing.
 
 use super::{Destination, save};
+use crate::capture;
 use crate::client::claude::{LEAST_WINDOW, RESERVE};
 use crate::project::Project;
 use crate::session::Session;
@@ -24,7 +25,8 @@ tools. Reply with the handoff alone, in Markdown, in under 3,000 characters, wit
 
 /// The window that makes the client compact at the size that is set, and anything to tell the user.
 pub fn window(env: &Environment) -> Option<(u64, Option<String>)> {
-    let wanted = env.settings.reset_at?.saturating_add(RESERVE);
+    // A reset relies on the snapshot for the user's own words.
+    let wanted = env.settings.reset_at.filter(|_| env.settings.snapshots)?.saturating_add(RESERVE);
     let least = (LEAST_WINDOW - RESERVE) / 1000;
     let notice =
         format!("HANDOFF_RESET_AT is raised to {least}k, the least that Claude Code allows.");
@@ -50,7 +52,10 @@ pub fn file(
     let Some(handoff) = handoff_in(reply) else {
         return Err(Error::refused("the model's reply was not a handoff", ""));
     };
-    save(env, project, Some(session), handoff, Destination::Checkpoint)?;
+    // The gate knows a credential only by its label, and the transcript may have given the label.
+    super::gate(handoff)?;
+    let masked = capture::mask_like_transcript(env, project, session, handoff)?;
+    save(env, project, Some(session), &masked, Destination::Reset)?;
     Ok(format!("Context reset with the handoff \"{}\".", text::clip(&markdown::title(handoff), 80)))
 }
 
@@ -61,9 +66,9 @@ pub fn failure(cause: &str) -> Error {
 
 /// If the model tries a tool first, what it said then comes before the handoff.
 fn handoff_in(reply: &str) -> Option<&str> {
-    let start = reply
-        .rfind("# Handoff")
-        .or_else(|| Some(markdown::headings(reply).find(|&(_, level, _)| level < 7)?.0))?;
+    let heading =
+        markdown::headings(reply).find(|&(_, level, _)| level < 7).map(|(start, ..)| start);
+    let start = heading.into_iter().chain(reply.find("# Handoff")).min()?;
     let handoff = &reply[start..];
     let has_body = handoff
         .lines()
@@ -79,6 +84,8 @@ mod tests {
     #[test]
     fn only_a_title_with_a_body_is_a_handoff() {
         assert_eq!(handoff_in("Let me check.# Handoff: X\n- next"), Some("# Handoff: X\n- next"));
+        let whole = "# Handoff: X\n- cause\n## Handoff notes\nNone.";
+        assert_eq!(handoff_in(whole), Some(whole));
         assert_eq!(handoff_in("I cannot do that."), None);
         assert_eq!(handoff_in("# Handoff: X\n## Next Steps\n"), None);
     }

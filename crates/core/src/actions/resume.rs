@@ -24,10 +24,10 @@ pub fn resume(
             session.join(link);
         })?;
     }
-    let own_handoff = thread.handoff().filter(|handoff| handoff.place.store == project.store);
+    let own_handoff = thread.handoff().filter(|handoff| handoff.origin.store == project.store);
     env.or_report(archive::refresh(env, project, own_handoff.into_iter()));
     for record in &thread.records {
-        if record.document.as_ref().is_some_and(|document| document.done.is_some()) {
+        if record.document().is_some_and(|document| document.done.is_some()) {
             env.or_report(write_done(env, record, None));
         }
     }

@@ -1,11 +1,13 @@
 //! Files a draft as a handoff.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use chrono::Utc;
 
 use super::{Audience, Survey, cycle, gate};
+use crate::Time;
 use crate::briefing::share;
+use crate::capture;
 use crate::id::{RecordId, ThreadId};
 use crate::project::{Project, SENSITIVE};
 use crate::records::{Handoff, Kind, Meta, archive, handoff};
@@ -13,7 +15,6 @@ use crate::session::{Session, SharedFiles, ThreadLink};
 use crate::sys::disk::{self, Writing};
 use crate::sys::git::Position;
 use crate::sys::{Environment, Error, Result, paths};
-use crate::{Time, text};
 
 /// Where the caller wants it.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -23,6 +24,8 @@ pub enum Destination {
     Private,
     /// It comes back after a compaction, and does not replace the thread's handoff.
     Checkpoint,
+    /// A checkpoint that nobody asked for, so it is kept as the session's conversation is.
+    Reset,
 }
 
 /// Where it goes.
@@ -53,7 +56,8 @@ pub fn save(
     // What `handoff share` printed is no part of the work of the session that files it.
     session.take_if(|_| parsed.stands_alone);
     let is_checkpoint = session.as_deref().is_some_and(|session| {
-        destination == Destination::Checkpoint || cycle::awaits_checkpoint(env, session)
+        matches!(destination, Destination::Checkpoint | Destination::Reset)
+            || cycle::awaits_checkpoint(env, session)
     });
     let mut meta = describe(env, project, body);
     let cited = Vec::from_iter(meta.files.iter().map(|(file, _)| &**file));
@@ -81,7 +85,15 @@ pub fn save(
     // Read under the lock, so that the order of the dates is the order of the saves.
     let now = Utc::now();
     let id = RecordId::from_seed(&format!("{now} {}", parsed.sum()));
-    let path = place.new_path(env, project, &title, &id, now)?;
+    let path = match session.as_deref().filter(|_| destination == Destination::Reset) {
+        Some(session) => conversation_path(env, project, session, &id).ok_or_else(|| {
+            Error::refused(
+                "this session's conversation is not stored",
+                "start a new session to use resets",
+            )
+        })?,
+        None => place.new_path(env, project, &title, &id, now)?,
+    };
     meta.time = Some(now);
     meta.id = Some(id.clone());
 
@@ -152,7 +164,8 @@ fn link_for(
 
 /// The thread from which this text was shared just now, as by `handoff share | handoff save`.
 fn origin_of(env: &Environment, project: &Project, title: &str, text: &str) -> Option<ThreadId> {
-    let mut threads = Survey::new(env, project, None).all_threads(Audience::People).into_iter();
+    let mut threads =
+        Survey::caught_up(env, project, None).all_threads(Audience::People).into_iter();
     let origin =
         threads.find(|thread| thread.title == title && text.contains(&share::dateline(thread)));
     origin.map(|thread| thread.id)
@@ -190,7 +203,7 @@ impl Place {
     fn choose(env: &Environment, project: &Project, destination: Destination) -> Self {
         let thoughts = project.thoughts();
         let settled = match destination {
-            Destination::Checkpoint => Err(Error::refused(
+            Destination::Checkpoint | Destination::Reset => Err(Error::refused(
                 "a checkpoint needs a session to go with",
                 "it is a handoff instead",
             )),
@@ -220,10 +233,21 @@ impl Place {
         match self {
             Self::Thoughts => project.thoughts().new_path(env, title, now, ""),
             Self::SharedThoughts => project.thoughts().new_path(env, title, now, &format!("-{id}")),
-            Self::Private => Ok(store.new_path(env, now)),
-            Self::Checkpoint => Ok(archive::checkpoint_path(env, store, &store.archive(), now)),
+            Self::Private => Ok(store.new_handoff_path(env, now)),
+            Self::Checkpoint => Ok(archive::checkpoint_path(env, store, now)),
         }
     }
+}
+
+/// Where a text that was written at a compaction goes, if the session's conversation may be stored.
+fn conversation_path(
+    env: &Environment,
+    project: &Project,
+    session: &Session,
+    id: &RecordId,
+) -> Option<PathBuf> {
+    let permit = capture::permit_for(env, project, session, Some(session.run.started))?;
+    Some(permit.path(&format!("checkpoint-{id}.md")))
 }
 
 /// Keeps what the client wrote when it compacted, masked, beside the session's snapshot.
@@ -237,22 +261,18 @@ pub fn save_summary(
     let summary = summary.trim_start_matches("<summary>").trim_end_matches("</summary>").trim();
     let store = project.make_store(env)?;
     let _lock = store.lock()?;
-    // Where the snapshot is not kept, or was forgotten, neither is this.
-    let has_snapshot =
-        Path::exists(&crate::records::snapshot::path(store, &session.snapshot_key()));
-    if summary.is_empty() || !has_snapshot {
-        return Ok(());
-    }
+    let id = RecordId::from_seed(&format!("{} {}", env.now, session.id));
+    let path = conversation_path(env, project, session, &id);
+    let Some(path) = path.filter(|_| !summary.is_empty()) else { return Ok(()) };
     let meta = Meta {
         time: Some(env.now),
-        id: Some(RecordId::from_seed(&format!("{} {}", env.now, session.id))),
+        id: Some(id),
         kind: Some(Kind::Summary),
         thread: Some(session.thread()),
         session: Some(session.id.clone()),
         ..Meta::at(project.position())
     };
-    let body = text::shorten(&text::safe(summary), 200_000).into_owned();
-    let path = archive::checkpoint_path(env, store, &store.snapshots(), env.now);
+    let body = capture::mask_like_transcript(env, project, session, summary)?;
     Writing::private().write(
         &path,
         format!("{SENSITIVE}\n{}\n# Summary at a compaction\n\n{body}\n", meta.comment()),

@@ -3,6 +3,7 @@
 use std::iter;
 
 use crate::capture::recovery::{self, Open};
+use crate::id::ThreadId;
 use crate::project::{Project, State, Store};
 use crate::records::{self, LooseEnd, Record};
 use crate::session::Session;
@@ -37,6 +38,8 @@ pub struct Survey<'a> {
     pub project: &'a Project,
     pub siblings: Vec<Project>,
     pub open: Vec<Open>,
+    /// The calling session's thread.
+    own: Option<ThreadId>,
 }
 
 impl Audience {
@@ -49,22 +52,24 @@ impl Audience {
     }
 
     fn may_see(self, record: &Record) -> bool {
-        let is_for_scripts = record.work.as_ref().map(|work| work.unattended);
+        let is_for_scripts = record.activity().map(|work| work.unattended);
         self == Self::Everyone
             || is_for_scripts.is_none_or(|is_for_scripts| is_for_scripts == (self == Self::Scripts))
     }
 }
 
 impl<'a> Survey<'a> {
-    pub fn new(env: &'a Environment, project: &'a Project, own: Option<&Session>) -> Self {
-        let mut survey = Self { env, project, siblings: project.siblings(env), open: Vec::new() };
+    /// Stores the snapshots that other sessions have left unsaved, and closes those that are over.
+    pub fn caught_up(env: &'a Environment, project: &'a Project, own: Option<&Session>) -> Self {
+        let mut survey = Self::as_stored(env, project);
         survey.open = recovery::catch_up(env, &Vec::from_iter(survey.projects()), own);
+        survey.own = own.map(|own| own.thread());
         survey
     }
 
-    /// One project as it is stored.
-    pub fn of_one(env: &'a Environment, project: &'a Project) -> Self {
-        Self { env, project, siblings: Vec::new(), open: Vec::new() }
+    /// The repository as it is stored. This writes nothing.
+    pub fn as_stored(env: &'a Environment, project: &'a Project) -> Self {
+        Self { env, project, siblings: project.siblings(env), open: Vec::new(), own: None }
     }
 
     /// The project in hand comes first.
@@ -91,7 +96,14 @@ impl<'a> Survey<'a> {
         let projects = stores.into_iter().map(|store| Project::of_store(self.env, store));
         projects
             .flat_map(|project| {
-                Survey::of_one(self.env, &project).stored_threads(Depth::All, Audience::Everyone)
+                Survey {
+                    env: self.env,
+                    project: &project,
+                    siblings: Vec::new(),
+                    open: Vec::new(),
+                    own: None,
+                }
+                .stored_threads(Depth::All, Audience::Everyone)
             })
             .collect()
     }
@@ -149,23 +161,29 @@ impl<'a> Survey<'a> {
     }
 
     /// The threads as their records have them.
-    fn stored_threads(&self, depth: Depth, audience: Audience) -> Vec<Thread> {
-        let list = if depth == Depth::Recent { records::recent } else { records::all };
-        let mut records = Vec::new();
-        let mut decisions = Vec::new();
-        for (index, project) in self.projects().enumerate() {
-            records.extend(
-                list(self.env, project, index == 0)
-                    .into_iter()
-                    .filter(|record| audience.may_see(record)),
-            );
-            let state = State::read(self.env, &project.store);
-            decisions.push(Decisions {
+    pub fn stored_threads(&self, depth: Depth, audience: Audience) -> Vec<Thread> {
+        let env = self.env;
+        let decisions =
+            Vec::from_iter(self.projects().enumerate().map(|(index, project)| Decisions {
                 root: project.root.clone(),
-                is_here: index == 0 || !project.root.exists(),
-                state,
+                is_here: index == 0 || project.is_gone,
+                state: State::read(env, &project.store),
+            }));
+        // However old their records are, these threads are being worked on.
+        let resumed = decisions.iter().flat_map(|decisions| &decisions.state.resumed);
+        let resumed = resumed
+            .filter(|(_, resumed)| env.now - resumed.at < NAMED_FOR.max(env.settings.max_age));
+        let mut wanted = Vec::from_iter(resumed.map(|(id, _)| id.clone()).chain(self.own.clone()));
+        wanted.extend(self.open.iter().map(|open| open.session.thread()));
+
+        let mut records = Vec::new();
+        for (index, project) in self.projects().enumerate() {
+            records.extend(match depth {
+                Depth::Recent => records::recent(env, project, index == 0, &wanted),
+                Depth::All => records::all(env, project, index == 0),
             });
         }
+        records.retain(|record| audience.may_see(record));
         thread::group(records, &decisions, self.env.now, self.env.settings.max_age)
     }
 
@@ -174,7 +192,7 @@ impl<'a> Survey<'a> {
     pub fn recheck_loose_ends(&self, thread: &mut Thread) {
         let project =
             self.projects().find(|project| project.root == thread.dir).unwrap_or(self.project);
-        let mut works = thread.records.iter().filter_map(|record| record.work.as_ref());
+        let mut works = thread.records.iter().filter_map(|record| record.activity());
         let ends = &mut thread.loose_ends;
         if ends.contains(&LooseEnd::Operation) {
             let is_under_way = project.repo().is_some_and(|repo| repo.operation().is_some());

@@ -4,8 +4,7 @@ use super::drift::Drift;
 use super::outline;
 use super::work::{self, Work};
 use crate::Time;
-use crate::project::Project;
-use crate::records::snapshot::{self, Earlier};
+use crate::project::{Project, Shelf};
 use crate::records::{Handoff, Kind, LooseEnd, Record, Snapshot};
 use crate::session::{Session, ThreadLink};
 use crate::sys::{Environment, Result, disk};
@@ -52,10 +51,10 @@ impl Contents {
         let checkpoint = thread
             .records
             .iter()
-            .find(|record| matches!(record.kind, Kind::Checkpoint | Kind::Summary));
+            .find(|record| matches!(record.kind(), Kind::Checkpoint | Kind::Summary));
         let later = [checkpoint, thread.newest(Kind::Notes)].into_iter().flatten().filter(is_later);
         let records = thread.records.iter().chain(beside.iter().flat_map(|thread| &thread.records));
-        let snapshots = records.filter(|record| record.kind == Kind::Snapshot);
+        let snapshots = records.filter(|record| record.kind() == Kind::Snapshot);
 
         let mut contents = Self {
             id: thread.id.to_string(),
@@ -65,14 +64,15 @@ impl Contents {
         for record in handoff.into_iter().chain(later).chain(snapshots) {
             env.or_report(contents.add(env, project, record));
         }
-        contents.snapshots.sort_by_key(|snapshot| snapshot.summary.active);
+        contents.snapshots.sort_by_key(|snapshot| snapshot.header.active);
         env.or_report(contents.settle_shared(env, project, thread));
         contents.drift = contents.measure_drift(project);
         contents
     }
 
     pub fn of_record(env: &Environment, project: &Project, record: &Record) -> Result<Self> {
-        let loose_ends = record.work.iter().flat_map(|work| work.loose_ends.clone()).collect();
+        let loose_ends =
+            record.activity().into_iter().flat_map(|work| work.loose_ends.clone()).collect();
         let mut contents = Self { id: record.id.to_string(), loose_ends, ..Self::default() };
         contents.add(env, project, record)?;
         Ok(contents)
@@ -84,7 +84,7 @@ impl Contents {
         project: &Project,
         record: &Record,
     ) -> Result<()> {
-        if record.kind == Kind::Snapshot {
+        if record.kind() == Kind::Snapshot {
             self.snapshots.push(Snapshot::read(&record.path)?);
         } else {
             let handoff = record.read()?;
@@ -98,13 +98,11 @@ impl Contents {
     /// What the user said in `session` before it turned to this work. Their rules still hold there.
     pub fn add_earlier_words(&mut self, env: &Environment, project: &Project, session: &Session) {
         let Some(first) = self.snapshots.first_mut() else { return };
-        for key in (0..session.part.number).map(|part| session.id.snapshot_key(part)) {
-            let read = disk::if_present(Snapshot::read(&snapshot::path(&project.store, &key)));
-            if let Some(Snapshot { summary, digest, .. }) = env.or_report(read).flatten() {
-                let mut words = digest.words;
-                // They all come before this work's own.
-                words.iter_mut().for_each(|words| words.order = 0);
-                first.earlier.push(Earlier { session: key, active: summary.active, words });
+        for key in (0..session.part.number).rev().map(|part| session.id.snapshot_key(part)) {
+            let path = project.store.shelf(Shelf::Sessions).join(format!("{key}.jsonl"));
+            if let Some(earlier) = env.or_report(disk::if_present(Snapshot::read(&path))).flatten()
+            {
+                first.digest.entries.splice(..0, earlier.digest.words().cloned());
             }
         }
     }
@@ -117,13 +115,14 @@ impl Contents {
     fn description(&self) -> Option<&Document> {
         self.documents
             .iter()
-            .rfind(|document| matches!(document.record.kind, Kind::Handoff | Kind::Checkpoint))
+            .rfind(|document| matches!(document.record.kind(), Kind::Handoff | Kind::Checkpoint))
     }
 
     /// Replies up to this time are left to the handoff.
     pub(super) fn described_until(&self) -> Option<Time> {
         // A checkpoint's author has not seen the last exchange, and is asked to be brief.
-        let handoff = self.documents.iter().find(|document| document.record.kind == Kind::Handoff);
+        let handoff =
+            self.documents.iter().find(|document| document.record.kind() == Kind::Handoff);
         handoff
             .filter(|document| document.record.session.is_some())
             .map(|document| document.record.written())
@@ -132,7 +131,7 @@ impl Contents {
     /// Whether work went on after the last handoff or checkpoint.
     pub(super) fn has_later_work(&self) -> bool {
         let written = self.description().map(|document| document.record.written());
-        self.snapshots.iter().any(|snapshot| snapshot.summary.worked > written)
+        self.snapshots.iter().any(|snapshot| snapshot.header.worked > written)
     }
 
     /// The session that wrote the handoff, and those after it.
@@ -142,10 +141,10 @@ impl Contents {
             .map(|document| &document.record)
             .filter(|record| record.session.is_some());
         let is_current = |snapshot: &Snapshot| {
-            let summary = &snapshot.summary;
+            let header = &snapshot.header;
             handoff.is_none_or(|handoff| {
-                summary.active >= handoff.written()
-                    || handoff.session.as_ref() == Some(&summary.session)
+                header.active >= handoff.written()
+                    || handoff.session.as_ref() == Some(&header.session)
             })
         };
         Work(
@@ -160,7 +159,7 @@ impl Contents {
             (Some(document), _) if !self.has_later_work() => {
                 Drift::of_handoff(project, &document.handoff.meta)
             }
-            (_, Some(snapshot)) => Drift::of_snapshot(project, &snapshot.summary),
+            (_, Some(snapshot)) => Drift::of_snapshot(project, &snapshot.header),
             _ => Drift::default(),
         }
     }

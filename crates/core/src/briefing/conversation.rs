@@ -2,12 +2,13 @@
 
 use std::collections::HashSet;
 
-use handoff_transcript::{Reply, Stage, Words};
+use handoff_transcript::{Entry, Stage};
 
 use super::pack::Page;
 use super::turn::{self, Message, Role};
 use super::{Contents, Detail};
 use crate::Time;
+use crate::records::handoff::STANDS_ALONE;
 use crate::text::wording;
 
 /// How many sessions have a heading of their own.
@@ -18,8 +19,8 @@ const MOST_REPLIES: usize = 60;
 const REAL_REPLY: usize = 60;
 
 enum Said<'s> {
-    User(&'s Words),
-    Model(&'s Reply),
+    User(&'s Entry),
+    Model(&'s Entry),
 }
 
 struct Turn<'s> {
@@ -91,24 +92,24 @@ fn turns(contents: &Contents, detail: Detail) -> Vec<Turn<'_>> {
     // A fork repeats its parent's conversation, and version 1 handed words down.
     let mut known = HashSet::new();
     for (session, snapshot) in contents.snapshots.iter().enumerate() {
-        let digest = &snapshot.digest;
-        let handed_down = snapshot.earlier.iter().flat_map(|earlier| &earlier.words);
-        let words = handed_down
-            .chain(&digest.words)
-            .map(|words| (words.order, words.at, &*words.text, Said::User(words)));
-        let replies = digest.replies.iter().filter(|reply| {
+        let handed_down = snapshot.digest.handed_down;
+        let mut own = Vec::new();
+        for (index, entry) in snapshot.digest.entries.iter().enumerate() {
             // A reply that repeats what `handoff share` printed says nothing new.
-            !is_covered(reply.at) && !reply.text.contains(crate::records::handoff::STANDS_ALONE)
-        });
-        let mut all: Vec<_> = words
-            .chain(replies.map(|reply| (reply.order, reply.at, &*reply.text, Said::Model(reply))))
-            .collect();
-        all.sort_by_key(|(order, ..)| *order);
-        all.retain(|&(_, at, text, _)| at.is_none() || !known.contains(&(at, text)));
-        for (_, at, text, said) in all {
-            known.insert((at, text));
-            turns.push(Turn { said, session, is_covered: is_covered(at) });
+            let said = match entry.stage() {
+                _ if entry.voice().is_some() => Said::User(entry),
+                Some(_) if !is_covered(entry.at) && !entry.text.contains(STANDS_ALONE) => {
+                    Said::Model(entry)
+                }
+                _ => continue,
+            };
+            let key = (entry.at, &*entry.text);
+            if !known.contains(&key) || (entry.at.is_none() && index >= handed_down) {
+                own.push(key);
+                turns.push(Turn { said, session, is_covered: is_covered(entry.at) });
+            }
         }
+        known.extend(own);
     }
     turns
 }
@@ -116,7 +117,7 @@ fn turns(contents: &Contents, detail: Detail) -> Vec<Turn<'_>> {
 /// The last final reply that is more than a bare "Done", if one of the last few is.
 fn last_reply(turns: &[Turn]) -> Option<usize> {
     let finals = turns.iter().enumerate().rev().filter_map(|(index, turn)| match turn.said {
-        Said::Model(reply) if reply.stage == Stage::Final => Some((index, reply)),
+        Said::Model(reply) if reply.stage() == Some(Stage::Final) => Some((index, reply)),
         _ => None,
     });
     let finals: Vec<_> = finals.take(3).collect();
@@ -128,13 +129,13 @@ fn last_reply(turns: &[Turn]) -> Option<usize> {
 }
 
 fn heading_of(contents: &Contents, session: usize) -> String {
-    let summary = &contents.snapshots[session].summary;
+    let header = &contents.snapshots[session].header;
     match contents.snapshots.len() - session {
         _ if contents.snapshots.len() == 1 => "\n## Conversation\n".to_owned(),
         ..=HEADED => format!(
             "\n## Conversation in {}, until {}\n",
-            summary.client.name,
-            wording::date(summary.active)
+            header.client.name,
+            wording::date(header.active)
         ),
         _ => "\n## Conversation in earlier sessions\n".to_owned(),
     }

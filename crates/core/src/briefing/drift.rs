@@ -2,7 +2,7 @@
 
 use crate::Time;
 use crate::project::Project;
-use crate::records::{Meta, Summary, handoff};
+use crate::records::{Header, Meta, handoff};
 use crate::sys::git::{Position, Progress};
 use crate::text::{self, wording};
 
@@ -28,8 +28,8 @@ impl Drift {
         drift
     }
 
-    pub fn of_snapshot(project: &Project, summary: &Summary) -> Self {
-        Self::in_git(project, &summary.position, summary.active)
+    pub fn of_snapshot(project: &Project, header: &Header) -> Self {
+        Self::in_git(project, &header.position, header.active)
     }
 
     fn in_git(project: &Project, then: &Position, time: Time) -> Self {

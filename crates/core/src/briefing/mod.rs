@@ -162,13 +162,13 @@ impl Contents {
                 .as_ref()
                 .map(|dir| format!(" in {dir}/, where its paths start"))
                 .unwrap_or_default();
-            page.section(match record.kind {
+            page.section(match record.kind() {
                 Kind::Summary => format!("\nFrom the client's summary at a compaction {when}:\n\n"),
                 Kind::Checkpoint => format!("\nCheckpoint, written {when}{dir}:\n\n"),
                 Kind::Notes => format!("\nNotes, last added to {when}:\n\n"),
                 _ => format!("\nHandoff {place}, written {when}{dir}:\n\n"),
             });
-            match record.kind {
+            match record.kind() {
                 // It gets only the room that is left over.
                 Kind::Summary => drop(document::add(page, text, cap, worth::NICE - 1000)),
                 _ => sections.extend(document::add(page, text, cap, usize::MAX)),
@@ -182,15 +182,15 @@ impl Contents {
         let Some(last) = self.snapshots.last() else { return };
         let whose = match self.snapshots.len() {
             1 if occasion.is_own => "this session".to_owned(),
-            1 => format!("a session in {}", last.summary.client.name),
+            1 => format!("a session in {}", last.header.client.name),
             many => format!("{many} sessions"),
         };
         let mut heading = format!(
             "\nSnapshot of {whose}, last active {}.",
-            now.map_or(wording::date(last.summary.active), |now| dated(last.summary.active, now))
+            now.map_or(wording::date(last.header.active), |now| dated(last.header.active, now))
         );
         if self.has_later_work()
-            && self.documents.iter().any(|document| document.record.kind == Kind::Handoff)
+            && self.documents.iter().any(|document| document.record.kind() == Kind::Handoff)
         {
             heading += " Work went on after the handoff, so some of its steps may be done.";
         }
@@ -225,6 +225,12 @@ fn defuse(text: &str) -> String {
                 .iter()
                 .any(|marker| letters().contains(marker));
         if is_marker { defused += &line.replace('=', "-") } else { defused += line }
+    }
+    // Claude Code gives the model a hook's text inside this element.
+    for (at, _) in defused.to_ascii_lowercase().match_indices("system-reminder") {
+        if defused[..at].trim_end_matches(['/', ' ']).ends_with('<') {
+            defused.replace_range(at + "system".len()..=at + "system".len(), "_");
+        }
     }
     defused
 }

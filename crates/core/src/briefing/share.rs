@@ -9,7 +9,7 @@ use super::pack::Page;
 use super::{Contents, Detail, Occasion};
 use crate::client::Client;
 use crate::project::Project;
-use crate::records::{Kind, handoff};
+use crate::records::{Kind, Record, handoff};
 use crate::sys::{Environment, Result};
 use crate::text::{self, markdown};
 use crate::thread::Thread;
@@ -39,13 +39,12 @@ impl Contents {
         thread: &Thread,
     ) -> Result<()> {
         let mut records = thread.records.iter();
-        let Some(shared) =
-            records.find(|own| own.document.as_ref().is_some_and(|own| own.stands_alone))
+        let Some(shared) = records.find(|own| own.document().is_some_and(|own| own.stands_alone))
         else {
             return Ok(());
         };
         let has_sources =
-            self.snapshots.first().is_some_and(|first| first.summary.active < shared.time);
+            self.snapshots.first().is_some_and(|first| first.header.active < shared.time);
         match self.documents.iter_mut().find(|own| own.record.id == shared.id) {
             Some(own) if has_sources && own.handoff.meta.thread.is_some() => {
                 own.text.truncate(own.text.rfind(STATE).unwrap_or(own.text.len()));
@@ -54,7 +53,9 @@ impl Contents {
                 self.add(env, project, shared)?;
                 self.documents.rotate_right(1);
                 self.documents[0].text = users_words(&self.documents[0].text);
-                self.documents[0].record.kind = Kind::Notes;
+                if let Record::Document(_, document) = &mut self.documents[0].record {
+                    document.kind = Kind::Notes;
+                }
             }
             _ => {}
         }
@@ -63,7 +64,7 @@ impl Contents {
 
     pub fn standing_alone(&self, env: &Environment, project: &Project, thread: &Thread) -> String {
         let mut text = format!("# Handoff: {}\n\n{}\n", thread.title, dateline(thread));
-        for document in self.documents.iter().filter(|own| own.record.kind != Kind::Summary) {
+        for document in self.documents.iter().filter(|own| own.record.kind() != Kind::Summary) {
             let body = markdown::without_title(&document.text).trim();
             let body = if body.starts_with(DATELINE) {
                 body.split_once('\n').unwrap_or_default().1
@@ -82,7 +83,7 @@ impl Contents {
             text += &format!("{STATE}{}", page.render(&page.pack(cap, 0)));
         }
 
-        let roots = thread.records.iter().map(|record| &*record.place.root);
+        let roots = thread.records.iter().map(|record| &*record.origin.root);
         let mut roots = Vec::from_iter(roots.chain([&*project.root, project.top()]));
         // A worktree may lie within the main one.
         roots.sort_by_key(|root| std::cmp::Reverse(root.as_os_str().len()));

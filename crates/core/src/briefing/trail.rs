@@ -75,7 +75,7 @@ impl Work<'_> {
             page.add(Part::new(worth::WORDS, state));
         }
         let branches = self.latest(|snapshot| &snapshot.digest.branches);
-        let current = self.0.last().and_then(|last| last.summary.position.branch.as_deref());
+        let current = self.0.last().and_then(|last| last.header.position.branch.as_deref());
         if branches.iter().any(|&branch| Some(branch) != current) {
             page.add(Part::new(
                 worth::USEFUL,
@@ -197,8 +197,8 @@ fn the_rest(files: &[&str], shown: usize) -> String {
 }
 
 fn git_state(snapshot: &Snapshot) -> Option<String> {
-    let summary = &snapshot.summary;
-    let place = match (&summary.position.branch, &summary.position.head) {
+    let header = &snapshot.header;
+    let place = match (&header.position.branch, &header.position.head) {
         (None, None) => return None,
         (Some(branch), Some(head)) => format!("Branch {} at {head:.7}", text::clip(branch, 80)),
         (Some(branch), None) => format!("Branch {}", text::clip(branch, 80)),
@@ -215,7 +215,7 @@ fn git_state(snapshot: &Snapshot) -> Option<String> {
         }
     };
     let operation = match &snapshot.operation {
-        Some(operation) if summary.work.loose_ends.contains(&LooseEnd::Operation) => {
+        Some(operation) if header.activity.loose_ends.contains(&LooseEnd::Operation) => {
             format!("; a {operation} under way")
         }
         _ => String::new(),

@@ -1,6 +1,6 @@
 //! One message or reply, in each of the lengths at which a briefing may have it.
 
-use handoff_transcript::{Reply, Stage, Voice, Words};
+use handoff_transcript::{Entry, Stage, Voice};
 
 use super::gist::Gist;
 use super::pack::{Part, Worth};
@@ -21,7 +21,7 @@ pub enum Role {
 
 /// Something that the user said, and where it stands in the conversation.
 pub struct Message<'w> {
-    pub words: &'w Words,
+    pub words: &'w Entry,
     pub role: Role,
     pub is_repeat: bool,
     /// How many messages came after it.
@@ -76,7 +76,7 @@ impl Message<'_> {
             _ if self.words.is_rule() => {
                 vec![(worth::RULE - (size / 8).min(900), 2 * SENTENCE), (worth::NEEDED, 400)]
             }
-            _ if self.words.voice == Voice::Command => {
+            _ if self.words.voice() == Some(Voice::Command) => {
                 vec![(self.aged(worth::USEFUL, 20), SENTENCE)]
             }
             _ if self.is_covered => vec![(self.aged(worth::WORDS_BEFORE_HANDOFF, 1), SENTENCE)],
@@ -95,7 +95,10 @@ impl Message<'_> {
 
     fn label(&self, limit: usize) -> String {
         let about = self.words.about.as_deref();
-        match (self.words.voice, about.map(|about| text::clip(about, limit.max(120) * 2 / 3))) {
+        match (
+            self.words.voice().unwrap_or(Voice::Prompt),
+            about.map(|about| text::clip(about, limit.max(120) * 2 / 3)),
+        ) {
             (Voice::Refusal, Some(about)) => format!("User (refusing {about})"),
             (_, Some(about)) => format!("User (to \"{about}\")"),
             _ if self.role == Role::Latest => "User (latest request)".to_owned(),
@@ -106,7 +109,7 @@ impl Message<'_> {
 }
 
 /// Both ends of a message, and the rules from between them.
-fn abridged(words: &Words, text: &str, limit: usize) -> String {
+fn abridged(words: &Entry, text: &str, limit: usize) -> String {
     let mut short = text::shorten(text, limit).into_owned();
     if short.len() < text.len() && limit > SENTENCE {
         for rule in words.rules().map(text::one_line).take(3) {
@@ -118,12 +121,12 @@ fn abridged(words: &Words, text: &str, limit: usize) -> String {
     short
 }
 
-pub fn whole_reply(reply: &Reply, is_last: bool) -> Part<'static> {
+pub fn whole_reply(reply: &Entry, is_last: bool) -> Part<'static> {
     Part::new(0, item(label(reply, is_last), &reply.text))
 }
 
-fn label(reply: &Reply, is_last: bool) -> &'static str {
-    match reply.stage {
+fn label(reply: &Entry, is_last: bool) -> &'static str {
+    match reply.stage().unwrap_or(Stage::Final) {
         _ if is_last => "Agent (last reply)",
         Stage::Final => "Agent",
         Stage::MidTurn => "Agent (mid-turn)",
@@ -131,7 +134,7 @@ fn label(reply: &Reply, is_last: bool) -> &'static str {
     }
 }
 
-pub fn last_reply(reply: &Reply, detail: Detail) -> Part<'static> {
+pub fn last_reply(reply: &Entry, detail: Detail) -> Part<'static> {
     let gist = Gist::of(&reply.text, false);
     let at = |limit: usize| item(label(reply, true), &gist.within(limit));
     match detail {
@@ -144,8 +147,8 @@ pub fn last_reply(reply: &Reply, detail: Detail) -> Part<'static> {
 }
 
 /// `age` is how many replies came after it, and `turns_ago` how many of the user's messages.
-pub fn earlier_reply(reply: &Reply, age: usize, turns_ago: usize, detail: Detail) -> Part<'static> {
-    let is_mid_turn = reply.stage == Stage::MidTurn;
+pub fn earlier_reply(reply: &Entry, age: usize, turns_ago: usize, detail: Detail) -> Part<'static> {
+    let is_mid_turn = reply.stage() == Some(Stage::MidTurn);
     // The last words of a turn that was cut off say how far it had come, even as narration.
     let gist = Gist::of(&reply.text, is_mid_turn && age > 0);
     let at = |limit: usize| item(label(reply, false), &gist.within(limit));

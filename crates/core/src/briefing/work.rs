@@ -33,7 +33,7 @@ impl<'s> Work<'s> {
 
     /// The last session that changed anything knows best what is still open.
     fn last_to_change(self) -> Option<&'s Snapshot> {
-        self.0.iter().rfind(|snapshot| !snapshot.summary.work.changed_nothing)
+        self.0.iter().rfind(|snapshot| !snapshot.header.activity.changed_nothing)
     }
 
     /// The last task list that was kept, and whether the work has gone on for long without it.

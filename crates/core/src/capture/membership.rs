@@ -1,10 +1,10 @@
 //! Which thread a session's transcript shows it to be on.
 
-use handoff_transcript::{Digest, Voice};
+use handoff_transcript::Digest;
 
 use crate::id::{SessionId, ThreadId};
 use crate::project::Project;
-use crate::records::{self, Record};
+use crate::records::{self, Record, Snapshot};
 use crate::session::{Membership, Session, SharedFiles, ThreadLink};
 use crate::sys::Environment;
 
@@ -18,8 +18,7 @@ pub fn tie(
     if session.joined().is_some() {
         return None;
     }
-    let first = digest.words.iter().find(|words| words.voice != Voice::Command);
-    let says_continue = first.is_some_and(|words| words.says_continue());
+    let says_continue = digest.opens_with_continue;
     // Accepting a plan with "clear context" starts a session whose purpose is the last one's plan.
     let follows_plan = digest.plan.as_ref().is_some_and(|plan| plan.is_goal);
 
@@ -42,6 +41,24 @@ pub fn tie(
     Some(Membership::Joined(ThreadLink::new(thread, project.position().branch)))
 }
 
+/// Puts `snapshot` on its thread. Returns the session's standing, or `None` if it has done nothing
+/// that is worth storing.
+pub fn settle(
+    session: &mut Session,
+    snapshot: &mut Snapshot,
+    tie: Option<Membership>,
+) -> Option<Membership> {
+    let is_tied = tie.is_some() || session.joined().is_some();
+    let activity = &mut snapshot.header.activity;
+    activity.is_quick_question &= !is_tied;
+    let is_work = snapshot.digest.has_words() || (is_tied && !activity.changed_nothing);
+    let untied = if activity.is_quick_question { Membership::Idle } else { Membership::Own };
+    let membership = is_work.then(|| tie.unwrap_or(untied))?;
+    session.weigh(membership.clone());
+    snapshot.header.thread = Some(session.thread());
+    Some(membership)
+}
+
 /// A fork, such as a session sent to the background, is on the thread that it was forked from.
 fn parents_thread(
     env: &Environment,
@@ -49,22 +66,26 @@ fn parents_thread(
     session: &Session,
     digest: &Digest,
 ) -> Option<ThreadId> {
-    if session.part.number > 0 || (!session.part.is_fork && digest.forked_from.is_none()) {
+    if session.part.number > 0 || (session.part.forked_at.is_none() && digest.forked_from.is_none())
+    {
         return None;
     }
     // Only `/branch` names the parent in the transcript, but every fork repeats its prompts.
     let siblings = project.siblings(env);
     let projects = [project].into_iter().chain(&siblings);
-    let records = projects.flat_map(|project| records::recent(env, project, false));
+    let records = projects.flat_map(|project| records::recent(env, project, false, &[]));
     let parents = records.filter(|record| {
         record.session.as_ref() != Some(&session.id) && repeats_a_prompt(digest, record)
     });
-    parents.max_by_key(|record| record.time).and_then(|record| record.thread).or_else(|| {
-        Some(Session::read(env, &SessionId::new(digest.forked_from.as_ref()?))?.thread())
-    })
+    parents.max_by_key(|record| record.time).and_then(|record| record.thread.clone()).or_else(
+        || Some(Session::read(env, &SessionId::new(digest.forked_from.as_ref()?))?.thread()),
+    )
 }
 
 fn repeats_a_prompt(digest: &Digest, other: &Record) -> bool {
-    let times = other.work.iter().flat_map(|work| [work.opened, work.prompted]).flatten();
-    times.into_iter().any(|time| digest.words.iter().any(|words| words.at == Some(time)))
+    let times =
+        other.activity().into_iter().flat_map(|work| [work.opened, work.prompted]).flatten();
+    times.into_iter().any(|time| {
+        Some(time) == digest.opened || digest.words().any(|words| words.at == Some(time))
+    })
 }

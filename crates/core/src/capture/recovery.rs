@@ -4,7 +4,8 @@ use std::time::{Duration, Instant};
 
 use chrono::TimeDelta;
 
-use super::{Capturer, Moment};
+use super::capturer::Capturer;
+use super::snapshot::Moment;
 use crate::Time;
 use crate::client::Clearing;
 use crate::project::Project;
@@ -52,6 +53,8 @@ pub fn catch_up(env: &Environment, projects: &[&Project], own: Option<&Session>)
         let moment = if life == Life::Running { Moment::Glance } else { Moment::Later };
         let is_saved = !found.needs_capture(life)
             || (began.elapsed() < BUDGET
+                // This process may store nothing, but one with the session's own settings will.
+                && (env.settings.snapshots || found.session.declines_snapshots)
                 && env.or_report(capturer.save(&mut found.session, moment)).is_some());
         let is_blank = found.size.is_none() && life == Life::Unknown;
         blanks += usize::from(is_blank);

@@ -4,13 +4,12 @@ use std::collections::BTreeSet;
 use std::fs::Metadata;
 use std::path::PathBuf;
 
-use handoff_transcript::{Check, Digest, Masked, Voice};
+use handoff_transcript::{Check, Digest, Masked};
 
-use super::{Moment, files};
+use super::files;
 use crate::Time;
 use crate::project::Project;
-use crate::records::snapshot::Work;
-use crate::records::{LooseEnd, Snapshot, Summary};
+use crate::records::{Activity, Header, LooseEnd, Snapshot};
 use crate::session::Session;
 use crate::sys::git::{Branches, Fate, Position, Repo};
 use crate::sys::{Environment, disk};
@@ -21,6 +20,17 @@ const MAX_RECHECKED: usize = 12;
 /// A session that changes nothing is a passing question below both of these.
 const WORK_PROMPTS: usize = 3;
 const WORK_CALLS: usize = 10;
+
+/// When a capture happens, which decides how far the repository now speaks for the session.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Moment {
+    Live,
+    Later,
+    /// The session is still running, and is not worth waiting for `git status`.
+    Glance,
+    /// The transcript may have nothing to do with this project.
+    Elsewhere,
+}
 
 pub struct Scene<'a> {
     pub env: &'a Environment,
@@ -68,10 +78,12 @@ impl Scene<'_> {
         }
         let open_failures = digest.checks.iter().filter(|check| check.is_open_failure());
         let last_work = digest.last_work.clone().map(|(branch, at)| (branch.to_string(), at));
-        let work = Work {
-            is_passing: is_passing(&digest) && !loose_ends.contains(&LooseEnd::Operation),
+        let activity = Activity {
+            is_quick_question: is_quick_question(&digest)
+                && !loose_ends.contains(&LooseEnd::Operation),
             unattended: session.attended.map_or(digest.unattended, |attended| !attended),
-            opened: digest.words.first().and_then(|words| words.at),
+            opened: digest.opened,
+            forked_at: session.part.forked_at,
             prompted: digest.prompted,
             loose_ends,
             uncommitted: uncommitted.iter().take(MAX_RECHECKED).map(with_blob).collect(),
@@ -90,7 +102,7 @@ impl Scene<'_> {
             name: digest.name.clone(),
             continues: None,
         };
-        let summary = Summary {
+        let header = Header {
             session: session.id.clone(),
             part: session.part.number,
             client: session.client,
@@ -99,15 +111,14 @@ impl Scene<'_> {
             active: digest.active.unwrap_or(disk::modified(transcript)).min(self.env.now),
             worked: digest.worked,
             length: transcript.len(),
-            work,
-            ..Summary::default()
+            activity,
+            ..Header::default()
         };
         digest.shell_spans.clear();
         digest.commit_spans.clear();
         Snapshot {
-            summary,
+            header,
             digest,
-            earlier: Vec::new(),
             changed: self.dirty.map(BTreeSet::len),
             own_changed: uncommitted.len(),
             operation: operation.map(str::to_owned),
@@ -181,10 +192,9 @@ fn changed_nothing(digest: &Digest) -> bool {
         && digest.plan.is_none()
 }
 
-fn is_passing(digest: &Digest) -> bool {
-    let prompts = digest.words.iter().filter(|words| words.voice != Voice::Command).count();
+fn is_quick_question(digest: &Digest) -> bool {
     changed_nothing(digest)
-        && prompts < WORK_PROMPTS
+        && digest.prompts < WORK_PROMPTS
         && digest.calls < WORK_CALLS
         && !digest.hit_usage_limit
         && !digest.checks.iter().any(Check::is_failure)

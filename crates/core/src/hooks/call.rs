@@ -6,6 +6,7 @@ use super::Payload;
 use crate::client::{Client, Presence};
 use crate::id::SessionId;
 use crate::project::{Project, Store};
+use crate::records::permit;
 use crate::session::{self, Session};
 use crate::sys::{Environment, Result};
 
@@ -56,7 +57,9 @@ impl Call<'_> {
         let attended = self.presence().map(|presence| presence == Presence::Person);
         session.identify(self.client, self.transcript(), attended);
         session.settle_in(project);
-        session.decline_snapshots(!self.env.settings.snapshots);
+        if !self.env.settings.snapshots {
+            session.decline_snapshots();
+        }
     }
 
     /// Stores what this call says of the session, with `change`, and marks the session open.
@@ -74,6 +77,9 @@ impl Call<'_> {
         })?;
         if let Some(before) = before.filter(|before| *before != project.root) {
             session.mark_closed(&Store::of(self.env, &before))?;
+        }
+        if session.declines_snapshots {
+            permit::decline(self.env, &session.id)?;
         }
         session.mark_open(self.env, project)
     }

@@ -41,7 +41,7 @@ pub fn brief(call: &Call, survey: &Survey, session: Option<&Session>, start: Sta
         let to_user = namer.line(None, &choice.card, call.client);
         return Given { answer: Answer { to_model: card, to_user, plain: None }, offered: None };
     };
-    let own_handoff = thread.handoff().filter(|handoff| handoff.place.store == project.store);
+    let own_handoff = thread.handoff().filter(|handoff| handoff.origin.store == project.store);
     env.or_report(archive::refresh(env, project, own_handoff.into_iter()));
 
     let has_clients_summary = compacted.is_some_and(|session| !session.cycle.is_reset());
@@ -92,7 +92,7 @@ fn whole(
 
 /// The client has just given its own summary, which makes any older checkpoint out of date.
 fn drop_outdated(thread: &mut Thread, cycle: &Cycle) {
-    thread.records.retain(|record| match record.kind {
+    thread.records.retain(|record| match record.kind() {
         Kind::Snapshot => true,
         Kind::Checkpoint | Kind::Summary => cycle.checkpoint() == Some(&record.id),
         Kind::Handoff | Kind::Notes => !thread.is_done,

@@ -43,8 +43,7 @@ fn before_compaction(call: &Call, id: &SessionId) -> Result<Answer> {
     call.note(&mut session, &project, |session| {
         session.defer(is_last_word.then_some(DeferredBriefing::AfterCompaction));
     })?;
-    if env.settings.reset_at.is_some() && call.client.can_reset && !session.cycle.has_begun_reset()
-    {
+    if reset::window(env).is_some() && call.client.can_reset && !session.cycle.has_begun_reset() {
         env.report(reset::failure(
             "the mod did not run: mods are off, or it could not start `handoff`",
         ));
@@ -76,7 +75,8 @@ fn at_end(call: &Call, id: &SessionId) -> Result<Answer> {
     if !recovery::awaits_successor(&session, env.now) {
         session.mark_closed(&project.store)?;
     }
-    let was_unattended = snapshot.as_ref().is_some_and(|snapshot| snapshot.summary.work.unattended);
+    let was_unattended =
+        snapshot.as_ref().is_some_and(|snapshot| snapshot.header.activity.unattended);
     env.or_report(expiry::tidy(env, &project, was_unattended));
     Ok(receipt(call, Some(&session), snapshot.as_ref()))
 }
@@ -96,10 +96,10 @@ fn receipt(call: &Call, session: Option<&Session>, snapshot: Option<&Snapshot>) 
         _ if !call.env.settings.snapshots => {
             "No snapshot saved: HANDOFF_SNAPSHOTS is off.".to_owned()
         }
-        Some(Snapshot { digest, summary, .. }) => format!(
+        Some(Snapshot { digest, header, .. }) => format!(
             "Saved snapshot {}: {} from the user, {} edited.",
-            summary.id(),
-            count(digest.words.len(), "message"),
+            header.id(),
+            count(digest.prompts, "message"),
             count(digest.files.len(), "file")
         ),
         None => "No snapshot saved: there is no conversation to keep.".to_owned(),

@@ -41,7 +41,7 @@ pub fn start(call: &Call) -> Result<Answer> {
             after_compaction(call, &project, &mut session)
         }
         Some(session) => begin(call, &project, session, has_context),
-        None => brief(call, &Survey::new(env, &project, None), None, Start::New).answer,
+        None => brief(call, &Survey::caught_up(env, &project, None), None, Start::New).answer,
     };
     env.or_report(put_on_path(call));
     if let Some(trouble) = trouble(env, &project) {
@@ -68,7 +68,7 @@ fn begin(call: &Call, project: &Project, mut session: Session, has_context: bool
     call.describe(&mut session, project);
     session.begin(began, process.clone(), env.now);
 
-    let survey = Survey::new(env, project, Some(&session));
+    let survey = Survey::caught_up(env, project, Some(&session));
     let start = match source {
         _ if presence == Some(Presence::Helper) => Start::Nothing,
         Source::Resume | Source::Fork if has_context => Start::Nothing,
@@ -140,7 +140,7 @@ pub(super) fn after_compaction(call: &Call, project: &Project, session: &mut Ses
     if length.is_some_and(|length| !session.is_captured_at(length)) {
         env.or_report(Capturer::new(env, project).save(session, Moment::Live));
     }
-    let survey = Survey::new(env, project, Some(session));
+    let survey = Survey::caught_up(env, project, Some(session));
     let answer =
         brief(call, &survey, Some(session), Start::Compaction { thread: session.thread() }).answer;
     env.or_report(session.update(env, |session| session.begin_cycle(length.unwrap_or(0))));

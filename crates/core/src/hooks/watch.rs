@@ -4,7 +4,7 @@
 use std::path::Path;
 
 use super::{Answer, Call, Event, giving, start};
-use crate::actions::{Survey, cycle};
+use crate::actions::{Survey, cycle, reset};
 use crate::client::{Compaction, Presence};
 use crate::id::SessionId;
 use crate::session::{Cycle, DeferredBriefing, Session};
@@ -52,7 +52,7 @@ fn remind(call: &Call, id: &SessionId) -> Result<Answer> {
         // Whatever is filed after this turn was asked for by the user.
         session.update(env, |session| session.cycle_mut().stop_waiting())?;
     }
-    let resets_itself = settings.reset_at.is_some() && call.client.can_reset;
+    let resets_itself = reset::window(env).is_some() && call.client.can_reset;
     let threshold = if resets_itself { Threshold::Off } else { settings.remind_at };
     let tokens = once_past(call, id, threshold, |cycle, _| cycle.remind())?;
     let reminder = |tokens: u64| {
@@ -73,7 +73,9 @@ fn ask_for_checkpoint(call: &Call, id: &SessionId) -> Result<Answer> {
             .and_then(|how| call.env.or_report((how.can_file)(call.env)))
     };
     let asked = once_past(call, id, call.env.settings.write_at, |cycle, transcript| {
-        can_file() == Some(true) && cycle.ask(transcript.metadata().map_or(0, |file| file.len()))
+        call.env.settings.snapshots
+            && can_file() == Some(true)
+            && cycle.ask(transcript.metadata().map_or(0, |file| file.len()))
     })?;
     Ok(Answer { to_model: asked.map(|_| REQUEST.to_owned()), ..Answer::default() })
 }
@@ -139,9 +141,13 @@ fn give_what_is_owed(call: &Call, id: &SessionId) -> Result<Answer> {
     } else {
         Start::ClearOfUnknownTerminal
     };
-    let answer =
-        giving::brief(call, &Survey::new(env, &project, Some(&session)), Some(&session), start)
-            .answer;
+    let answer = giving::brief(
+        call,
+        &Survey::caught_up(env, &project, Some(&session)),
+        Some(&session),
+        start,
+    )
+    .answer;
     // The user was told at the start.
     Ok(Answer { to_user: None, ..answer })
 }

@@ -4,10 +4,13 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::{Project, follow_links};
+use super::model::Project;
+use super::reach::follow_links;
+use super::shelf::Shelf;
 use crate::sys::disk::{self, Writing};
 use crate::sys::git::{Exclude, command};
 use crate::sys::{Environment, Error, IoContext, Result, paths};
+use crate::text;
 
 #[derive(Debug, PartialEq)]
 pub enum Status {
@@ -26,12 +29,12 @@ pub fn path(project: &Project) -> PathBuf {
 }
 
 fn marker(project: &Project) -> PathBuf {
-    project.store.dir.join(".link")
+    project.store.shelf(Shelf::Top).join(".link")
 }
 
 fn is_in_place(project: &Project) -> bool {
     path(project).is_symlink()
-        && paths::canonical(&path(project)) == paths::canonical(&project.store.dir)
+        && paths::canonical(&path(project)) == paths::canonical(&project.store.shelf(Shelf::Top))
 }
 
 fn is_blocked(project: &Project) -> bool {
@@ -64,7 +67,7 @@ pub fn make(env: &Environment, project: &Project) -> Result<()> {
     }
     let store = project.make_store(env)?;
     fs::create_dir_all(&dir).context("create", &dir)?;
-    disk::symlink(&store.dir, &link)?;
+    disk::symlink(&store.shelf(Shelf::Top), &link)?;
     Writing::private().write(&marker(project), "")
 }
 
@@ -86,8 +89,17 @@ pub(crate) fn repair(env: &Environment, project: &Project) -> Result<()> {
 
 /// `file` as seen through the link, if the project is linked and the file is in its store.
 pub fn in_tree(project: &Project, file: &Path) -> PathBuf {
-    match file.strip_prefix(&project.store.dir) {
+    match file.strip_prefix(project.store.shelf(Shelf::Top)) {
         Ok(rest) if is_in_place(project) => path(project).join(rest),
         _ => file.to_owned(),
+    }
+}
+
+impl Project {
+    /// `path` as a person in the project would write it.
+    pub fn spell(&self, env: &Environment, path: &Path) -> String {
+        let path = in_tree(self, path);
+        let spelled = paths::relative(&path, &self.root).unwrap_or_else(|| env.abbreviate(&path));
+        text::safe_line(&spelled, 300)
     }
 }

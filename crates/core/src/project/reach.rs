@@ -4,7 +4,7 @@
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
-use super::Project;
+use super::model::Project;
 use crate::sys::git::command;
 use crate::sys::{Error, Result};
 

@@ -3,9 +3,13 @@
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
-use super::{Project, Store, Thoughts};
+use super::model::Project;
+use super::owner::Ownership;
+use super::shelf::Shelf;
+use super::store::Store;
+use super::thoughts::Thoughts;
 use crate::sys::git::Checkout;
-use crate::sys::{Environment, paths};
+use crate::sys::{Environment, disk, paths};
 
 impl Project {
     /// The project of a client that was started in `launch` and is now in `cwd`. `known` is the
@@ -23,39 +27,59 @@ impl Project {
                 && before.top != now.top
                 && before.common_dir == now.common_dir
             {
-                return Self::new(env, root_of(env, &cwd, Some(&now)), &cwd, Some(now));
+                return Self::open(env, root_of(env, &cwd, Some(&now)), &cwd, Some(now));
             }
         }
         let root = if known.is_some() { start } else { root_of(env, &start, checkout.as_ref()) };
-        Self::new(env, root, launch, checkout)
+        Self::open(env, root, launch, checkout)
     }
 
     /// The project in exactly this directory.
     pub fn at(env: &Environment, dir: &Path) -> Self {
         let root = paths::canonical(dir);
         let checkout = checkout_around(env, &root);
-        Self::new(env, root, dir, checkout)
+        Self::open(env, root, dir, checkout)
     }
 
     /// The project whose store this is. Its folder may be gone.
     pub fn of_store(env: &Environment, store: Store) -> Self {
         let owner = env.or_report(store.owner()).flatten();
         // The shell skill's stores do not say whose they are.
-        let root = owner.as_ref().map_or(&store.dir, |owner| &owner.project).clone();
-        let checkout =
-            if owner.is_some() && root.exists() { checkout_around(env, &root) } else { None };
-        Self { launch: root.clone(), root, store, checkout, owner: owner.into() }
+        let root = owner.as_ref().map_or(store.shelf(Shelf::Top), |owner| owner.project.clone());
+        let is_there = owner.is_some() && root.exists();
+        let checkout = if is_there { checkout_around(env, &root) } else { None };
+        let folder = owner.as_ref().and_then(|owner| owner.folder.clone());
+        let is_gone = !is_there
+            || store != Store::of(env, &root)
+            || (folder != disk::identity(&root)
+                && store.ownership(&root, checkout.as_ref()) != Ownership::Own);
+        let checkout = checkout.filter(|_| !is_gone);
+        Self { launch: root.clone(), root, store, checkout, is_gone, owner: owner.into() }
     }
 
-    fn new(env: &Environment, root: PathBuf, launch: &Path, checkout: Option<Checkout>) -> Self {
-        let project = Self {
+    /// The project whose folder has this identity, wherever that has gone.
+    pub fn of_folder(env: &Environment, folder: &str) -> Option<Self> {
+        let mut stores = env.or_report(Store::all(env))?.into_iter();
+        let store = stores.find(|store| {
+            store
+                .owner()
+                .is_ok_and(|owner| owner.is_some_and(|own| own.folder.as_deref() == Some(folder)))
+        });
+        Some(Self::of_store(env, store?))
+    }
+
+    /// This may rename stores, so that the one at the project's name is the project's own.
+    fn open(env: &Environment, root: PathBuf, launch: &Path, checkout: Option<Checkout>) -> Self {
+        let is_gone = !root.exists();
+        let mut project = Self {
             store: Store::of(env, &root),
-            checkout: if root.exists() { checkout } else { None },
+            checkout: checkout.filter(|_| !is_gone),
             root,
             launch: launch.components().collect(),
+            is_gone,
             owner: OnceCell::new(),
         };
-        env.or_report(project.follow_move(env));
+        project.claim_store(env);
         project
     }
 }

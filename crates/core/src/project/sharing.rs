@@ -6,8 +6,7 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use super::Thoughts;
-use super::thoughts::{CURRENT, Tree, create_if_missing};
+use super::thoughts::{CURRENT, Thoughts, Tree, create_if_missing};
 use crate::Time;
 use crate::sys::disk::{self, Writing};
 use crate::sys::git::Exclude;

@@ -1,11 +1,12 @@
 //! `state.json`: what the user has decided about threads and records.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::Store;
+use super::shelf::Shelf;
+use super::store::{PREFIX, Store, minute};
 use crate::id::{RecordId, ThreadId};
 use crate::sys::disk::{self, Writing};
 use crate::sys::git::Position;
@@ -56,7 +57,7 @@ struct AllDone {
 }
 
 fn path(store: &Store) -> PathBuf {
-    store.dir.join("state.json")
+    store.shelf(Shelf::Top).join("state.json")
 }
 
 impl State {
@@ -97,5 +98,26 @@ impl State {
 
     pub fn has_forgotten(&self, key: &str) -> bool {
         !self.forgotten.is_empty() && self.forgotten.contains(&text::fingerprint(key, 16))
+    }
+}
+
+impl Store {
+    /// A path in `dir` under a name that no handoff of this project has ever had.
+    pub fn unused_path(&self, env: &Environment, dir: &Path, stem: &str) -> PathBuf {
+        let state = State::read(env, self);
+        let dirs = [dir, &self.shelf(Shelf::Archive), &self.shelf(Shelf::Top)];
+        let mut name = format!("{stem}.md");
+        for number in 2.. {
+            let is_taken = dirs.iter().any(|dir| dir.join(&name).symlink_metadata().is_ok());
+            if !is_taken && !state.has_forgotten(&name) {
+                break;
+            }
+            name = format!("{stem}-{number}.md");
+        }
+        dir.join(name)
+    }
+
+    pub fn new_handoff_path(&self, env: &Environment, now: Time) -> PathBuf {
+        self.unused_path(env, &self.shelf(Shelf::Top), &format!("{PREFIX}{}", minute(now)))
     }
 }

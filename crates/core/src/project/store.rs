@@ -1,13 +1,13 @@
-//! One project's private store.
+//! A private store is the folder under `~/.claude/handoff` that holds one project's records.
 
+use std::collections::HashSet;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use chrono::Local;
-use serde::{Deserialize, Serialize};
 
-use super::State;
+use super::shelf::{Holding, Shelf, snapshot_key_of};
 use crate::sys::disk::{self, Listed};
 use crate::sys::{Environment, Result, paths};
 use crate::{Time, text};
@@ -15,29 +15,17 @@ use crate::{Time, text};
 /// Starts the name of every private handoff.
 pub const PREFIX: &str = "claude-handoff-";
 
+/// Beside the stores: each session's state, and the ids of the sessions that are not to be stored.
+pub const SESSION_STATES: &str = ".sessions";
+pub const UNKEPT_SESSIONS: &str = ".unkept";
+const OWN_FOLDERS: [&str; 2] = [SESSION_STATES, UNKEPT_SESSIONS];
+
 /// Long enough for fifty writers in a queue on a slow disk.
 const LOCK_PATIENCE: Duration = Duration::from_secs(30);
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Store {
-    pub dir: PathBuf,
-}
-
-/// `project.json`: whose store it is. The store's name has only a hash of that.
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Owner {
-    #[serde(with = "paths")]
-    pub project: PathBuf,
-    /// The git directory that its worktrees share.
-    #[serde(with = "paths::optional")]
-    pub repository: Option<PathBuf>,
-    /// The identity of the project's folder, by which it is known after a move.
-    pub folder: Option<String>,
-    /// The store's name before its folder was first moved. Ids are made from it.
-    pub first_name: Option<String>,
-    /// In the store of a repository's main work tree: the names of the repository's other stores.
-    pub members: Option<Vec<String>>,
+    dir: PathBuf,
 }
 
 impl Store {
@@ -51,7 +39,7 @@ impl Store {
     pub fn all(env: &Environment) -> Result<Vec<Self>> {
         let mut dirs: Vec<PathBuf> =
             disk::entries(&env.root)?.iter().map(|entry| entry.path()).collect();
-        dirs.retain(|dir| !dir.ends_with(".sessions") && dir.is_dir());
+        dirs.retain(|dir| !OWN_FOLDERS.iter().any(|name| dir.ends_with(name)) && dir.is_dir());
         dirs.sort();
         Ok(dirs.into_iter().map(|dir| Self { dir }).collect())
     }
@@ -60,35 +48,47 @@ impl Store {
         paths::file_name(&self.dir)
     }
 
-    pub fn archive(&self) -> PathBuf {
-        self.dir.join("archive")
+    pub fn named(env: &Environment, name: &str) -> Self {
+        Self { dir: env.root.join(name) }
     }
 
-    pub fn snapshots(&self) -> PathBuf {
-        self.dir.join("sessions")
+    pub fn shelf(&self, shelf: Shelf) -> PathBuf {
+        if shelf == Shelf::Top { self.dir.clone() } else { self.dir.join(shelf.folder()) }
     }
 
-    /// Holds an empty file for each session that may have more to capture.
-    pub fn open_sessions(&self) -> PathBuf {
-        self.dir.join("open")
+    pub fn exists(&self) -> bool {
+        self.dir.is_dir()
     }
 
-    /// Holds what only saves time: indexes, and how far each transcript has been read.
-    pub fn cache(&self) -> PathBuf {
-        self.dir.join("cache")
+    pub fn holds(&self, path: &Path) -> bool {
+        path.starts_with(&self.dir)
     }
 
-    pub(super) fn owner_file(&self) -> PathBuf {
-        self.dir.join("project.json")
-    }
-
-    pub fn owner(&self) -> Result<Option<Owner>> {
-        disk::read_json(&self.owner_file())
+    /// Deletes the conversation of the snapshots with these keys, every cached copy of anything,
+    /// and whatever killed writers left behind. Returns the files of the conversation. For the
+    /// holder of the lock.
+    pub fn erase(&self, keys: &HashSet<&str>) -> Result<Vec<PathBuf>> {
+        let mut erased = Vec::new();
+        for shelf in Shelf::ALL {
+            for entry in disk::entries(&self.shelf(shelf))? {
+                let name = entry.file_name().to_string_lossy().into_owned();
+                let is_named = match shelf.holds() {
+                    Holding::Conversation => keys.contains(snapshot_key_of(&name)),
+                    Holding::Handoffs | Holding::Copies | Holding::NoWords => false,
+                };
+                if is_named || shelf.holds() == Holding::Copies || disk::is_temporary(&name) {
+                    disk::remove(&entry.path())?;
+                }
+                erased.extend(is_named.then(|| entry.path()));
+            }
+        }
+        erased.sort();
+        Ok(erased)
     }
 
     /// Its handoffs, the newest first.
     pub fn handoffs(&self) -> Result<Vec<Listed>> {
-        disk::files(&self.dir, |name| name.starts_with(PREFIX) && name.ends_with(".md"))
+        handoffs_in(&self.dir)
     }
 
     /// Keeps every other writer out until the file is dropped.
@@ -99,25 +99,11 @@ impl Store {
     pub fn lock_within(&self, patience: Duration) -> Result<File> {
         disk::lock(&self.dir.join(".lock"), patience)
     }
+}
 
-    /// A path in `dir` under a name that no handoff of this project has ever had.
-    pub fn unused_path(&self, env: &Environment, dir: &Path, stem: &str) -> PathBuf {
-        let state = State::read(env, self);
-        let dirs = [dir, &self.archive(), &self.dir];
-        let mut name = format!("{stem}.md");
-        for number in 2.. {
-            let is_taken = dirs.iter().any(|dir| dir.join(&name).symlink_metadata().is_ok());
-            if !is_taken && !state.has_forgotten(&name) {
-                break;
-            }
-            name = format!("{stem}-{number}.md");
-        }
-        dir.join(name)
-    }
-
-    pub fn new_path(&self, env: &Environment, now: Time) -> PathBuf {
-        self.unused_path(env, &self.dir, &format!("{PREFIX}{}", minute(now)))
-    }
+/// The private handoffs in `dir`, the newest first.
+pub fn handoffs_in(dir: &Path) -> Result<Vec<Listed>> {
+    disk::files(dir, |name| name.starts_with(PREFIX) && name.ends_with(".md"))
 }
 
 /// A time as part of a file name.

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use chrono::Local;
 
-use super::{Project, follow_links};
+use super::model::Project;
+use super::reach::follow_links;
 use crate::sys::disk::{self, Listed, Writing};
 use crate::sys::{Environment, IoContext, Result, paths};
 use crate::text::markdown;
@@ -29,11 +30,13 @@ pub struct Tree {
     pub dirs: Vec<PathBuf>,
 }
 
-impl<'p> Thoughts<'p> {
-    pub(super) fn of(project: &'p Project) -> Self {
-        Self { project, dir: project.root.join("thoughts") }
+impl Project {
+    pub fn thoughts(&self) -> Thoughts<'_> {
+        Thoughts { project: self, dir: self.root.join("thoughts") }
     }
+}
 
+impl Thoughts<'_> {
     pub(super) fn exist_in(dir: &Path) -> bool {
         let thoughts = dir.join("thoughts");
         // Git carries no empty folder, so a new clone of a project that shares has only the marker.

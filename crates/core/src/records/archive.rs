@@ -3,9 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use super::handoff::{self, Handoff};
+use super::key;
 use super::listing::CHECKPOINT_PREFIX;
-use super::{Handoff, Record, handoff, key};
-use crate::project::{Project, Store, minute};
+use super::record::Record;
+use crate::project::{Project, Shelf, Store, minute};
 use crate::sys::disk::{self, Writing};
 use crate::sys::{Environment, IoContext, Result, paths};
 use crate::{Time, text};
@@ -13,9 +15,10 @@ use crate::{Time, text};
 /// Copying a large collection for the first time is spread over several calls.
 const BUDGET: Duration = Duration::from_millis(150);
 
-/// A new name in `dir` for a checkpoint or a client's summary.
-pub fn checkpoint_path(env: &Environment, store: &Store, dir: &Path, now: Time) -> PathBuf {
-    store.unused_path(env, dir, &format!("{CHECKPOINT_PREFIX}{}", minute(now)))
+/// A new name for a checkpoint that was filed on purpose.
+pub fn checkpoint_path(env: &Environment, store: &Store, now: Time) -> PathBuf {
+    let stem = format!("{CHECKPOINT_PREFIX}{}", minute(now));
+    store.unused_path(env, &store.shelf(Shelf::Archive), &stem)
 }
 
 /// Copies a handoff that has just been filed. For the holder of the store's lock.
@@ -37,7 +40,7 @@ fn copy_with(
     key: &str,
     writing: Writing,
 ) -> Result<()> {
-    let target = store.archive().join(key);
+    let target = store.shelf(Shelf::Archive).join(key);
     if target == original {
         return Ok(());
     }
@@ -50,7 +53,12 @@ fn copy_with(
 }
 
 /// A `HANDOFF.md` is written anew for each job. The copy of the last one stays, under a dated name.
-fn set_aside_if_replaced(env: &Environment, store: &Store, copy: &Path, later: &str) -> Result<()> {
+pub fn set_aside_if_replaced(
+    env: &Environment,
+    store: &Store,
+    copy: &Path,
+    later: &str,
+) -> Result<()> {
     let Some(file) = disk::if_present(copy.metadata().context("read", copy))? else {
         return Ok(());
     };
@@ -60,17 +68,7 @@ fn set_aside_if_replaced(env: &Environment, store: &Store, copy: &Path, later: &
     }
     let name = copy.file_stem().unwrap_or_default().display();
     let stem = format!("{name}-{}", minute(disk::modified(&file)));
-    disk::rename(copy, &store.unused_path(env, &store.archive(), &stem))
-}
-
-/// Whether `key` is that of an earlier text of the handoff with the key `of`.
-pub fn is_earlier_text(key: &str, of: &str) -> bool {
-    let date =
-        key.strip_prefix(of.trim_end_matches(".md")).and_then(|rest| rest.strip_prefix("-20"));
-    let is_date = |date: &str| {
-        date.len() >= 13 && date.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-')
-    };
-    date.is_some_and(|date| is_date(date.trim_end_matches(".md")))
+    disk::rename(copy, &store.unused_path(env, &store.shelf(Shelf::Archive), &stem))
 }
 
 /// Brings the copies of a project's `records` up to date, unless another writer is busy.
@@ -80,7 +78,7 @@ pub fn refresh<'r>(
     records: impl Iterator<Item = &'r Record>,
 ) -> Result<()> {
     let mut behind: Vec<&Record> = records
-        .filter(|record| record.document.as_ref().is_some_and(|document| document.needs_copy))
+        .filter(|record| record.document().is_some_and(|document| document.needs_copy))
         .collect();
     if behind.is_empty() {
         return Ok(());

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 
 use chrono::TimeDelta;
 
-use super::{Author, Handoff, Record};
+use super::handoff::Handoff;
+use super::record::{Author, Record};
 use crate::project::Project;
 use crate::sys::git::{Change, Checkout, Repo};
 use crate::sys::{Environment, Result, disk};
@@ -34,7 +35,8 @@ pub fn of_text(env: &Environment, handoff: &Handoff, file: &Metadata, is_known: 
     time
 }
 
-/// Asks git who committed each of `records`, and when. What it cannot tell is nobody's.
+/// Asks git who committed each of `records`, and when. If git fails, the author is `Unknown`, so
+/// the handoff is named but never loaded.
 pub fn by_git(env: &Environment, project: &Project, records: Vec<&mut Record>, horizon: Time) {
     let Some(checkout) = &project.checkout else { return };
     let mut by_submodule: HashMap<Option<PathBuf>, Vec<&mut Record>> = HashMap::new();
@@ -49,9 +51,11 @@ pub fn by_git(env: &Environment, project: &Project, records: Vec<&mut Record>, h
         if let Err(fault) = attribute(submodule.as_ref().unwrap_or(checkout), &mut records, horizon)
         {
             env.report(fault);
-            for document in records.into_iter().filter_map(|record| record.document.as_mut()) {
-                document.author = Author::Unknown;
-                document.needs_copy = false;
+            for record in records {
+                if let Record::Document(_, document) = record {
+                    document.author = Author::Unknown;
+                    document.needs_copy = false;
+                }
             }
         }
     }
@@ -82,13 +86,13 @@ fn apply(
     repo: &Repo,
     addresses: &mut HashMap<String, bool>,
 ) {
-    let Some(document) = &mut record.document else { return };
+    let Record::Document(label, document) = record else { return };
     // The edge of a shallow clone is the handoff's own commit only if it was filed just before it.
     if change.is_edge && document.filed.is_none_or(|filed| change.at - filed > TimeDelta::hours(1))
     {
         change.author = None;
     }
-    record.time = record.time.min(change.at);
+    label.time = label.time.min(change.at);
     document.is_committed = true;
     document.needs_copy = false;
     document.author = match change.author {

@@ -6,7 +6,6 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::Kind;
 use crate::id::{RecordId, SessionId, ThreadId};
 use crate::project::SENSITIVE;
 use crate::sys::git::Position;
@@ -27,6 +26,22 @@ pub const MAX_FILE: u64 = 2 << 20;
 const MAX_CITED: usize = 40;
 const MAX_HASHED: u64 = 256 << 10;
 
+/// The kinds of record.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    #[default]
+    Handoff,
+    /// A handoff that a model wrote because its context was about to go.
+    Checkpoint,
+    /// What the client wrote when it compacted.
+    Summary,
+    /// Notes on a thread that has no handoff to hold them.
+    Notes,
+    Snapshot,
+}
+
+/// The comment at the top of a filed handoff.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Meta {
@@ -177,12 +192,24 @@ impl Handoff {
         cited(&self.body, root, None)
     }
 
+    /// Whether it is `later` as that was before some edits, and not another job.
+    pub fn is_earlier_state_of(&self, later: &Self) -> bool {
+        let has_same_title = self.title() == later.title();
+        let has_same_text = !self.is_replaced_by(&later.text());
+        self.meta.time == later.meta.time
+            && match self.meta.time {
+                Some(_) => has_same_title || has_same_text,
+                None => has_same_title && has_same_text,
+            }
+    }
+
     /// Whether most of what it says is gone from `later`.
     pub fn is_replaced_by(&self, later: &str) -> bool {
         let later: BTreeSet<&str> = later.lines().collect();
         let own = self.text();
-        let (kept, gone): (Vec<&str>, Vec<&str>) =
-            own.lines().partition(|line| later.contains(line));
+        // Two jobs that were written from one template have their section headings in common.
+        let lines = own.lines().filter(|line| !line.starts_with("##"));
+        let (kept, gone): (Vec<&str>, Vec<&str>) = lines.partition(|line| later.contains(line));
         gone.concat().len() > kept.concat().len()
     }
 }

@@ -1,45 +1,51 @@
-//! A cache of the recent records, so that a start does not read every one.
+//! Indexes of a project's records, so that nothing has to read every one.
 //!
-//! No writer has to keep it up to date. It says what it was made from, and is made again when any
-//! of that has changed, or when it cannot be read.
+//! An index says what it was made from, and is made again when any of that has changed or when it
+//! is damaged. So it can be deleted at any time. A session's start reads only the indexes of recent
+//! work, which keeps it as quick after a year as on the first day.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 
 use chrono::{TimeDelta, Utc};
 use serde::{Deserialize, Serialize};
 
-use super::{Record, listing};
+use super::record::Record;
+use super::{listing, older};
 use crate::Time;
-use crate::project::Project;
-use crate::sys::disk;
-use crate::sys::{Environment, paths};
+use crate::id::ThreadId;
+use crate::project::{Project, Shelf, Store};
+use crate::sys::{Environment, Result, disk, paths};
 
-/// How far back a start looks, unless records are fresh for longer.
-pub const RECENT: TimeDelta = TimeDelta::days(90);
+/// How far back a start looks for handoffs, and for snapshots, unless they are fresh for longer.
+const RECENT_HANDOFFS: TimeDelta = TimeDelta::days(90);
+const RECENT_SNAPSHOTS: TimeDelta = TimeDelta::days(15);
 /// A file can change twice within one tick of its clock, so what is newer is not cached.
 const TICK: TimeDelta = TimeDelta::milliseconds(20);
+const RECENT_SNAPSHOTS_FILE: &str = "recent-snapshots.index";
 
 #[derive(Default, Serialize, Deserialize)]
 struct Index {
     release: String,
     max_age_seconds: i64,
-    sources: Vec<Source>,
+    sources: Vec<Dependency>,
     /// The commit at which git was asked about the records, if it was.
     head: Option<String>,
+    /// The ids of the threads that were left out as too old, with a space after each.
+    left_out: String,
     /// Each with the stamp of its file.
-    records: Vec<(Stamp, Record)>,
+    records: Vec<(FileStamp, Record)>,
 }
 
 #[derive(Serialize, Deserialize)]
-struct Source(#[serde(with = "paths")] PathBuf, Stamp);
+struct Dependency(#[serde(with = "paths")] PathBuf, FileStamp);
 
 /// When a file last changed, in nanoseconds, and its size. Both are zero if there is no file.
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-struct Stamp(i64, u64);
+struct FileStamp(i64, u64);
 
-impl Stamp {
+impl FileStamp {
     fn of(file: &Metadata) -> Self {
         Self(disk::touched(file).timestamp_nanos_opt().unwrap_or_default(), file.len())
     }
@@ -49,91 +55,175 @@ impl Stamp {
     }
 }
 
-/// The recent records of `project`. `is_here` says that it is the project in hand.
-pub fn recent(env: &Environment, project: &Project, is_here: bool) -> Vec<Record> {
+impl Dependency {
+    fn on(path: PathBuf) -> Self {
+        let stamp = FileStamp::at(&path);
+        Self(path, stamp)
+    }
+}
+
+/// Every record of `project`. `is_here` says that it is the project in hand.
+pub fn all(env: &Environment, project: &Project, is_here: bool) -> Vec<Record> {
+    let mut records = handoffs_since(env, project, "handoffs.index", Time::MIN_UTC);
+    records.extend(all_snapshots(env, project));
+    listing::placed(env, project, is_here, records)
+}
+
+/// The records of the recent threads, and of those in `wanted`.
+pub fn recent(
+    env: &Environment,
+    project: &Project,
+    is_here: bool,
+    wanted: &[ThreadId],
+) -> Vec<Record> {
+    let since = before_now(env, RECENT_SNAPSHOTS);
     let mut records = recent_handoffs(env, project);
-    records.extend(snapshots(env, project));
+    let written = records.iter().filter(|record| record.time > since);
+    let wanted = BTreeSet::from_iter(written.flat_map(|record| &record.thread).chain(wanted));
+    let snapshots = cached(env, project, RECENT_SNAPSHOTS_FILE, &wanted, |_| {
+        let sources = vec![Dependency::on(project.store.shelf(Shelf::Sessions))];
+        let all = all_snapshots(env, project);
+        let recent = all.iter().filter(|record| record.time > since);
+        let mut kept: BTreeSet<ThreadId> =
+            recent.filter_map(|record| record.thread.clone()).collect();
+        kept.extend(wanted.iter().map(|&id| id.clone()));
+        let mut index = Index { sources, ..Index::default() };
+        for record in all {
+            match record.thread.as_ref().filter(|id| !kept.contains(id)) {
+                Some(id) => index.left_out.extend([id, " "]),
+                None => index.records.push((FileStamp::default(), record)),
+            }
+        }
+        index
+    });
+    records.extend(snapshots);
     listing::placed(env, project, is_here, records)
 }
 
 pub fn recent_handoffs(env: &Environment, project: &Project) -> Vec<Record> {
-    cached(env, project, "handoffs.index", |_| {
-        let horizon = env.now.checked_sub_signed(RECENT.max(env.settings.max_age));
-        let found = listing::handoffs(env, project, horizon.unwrap_or(Time::MIN_UTC));
+    handoffs_since(env, project, "recent-handoffs.index", before_now(env, RECENT_HANDOFFS))
+}
+
+fn before_now(env: &Environment, span: TimeDelta) -> Time {
+    env.now.checked_sub_signed(span.max(env.settings.max_age)).unwrap_or(Time::MIN_UTC)
+}
+
+fn handoffs_since(env: &Environment, project: &Project, name: &str, since: Time) -> Vec<Record> {
+    cached(env, project, name, &BTreeSet::new(), |_| {
+        let found = listing::handoffs(env, project, since);
         Index {
-            sources: found.looked_at.into_iter().map(source).collect(),
+            sources: found.looked_at.into_iter().map(Dependency::on).collect(),
             head: found.asked_git.then(|| project.position().head.unwrap_or_default()),
-            records: found.records.into_iter().map(|record| (Stamp::default(), record)).collect(),
+            records: found
+                .records
+                .into_iter()
+                .map(|record| (FileStamp::default(), record))
+                .collect(),
             ..Index::default()
         }
     })
 }
 
-/// Snapshots are replaced, never edited, so their directory's stamp stands for all of them.
-fn snapshots(env: &Environment, project: &Project) -> Vec<Record> {
-    cached(env, project, "snapshots.index", |stale| {
-        let sources = vec![source(project.store.snapshots())];
-        let mut known: HashMap<PathBuf, (Stamp, Record)> =
+/// A snapshot's header is replaced, never edited, so its folder's stamp stands for all of them.
+fn all_snapshots(env: &Environment, project: &Project) -> Vec<Record> {
+    let mut records = cached(env, project, "snapshots.index", &BTreeSet::new(), |stale| {
+        let sources = vec![Dependency::on(project.store.shelf(Shelf::Sessions))];
+        let mut known: HashMap<PathBuf, (FileStamp, Record)> =
             stale.records.into_iter().map(|entry| (entry.1.path.clone(), entry)).collect();
         let mut records = Vec::new();
-        for file in listing::snapshot_files(env, &project.store) {
-            let stamp = Stamp::of(&file.metadata);
+        for file in listing::session_files(env, &project.store) {
+            let stamp = FileStamp::of(&file.metadata);
             let unchanged = known.remove(&file.path).filter(|(then, _)| *then == stamp);
-            let entry = unchanged
-                .or_else(|| Some((stamp, listing::read_from_session(env, project, &file)?)));
-            records.extend(entry);
+            records.extend(
+                unchanged.or_else(|| Some((stamp, listing::read_listed(env, project, &file)?))),
+            );
         }
         Index { sources, records, ..Index::default() }
-    })
+    });
+    older::name_threads(&mut records);
+    records
 }
 
-fn source(path: PathBuf) -> Source {
-    let stamp = Stamp::at(&path);
-    Source(path, stamp)
+/// Runs `write`, which stores `record`, and puts that in the index of recent snapshots. Otherwise
+/// each start would have to list every snapshot again. For the holder of the store's lock.
+pub fn with_snapshot(
+    store: &Store,
+    record: Record,
+    write: impl FnOnce() -> Result<()>,
+) -> Result<()> {
+    let path = store.shelf(Shelf::Cache).join(RECENT_SNAPSHOTS_FILE);
+    let index = Index::read(&path).filter(Index::has_current_sources);
+    write()?;
+    let is_known = |index: &Index| record.thread.as_ref().is_some_and(|id| !index.leaves_out(id));
+    let Some(mut index) = index.filter(is_known) else { return disk::remove(&path) };
+    index.sources = vec![Dependency::on(store.shelf(Shelf::Sessions))];
+    index.records.retain(|(_, other)| other.key != record.key);
+    index.records.push((FileStamp::default(), record));
+    index.write(&path);
+    Ok(())
 }
 
+/// Makes the next start leave out the threads that have grown old.
+pub fn drop_recent(store: &Store) -> Result<()> {
+    disk::remove(&store.shelf(Shelf::Cache).join(RECENT_SNAPSHOTS_FILE))
+}
+
+/// The records in the index called `name`. If that is out of date, `make` is given it to make anew.
 fn cached(
     env: &Environment,
     project: &Project,
     name: &str,
-    list: impl FnOnce(Index) -> Index,
+    wanted: &BTreeSet<&ThreadId>,
+    make: impl FnOnce(Index) -> Index,
 ) -> Vec<Record> {
-    let path = project.store.cache().join(name);
-    let release = env!("CARGO_PKG_VERSION").to_owned();
+    let path = project.store.shelf(Shelf::Cache).join(name);
     let max_age_seconds = env.settings.max_age.num_seconds();
-    let mut index = match disk::read(&path, 64 << 20)
-        .map(|bytes| postcard::from_bytes::<Index>(&bytes))
-    {
-        Ok(Ok(index)) if index.release == release && index.max_age_seconds == max_age_seconds => {
-            index
-        }
-        _ => Index::default(),
-    };
-    if !index.is_current(project) {
+    let stored = Index::read(&path).filter(|index| index.max_age_seconds == max_age_seconds);
+    let mut index = stored.unwrap_or_default();
+    let is_current = index.has_current_sources()
+        && index
+            .head
+            .as_ref()
+            .is_none_or(|head| *head == project.position().head.unwrap_or_default())
+        && !wanted.iter().any(|id| index.leaves_out(id));
+    if !is_current {
         let settled = (Utc::now() - TICK).timestamp_nanos_opt().unwrap_or_default();
         let faults_before = env.fault_count();
-        index = Index { release, max_age_seconds, ..list(index) };
+        index = Index { release: env!("CARGO_PKG_VERSION").into(), max_age_seconds, ..make(index) };
         // What could not be read must be reported again the next time.
-        let is_sound = env.fault_count() == faults_before;
-        if is_sound
-            && index.sources.iter().all(|source| source.1.0 < settled)
-            && project.store.dir.is_dir()
-            && let Ok(bytes) = postcard::to_stdvec(&index)
+        if env.fault_count() == faults_before
+            && index.sources.iter().all(|Dependency(_, stamp)| stamp.0 < settled)
+            && project.store.exists()
         {
-            // In a sandbox the store is read-only, and then the records are just listed each time.
-            let _ = disk::write_cache(&path, &bytes);
+            index.write(&path);
+            // Something may have been forgotten meanwhile, and must not live on here.
+            if !index.has_current_sources() {
+                env.or_report(disk::remove(&path));
+            }
         }
     }
     index.records.into_iter().map(|(_, record)| record).collect()
 }
 
 impl Index {
-    fn is_current(&self, project: &Project) -> bool {
+    fn read(path: &Path) -> Option<Self> {
+        let index: Self = postcard::from_bytes(&disk::read_cache(path)?).ok()?;
+        (index.release == env!("CARGO_PKG_VERSION")).then_some(index)
+    }
+
+    fn write(&self, path: &Path) {
+        // In a sandbox the store is read-only, and then the records are just listed each time.
+        if let Ok(bytes) = postcard::to_stdvec(self) {
+            let _ = disk::write_cache(path, bytes);
+        }
+    }
+
+    fn has_current_sources(&self) -> bool {
         !self.sources.is_empty()
-            && self.sources.iter().all(|Source(path, stamp)| Stamp::at(path) == *stamp)
-            && self
-                .head
-                .as_ref()
-                .is_none_or(|head| *head == project.position().head.unwrap_or_default())
+            && self.sources.iter().all(|Dependency(path, stamp)| FileStamp::at(path) == *stamp)
+    }
+
+    fn leaves_out(&self, thread: &ThreadId) -> bool {
+        self.left_out.contains(&format!("{thread} "))
     }
 }

@@ -3,14 +3,13 @@
 use std::path::Path;
 
 use crate::id::RecordId;
-use crate::project::Project;
+use crate::project::{Project, Shelf};
 use crate::sys::paths;
 use crate::text;
 
 /// The file's name, after those of the folders that tell it from others, joined by `--`.
 pub fn of_path(project: &Project, path: &Path) -> String {
-    let stores = project.store.dir.parent().unwrap_or(&project.store.dir);
-    if path.starts_with(stores) {
+    if project.store.shelf(Shelf::Top).parent().is_some_and(|stores| path.starts_with(stores)) {
         return paths::file_name(path);
     }
     let within = path.strip_prefix(&project.root);

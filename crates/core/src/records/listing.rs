@@ -1,26 +1,20 @@
 //! The one place that finds a project's records.
 
 use std::collections::{HashMap, HashSet};
-use std::path::{Path, PathBuf};
-use std::rc::Rc;
+use std::path::PathBuf;
+use std::sync::Arc;
 
-use super::{Document, Handoff, Kind, Place, Record, Summary, dating, key};
+use super::handoff::{Handoff, Kind};
+use super::record::{Document, Label, Origin, Record};
+use super::snapshot::Header;
+use super::{dating, key, older};
 use crate::Time;
-use crate::project::{Project, Store, follow_links};
+use crate::project::{Project, Shelf, Store, follow_links};
 use crate::sys::disk::{self, Listed};
 use crate::sys::{Environment, Error, IoContext, Result, paths};
 
 /// Starts the name of every checkpoint.
 pub const CHECKPOINT_PREFIX: &str = "checkpoint-";
-
-/// Every record of `project`. `is_here` says that it is the project in hand.
-pub fn all(env: &Environment, project: &Project, is_here: bool) -> Vec<Record> {
-    let mut records = handoffs(env, project, Time::MIN_UTC).records;
-    for file in snapshot_files(env, &project.store) {
-        records.extend(read_from_session(env, project, &file));
-    }
-    placed(env, project, is_here, records)
-}
 
 /// Says where `records` are from. Another worktree's committed handoffs come through git.
 pub fn placed(
@@ -31,20 +25,19 @@ pub fn placed(
 ) -> Vec<Record> {
     if is_here && let Some(store) = project.launch_store(env) {
         for file in env.or_report(store.handoffs()).unwrap_or_default() {
-            records.extend(read_document(env, project, &file, paths::file_name(&file.path), true));
+            records.extend(read_listed(env, project, &file));
         }
     }
-    records.retain(|record| {
-        is_here || record.document.as_ref().is_none_or(|document| !document.is_committed)
-    });
-    let place = Rc::new(Place {
+    records.retain(|record| is_here || record.document().is_none_or(|own| !own.is_committed));
+    older::name_threads(&mut records);
+    let origin = Arc::new(Origin {
         root: project.root.clone(),
         store: project.store.clone(),
         seed: project.id_seed(env),
-        is_here: is_here || !project.root.exists(),
+        is_here: is_here || project.is_gone,
     });
     for record in &mut records {
-        record.place = place.clone();
+        record.origin = origin.clone();
     }
     records
 }
@@ -60,10 +53,12 @@ pub struct Found {
 /// The handoffs, checkpoints and notes that changed after `since`, and the one that is current.
 pub fn handoffs(env: &Environment, project: &Project, since: Time) -> Found {
     let store = &project.store;
-    let mut found =
-        Found { looked_at: vec![store.dir.clone(), store.archive()], ..Found::default() };
+    let mut found = Found {
+        looked_at: vec![store.shelf(Shelf::Top), store.shelf(Shelf::Archive)],
+        ..Found::default()
+    };
     let copies = env
-        .or_report(disk::files(&store.archive(), |name| paths::is_markdown(name)))
+        .or_report(disk::files(&store.shelf(Shelf::Archive), |name| paths::is_markdown(name)))
         .unwrap_or_default();
     let mut copies: HashMap<String, Listed> =
         copies.into_iter().map(|copy| (paths::file_name(&copy.path), copy)).collect();
@@ -86,8 +81,8 @@ pub fn handoffs(env: &Environment, project: &Project, since: Time) -> Found {
             continue;
         }
         found.looked_at.push(file.path.clone());
-        let is_private = file.path.starts_with(&store.dir);
-        let Some(mut record) =
+        let is_private = store.holds(&file.path);
+        let Some((label, mut document)) =
             read_document(env, project, &file, key.clone(), copy.is_some() || is_private)
         else {
             // It may have been pruned a moment ago.
@@ -98,7 +93,6 @@ pub fn handoffs(env: &Environment, project: &Project, since: Time) -> Found {
             }
             continue;
         };
-        let document = record.document.get_or_insert_default();
         let is_copied = copy.is_some_and(|copy| {
             copy.metadata.len() > 0
                 && disk::modified(&copy.metadata) == disk::modified(&file.metadata)
@@ -109,7 +103,7 @@ pub fn handoffs(env: &Environment, project: &Project, since: Time) -> Found {
         if !was_filed_here && !is_private && file.path.starts_with(project.top()) {
             doubtful.insert(file.path);
         }
-        found.records.push(record);
+        found.records.push(Record::Document(label, document));
     }
     found.asked_git = !doubtful.is_empty();
     let doubtful = found.records.iter_mut().filter(|record| doubtful.contains(&record.path));
@@ -128,6 +122,9 @@ fn current(
     project: &Project,
     looked_at: &mut Vec<PathBuf>,
 ) -> Option<(PathBuf, Time)> {
+    if project.is_gone {
+        return None;
+    }
     let thoughts = project.thoughts();
     let link = thoughts.dir.join("CURRENT.md");
     looked_at.push(link.clone());
@@ -144,6 +141,10 @@ fn originals(
     looked_at: &mut Vec<PathBuf>,
 ) -> Vec<Listed> {
     let mut files = env.or_report(project.store.handoffs()).unwrap_or_default();
+    // What is at its path now is another project's.
+    if project.is_gone {
+        return files;
+    }
     for folder in ["handoffs", "shared/handoffs"] {
         let mut tree = env.or_report(project.thoughts().handoffs(folder)).unwrap_or_default();
         tree.files.sort_by(|a, b| a.path.cmp(&b.path));
@@ -157,7 +158,7 @@ fn originals(
     for path in
         current.cloned().into_iter().chain(in_root_leads_to.and_then(|path| env.or_report(path)))
     {
-        if files.iter().all(|file| file.path != path) && !path.starts_with(&project.store.dir) {
+        if files.iter().all(|file| file.path != path) && !project.store.holds(&path) {
             files.extend(env.or_report(regular_markdown(project, path)).flatten());
         }
     }
@@ -189,8 +190,11 @@ fn add_archived(
     let mut copies = Vec::from_iter(copies);
     copies.sort_by(|(a, _), (b, _)| a.cmp(b));
     for (key, copy) in copies {
-        let Some(mut record) = read_document(env, project, &copy, key, true) else { continue };
-        record.document.get_or_insert_default().is_archived = record.kind == Kind::Handoff;
+        let Some((label, document)) = read_document(env, project, &copy, key, true) else {
+            continue;
+        };
+        let is_archived = document.kind == Kind::Handoff;
+        let record = Record::Document(label, Document { is_archived, ..document });
         if identity(&record).is_some_and(|identity| sums.insert(identity)) {
             records.push(record);
         }
@@ -198,7 +202,7 @@ fn add_archived(
 }
 
 fn identity(record: &Record) -> Option<String> {
-    let document = record.document.as_ref()?;
+    let document = record.document()?;
     Some(format!("{} {:?}", document.sum, document.filed))
 }
 
@@ -219,63 +223,49 @@ fn read_document(
     file: &Listed,
     key: String,
     is_known: bool,
-) -> Option<Record> {
+) -> Option<(Label, Document)> {
     let handoff = env.or_report(disk::if_present(Handoff::read(&file.path)))??;
     if handoff.is_empty() {
         return None;
     }
-    let is_ours = file.path.starts_with(&project.store.dir);
+    let is_ours = project.store.holds(&file.path);
     let meta = &handoff.meta;
     let by_name = if key.starts_with(CHECKPOINT_PREFIX) { Kind::Checkpoint } else { Kind::Handoff };
-    Some(Record {
+    let document = Document {
+        kind: if is_ours { meta.kind.unwrap_or(by_name) } else { Kind::Handoff },
+        filed: meta.time,
+        sum: handoff.sum(),
+        done: handoff.done,
+        stands_alone: handoff.stands_alone,
+        ..Document::default()
+    };
+    let label = Label {
         id: meta.id.clone().unwrap_or_else(|| key::id(&project.id_seed(env), &key)),
         key,
-        kind: if is_ours { meta.kind.unwrap_or(by_name) } else { Kind::Handoff },
         path: file.path.clone(),
         title: handoff.title(),
         time: dating::of_text(env, &handoff, &file.metadata, is_known),
         position: meta.position(),
         session: meta.session.clone(),
         thread: handoff.thread(),
-        document: Some(Document {
-            filed: meta.time,
-            sum: handoff.sum(),
-            done: handoff.done,
-            stands_alone: handoff.stands_alone,
-            ..Document::default()
-        }),
-        ..Record::default()
-    })
+        origin: Arc::default(),
+    };
+    Some((label, document))
 }
 
-/// Snapshots, and the summaries that clients wrote.
-pub fn snapshot_files(env: &Environment, store: &Store) -> Vec<Listed> {
+/// Snapshots, and what was written at compactions.
+pub fn session_files(env: &Environment, store: &Store) -> Vec<Listed> {
     let is_record = |name: &str| name.ends_with(".jsonl") || name.ends_with(".md");
-    env.or_report(disk::files(&store.snapshots(), is_record)).unwrap_or_default()
+    env.or_report(disk::files(&store.shelf(Shelf::Sessions), is_record)).unwrap_or_default()
 }
 
-pub fn read_from_session(env: &Environment, project: &Project, file: &Listed) -> Option<Record> {
+/// The record in a file of a private store.
+pub fn read_listed(env: &Environment, project: &Project, file: &Listed) -> Option<Record> {
     if paths::is_markdown(&file.path) {
-        return read_document(env, project, file, paths::file_name(&file.path), true);
+        let (label, document) =
+            read_document(env, project, file, paths::file_name(&file.path), true)?;
+        return Some(Record::Document(label, document));
     }
-    let summary = env.or_report(disk::if_present(Summary::read(&file.path)))??;
-    Some(Record::of_snapshot(&summary, &file.path))
-}
-
-impl Record {
-    pub fn of_snapshot(summary: &Summary, path: &Path) -> Self {
-        Self {
-            id: summary.id(),
-            key: summary.key(),
-            kind: Kind::Snapshot,
-            path: path.to_owned(),
-            title: summary.title.to_string(),
-            time: summary.active,
-            position: summary.position.clone(),
-            session: Some(summary.session.clone()),
-            thread: summary.thread.clone(),
-            work: Some(summary.work.clone()),
-            ..Self::default()
-        }
-    }
+    let header = env.or_report(disk::if_present(Header::read(&file.path)))??;
+    Some(Record::of_snapshot(&header, &file.path))
 }

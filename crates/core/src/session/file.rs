@@ -11,14 +11,14 @@ use super::flat::FlatSession;
 use super::state::SessionState;
 use super::steps::Session;
 use crate::id::SessionId;
-use crate::project::{Project, Store};
+use crate::project::{Project, SESSION_STATES, Shelf, Store};
 use crate::sys::disk::{self, Writing};
 use crate::sys::{Environment, Error, Result};
 
 const LOCK_PATIENCE: Duration = Duration::from_secs(10);
 
-pub fn dir(env: &Environment) -> PathBuf {
-    env.root.join(".sessions")
+fn dir(env: &Environment) -> PathBuf {
+    env.root.join(SESSION_STATES)
 }
 
 fn path(env: &Environment, id: &SessionId) -> PathBuf {
@@ -33,6 +33,21 @@ fn read(env: &Environment, id: &SessionId) -> Result<Option<Session>> {
         None => FlatSession::deserialize(json).map(SessionState::from),
     };
     state.map(|state| Some(Session(state))).map_err(|error| Error::bad_json(&path, &error))
+}
+
+/// Removes the states that were last changed before `limit`. One whose transcript is still there
+/// stays, since the session can be resumed and must then be on the same thread and part.
+pub fn remove_older(env: &Environment, limit: crate::Time) -> Result<()> {
+    for file in disk::files(&dir(env), |name| name != ".lock")? {
+        if disk::modified(&file.metadata) < limit {
+            let id = SessionId::new(&file.path.file_stem().unwrap_or_default().to_string_lossy());
+            let transcript = read(env, &id).ok().flatten().and_then(|session| session.0.transcript);
+            if transcript.is_none_or(|path| !path.exists()) {
+                disk::remove(&file.path)?;
+            }
+        }
+    }
+    Ok(())
 }
 
 impl Session {
@@ -63,17 +78,17 @@ impl Session {
 
     /// Notes in the project's store that the session may come to have something to capture.
     pub fn mark_open(&self, env: &Environment, project: &Project) -> Result<()> {
-        disk::touch(&project.make_store(env)?.open_sessions().join(&*self.id)).map(drop)
+        disk::touch(&project.make_store(env)?.shelf(Shelf::Open).join(&*self.id)).map(drop)
     }
 
     pub fn mark_closed(&self, store: &Store) -> Result<()> {
-        disk::remove(&store.open_sessions().join(&*self.id))
+        disk::remove(&store.shelf(Shelf::Open).join(&*self.id))
     }
 
     /// The sessions that are marked open in `store`, other than `own`.
     pub fn open_in(env: &Environment, store: &Store, own: Option<&SessionId>) -> Vec<Self> {
         let mut sessions = Vec::new();
-        for marker in env.or_report(disk::entries(&store.open_sessions())).unwrap_or_default() {
+        for marker in env.or_report(disk::entries(&store.shelf(Shelf::Open))).unwrap_or_default() {
             let id = SessionId::new(&marker.file_name().to_string_lossy());
             if own == Some(&id) {
                 continue;

@@ -64,7 +64,7 @@ impl From<FlatLink> for ThreadLink {
 
 impl From<FlatSession> for SessionState {
     fn from(flat: FlatSession) -> Self {
-        let home = Home { root: flat.project, launch: flat.launch, clone: None };
+        let home = Home { root: flat.project, launch: flat.launch, ..Home::default() };
         Self {
             id: flat.id,
             client: flat.client,
@@ -81,7 +81,7 @@ impl From<FlatSession> for SessionState {
             part: Part {
                 number: flat.part,
                 since: flat.part_since,
-                is_fork: flat.began_by_fork,
+                forked_at: flat.began_by_fork.then_some(flat.started),
                 offered: flat.offered.map(ThreadLink::from),
                 cleared_from: flat.cleared_from,
                 membership: match flat.joined {

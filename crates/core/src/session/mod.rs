@@ -14,7 +14,7 @@ mod whereabouts;
 
 pub use caller::Caller;
 pub use cycle::Cycle;
-pub use file::dir;
+pub use file::remove_older;
 pub use life::{IDLE, Life};
 pub use link::{SharedFiles, ThreadLink};
 pub use state::{Beginning, Capture, DeferredBriefing, Ending, Membership};

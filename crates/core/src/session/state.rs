@@ -23,7 +23,7 @@ pub struct SessionState {
     pub transcript: Option<PathBuf>,
     /// Whether a person is at the keyboard, if the client says.
     pub attended: Option<bool>,
-    /// Its client has `HANDOFF_SNAPSHOTS=off`.
+    /// It has run with `HANDOFF_SNAPSHOTS=off`.
     pub declines_snapshots: bool,
     pub run: Run,
     pub part: Part,
@@ -44,6 +44,8 @@ pub struct Home {
     /// The directory that the client was started in.
     #[serde(with = "paths")]
     pub launch: PathBuf,
+    /// The identity of the root folder, which tells it from a later one at the same path.
+    pub folder: Option<String>,
     /// The clone that it is in. A worktree may be gone by the time its session is captured.
     pub clone: Option<String>,
 }
@@ -84,8 +86,8 @@ pub struct Part {
     pub number: usize,
     /// What the transcript has up to this time belongs to earlier parts.
     pub since: Option<Time>,
-    /// The client said that the session is a fork.
-    pub is_fork: bool,
+    /// When the client said that the session is a fork.
+    pub forked_at: Option<Time>,
     /// The thread whose briefing the session was given.
     pub offered: Option<ThreadLink>,
     /// The thread that its terminal had before `/clear`.

@@ -46,8 +46,9 @@ impl Session {
         self.0.attended = attended.or(self.attended);
     }
 
-    pub fn decline_snapshots(&mut self, declines: bool) {
-        self.0.declines_snapshots = declines;
+    /// This is for good: a later run would store what was said in this one.
+    pub fn decline_snapshots(&mut self) {
+        self.0.declines_snapshots = true;
     }
 
     /// Notes its project. Its threads do not go with it into another repository.
@@ -71,14 +72,21 @@ impl Session {
 
     /// Notes where the client has been started for this run.
     pub fn move_into(&mut self, project: &Project) {
-        let clone = project.position().clone;
-        self.0.home =
-            Some(Home { root: project.root.clone(), launch: project.launch.clone(), clone });
+        if !project.is_gone || self.home.is_none() {
+            self.0.home = Some(Home {
+                root: project.root.clone(),
+                launch: project.launch.clone(),
+                folder: crate::sys::disk::identity(&project.root),
+                clone: project.position().clone,
+            });
+        }
     }
 
     pub fn begin(&mut self, began: Beginning, process: Option<Process>, now: Time) {
         self.0.run = Run { process, started: now, began, ended: None };
-        self.0.part.is_fork |= began == Beginning::Fork;
+        if began == Beginning::Fork {
+            self.0.part.forked_at = Some(now);
+        }
     }
 
     pub fn end(&mut self, ending: Ending) {
@@ -117,7 +125,7 @@ impl Session {
     /// Takes the thread that its transcript shows it to be on, unless it has joined one for good.
     pub fn weigh(&mut self, shown: Membership) {
         match (&self.part.membership, &shown) {
-            (Membership::Joined(_), _) | (Membership::Own, Membership::Idle) => {}
+            (Membership::Joined(_), _) | (_, Membership::Idle) => {}
             _ => self.0.part.membership = shown,
         }
     }
@@ -137,12 +145,18 @@ impl Session {
         self.0.part.cleared_from.take_if(|thread| thread == closed);
     }
 
+    /// What its transcript has up to `time` is a copy of a session that was forgotten.
+    pub fn skip_until(&mut self, time: Time) {
+        self.0.part.since = self.part.since.max(Some(time));
+    }
+
     pub fn record_capture(&mut self, capture: Capture, transcript: PathBuf) {
         self.0.last_capture = Some(capture);
         self.0.transcript = Some(transcript);
     }
 
-    fn require_capture(&mut self) {
+    /// Its snapshot has to be taken again, though its transcript may not have changed.
+    pub fn require_capture(&mut self) {
         if let Some(capture) = &mut self.0.last_capture {
             capture.transcript_size = None;
         }
@@ -217,7 +231,7 @@ mod tests {
         session.leave(&link("given").thread, Time::default());
         assert_eq!(session.snapshot_key(), "s.1");
         assert_eq!((session.thread_in_hand(), session.offered_thread()), (None, None));
-        assert!(!session.part.is_fork);
+        assert_eq!(session.part.forked_at, None);
     }
 
     #[test]

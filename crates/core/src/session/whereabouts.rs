@@ -4,8 +4,8 @@ use std::path::Path;
 
 use super::steps::Session;
 use crate::client::Client;
-use crate::project::Project;
-use crate::sys::Environment;
+use crate::project::{Project, Shelf};
+use crate::sys::{Environment, disk};
 
 /// The project of a session that is now in `cwd`, and whose transcript is now at `transcript`.
 pub fn project_of(
@@ -24,6 +24,18 @@ pub fn project_of(
     };
     let named =
         client.launch_variable.and_then(|name| env.path_variable(name)).filter(|dir| is_real(dir));
+    // Its folder has been moved away under it, and another has been made at the old path.
+    if let Some((_, home)) = known
+        && let Some(folder) = &home.folder
+        && disk::identity(&home.root).is_some_and(|now| now != *folder)
+    {
+        // This gives a fresh clone its store, after which the old folder has none.
+        let successor = Project::at(env, &home.root);
+        env.or_report(successor.make_store(env));
+        if let Some(own) = Project::of_folder(env, folder) {
+            return own;
+        }
+    }
     match (known, filed_under) {
         (Some((session, home)), Some(dir))
             if dir != home.launch && session.transcript.is_some() =>
@@ -44,7 +56,7 @@ pub fn project_of(
 
 /// Whether the project around `cwd` has taken over the store of the session's old path.
 fn is_same_folder(env: &Environment, session: &Session, cwd: &Path) -> bool {
-    Project::find(env, cwd, None, cwd).store.open_sessions().join(&*session.id).exists()
+    Project::find(env, cwd, None, cwd).store.shelf(Shelf::Open).join(&*session.id).exists()
 }
 
 /// A client that is written in JavaScript garbles a path that is not Unicode.

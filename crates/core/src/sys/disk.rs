@@ -2,7 +2,7 @@
 //! one. A file that is missing is `None`; one that cannot be read is an error.
 
 use std::fs::{self, File, Metadata, Permissions, TryLockError};
-use std::io::{self, Read, Write};
+use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::{Duration, Instant, SystemTime};
@@ -95,10 +95,39 @@ impl Writing {
     }
 }
 
-/// Writes what only saves time. Renaming over the old file would make ext4 flush the new one.
-pub fn write_cache(path: &Path, bytes: &[u8]) -> Result<()> {
+/// Writes what only saves time, with a checksum at its end.
+pub fn write_cache(path: &Path, mut bytes: Vec<u8>) -> Result<()> {
+    bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
+    // Renaming over the old file would make ext4 flush the new one.
     remove(path)?;
     Writing::private().unflushed().write(path, bytes)
+}
+
+/// `None` if the cache is missing or damaged. Either way, it is made again.
+pub fn read_cache(path: &Path) -> Option<Vec<u8>> {
+    let mut bytes = read(path, 256 << 20).ok()?;
+    let checksum = bytes.split_off(bytes.len().checked_sub(4)?);
+    (crc32fast::hash(&bytes).to_le_bytes() == *checksum).then_some(bytes)
+}
+
+/// Whether the file has these bytes just before `offset`.
+pub fn has_bytes_before(path: &Path, offset: u64, bytes: &[u8]) -> bool {
+    let mut found = vec![0; bytes.len()];
+    let start = io::SeekFrom::Start(offset.saturating_sub(bytes.len() as u64));
+    File::open(path).and_then(|mut file| file.seek(start).and(file.read_exact(&mut found))).is_ok()
+        && found == bytes
+}
+
+/// Replaces what a file has from `offset` on. This is the one write that is not atomic, so its
+/// reader must know an unfinished end.
+pub fn write_from(path: &Path, offset: u64, bytes: &[u8]) -> Result<()> {
+    let written = File::options().write(true).open(path).and_then(|mut file| {
+        file.seek(io::SeekFrom::Start(offset))?;
+        file.write_all(bytes)?;
+        file.set_len(offset + bytes.len() as u64)?;
+        file.sync_all()
+    });
+    written.context("write", path)
 }
 
 /// Waits a moment, and says so, if `error` may pass once another program closes the file.
@@ -296,6 +325,11 @@ pub fn touched(metadata: &Metadata) -> Time {
     }
     #[cfg(not(unix))]
     modified(metadata)
+}
+
+/// When the file or folder was made, if its file system keeps that.
+pub fn birth(path: &Path) -> Option<Time> {
+    to_time(path.metadata().ok()?.created())
 }
 
 /// Names a folder for as long as it lives, wherever on its disk it is moved.

@@ -20,7 +20,7 @@ impl Thread {
         // Looking at somebody's branch, and deleting it afterwards, finishes nothing.
         if fate == Fate::Finished
             && resumed.is_none()
-            && latest.work.as_ref().is_some_and(|work| work.only_visited)
+            && latest.activity().is_some_and(|work| work.only_visited)
             && let Some((position, time)) = self.last_work()
         {
             fate = branches.fate(&position, time);
@@ -53,7 +53,7 @@ impl Thread {
         let filed = filed.map(|handoff| (handoff.position.clone(), handoff.written()));
         let resumed = self.resumed.clone().map(|resumed| (resumed.position, resumed.at));
         let edited = self.records.iter().find_map(|record| {
-            let (branch, time) = record.work.as_ref()?.worked_on.clone()?;
+            let (branch, time) = record.activity()?.worked_on.clone()?;
             Some((Position { branch: Some(branch), head: None, ..record.position.clone() }, time))
         });
         [filed, resumed, edited].into_iter().flatten().max_by_key(|(_, time)| *time)
@@ -64,6 +64,6 @@ impl Thread {
 /// dated by git, and its merge would make it seem so.
 fn is_newer_than_branch(record: &Record, position: &Position, branches: &Branches) -> bool {
     let left = position.branch.as_ref().and_then(|name| branches.last_visit(name));
-    record.document.as_ref().is_some_and(|document| !document.is_committed)
+    record.document().is_some_and(|document| !document.is_committed)
         && left.is_some_and(|left| record.time.timestamp() > left.timestamp())
 }

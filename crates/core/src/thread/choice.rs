@@ -112,7 +112,7 @@ impl<'t> Situation<'t> {
             .flat_map(|thread| thread.records.iter().map(move |record| (record, thread)));
         let own = records.filter(|(record, _)| record.session.as_ref() == Some(session));
         let whole = own
-            .max_by_key(|(record, thread)| (!thread.is_passing(), record.time))
+            .max_by_key(|(record, thread)| (!thread.is_quick_question(), record.time))
             .map(|(_, thread)| thread);
         Choice { whole, beside: None, card: self.others_unfinished(&[whole]) }
     }
@@ -182,8 +182,11 @@ mod tests {
     use super::*;
 
     fn thread(name: &str, end: LooseEnd) -> Thread {
-        let (id, title, records) =
-            (ThreadId::from_seed(name), name.into(), vec![Default::default()]);
+        let (id, title, records) = (
+            ThreadId::from_seed(name),
+            name.into(),
+            vec![crate::records::Record::Snapshot(Default::default(), Default::default())],
+        );
         Thread { id, title, records, is_here: true, loose_ends: vec![end], ..Thread::default() }
     }
 

@@ -31,9 +31,9 @@ pub fn group(
 ) -> Vec<Thread> {
     records.sort_by_cached_key(|record| Reverse(record.time));
     drop_repeats(&mut records);
-    let ids = thread_ids(&records);
-    let mut groups: HashMap<ThreadId, Vec<Record>> = HashMap::with_capacity(ids.len());
-    for (record, id) in records.into_iter().zip(ids) {
+    let mut groups: HashMap<ThreadId, Vec<Record>> = HashMap::with_capacity(records.len());
+    for record in records {
+        let id = record.thread.clone().unwrap_or_else(|| thread_by_hand(&record));
         // Records are large, and most threads have only one.
         groups.entry(id).or_insert_with(|| Vec::with_capacity(1)).push(record);
     }
@@ -56,7 +56,8 @@ pub fn group(
 fn drop_repeats(records: &mut Vec<Record>) {
     let mut best: HashMap<&str, usize> = HashMap::with_capacity(records.len());
     for (index, record) in records.iter().enumerate() {
-        let standing = |record: &Record| (!record.is_archived(), record.time, record.place.is_here);
+        let standing =
+            |record: &Record| (!record.is_archived(), record.time, record.origin.is_here);
         let chosen = best.entry(&record.id).or_insert(index);
         if standing(record) > standing(&records[*chosen]) {
             *chosen = index;
@@ -68,33 +69,6 @@ fn drop_repeats(records: &mut Vec<Record>) {
     records.retain(|_| is_kept.next() == Some(true));
 }
 
-fn thread_ids(records: &[Record]) -> Vec<ThreadId> {
-    let snapshots = records.iter().filter(|record| record.kind == Kind::Snapshot);
-    let snapshots: HashMap<&str, &Record> =
-        snapshots.map(|record| (&*record.key, record)).collect();
-    let id = |record: &Record| match (&record.thread, &record.session) {
-        (Some(thread), _) => thread.clone(),
-        (None, Some(session)) => thread_of_chain(session, &snapshots),
-        (None, None) => thread_by_hand(record),
-    };
-    records.iter().map(id).collect()
-}
-
-/// Version 1 named no thread, only the session that each one continued.
-fn thread_of_chain<'r>(mut session: &'r str, snapshots: &HashMap<&str, &'r Record>) -> ThreadId {
-    for _ in 0..snapshots.len() {
-        let Some(snapshot) = snapshots.get(session) else { break };
-        if let Some(thread) = &snapshot.thread {
-            return thread.clone();
-        }
-        match snapshot.work.as_ref().and_then(|work| work.continues.as_ref()) {
-            Some(earlier) => session = earlier,
-            None => break,
-        }
-    }
-    ThreadId::started_by(session)
-}
-
 /// Handoffs that name no session form one thread for each branch, and for each other author.
 fn thread_by_hand(record: &Record) -> ThreadId {
     let branch = record.branch().unwrap_or_default();
@@ -103,7 +77,7 @@ fn thread_by_hand(record: &Record) -> ThreadId {
         Author::Unknown => "?",
         Author::User => "",
     };
-    ThreadId::from_seed(&format!("by hand {} {branch} {author}", record.place.seed))
+    ThreadId::from_seed(&format!("by hand {} {branch} {author}", record.origin.seed))
 }
 
 struct Grouper<'d> {
@@ -118,7 +92,7 @@ impl Grouper<'_> {
         let mut closed = in_file;
         for Decisions { root, state, .. } in self.decisions {
             closed = closed.max(state.closed.get(id).copied());
-            if *root == record.place.root {
+            if *root == record.origin.root {
                 closed = closed.max(state.all_closed());
             }
         }
@@ -158,7 +132,8 @@ impl Grouper<'_> {
         let handoff = self.handoff(&records, resumed.as_ref());
         let pointed = handoff.and_then(|record| self.pointed(record));
         let in_file = closed_in_file(&records);
-        let is_own = resumed.is_some() || records.iter().any(|record| record.kind != Kind::Handoff);
+        let is_own =
+            resumed.is_some() || records.iter().any(|record| record.kind() != Kind::Handoff);
         let mut thread = Thread {
             title: title(&records, handoff),
             handoff: handoff.map(|record| record.id.clone()),
@@ -179,7 +154,7 @@ impl Grouper<'_> {
             Some((resumed, decisions)) if resumed.at > latest.time => {
                 (resumed.at, resumed.position.branch.as_deref(), &decisions.root, decisions.is_here)
             }
-            _ => (latest.time, latest.branch(), &latest.place.root, latest.place.is_here),
+            _ => (latest.time, latest.branch(), &latest.origin.root, latest.origin.is_here),
         };
         (thread.branch, thread.dir) = (branch.map(str::to_owned), dir.clone());
         Thread { active, is_here, rank: active.max(pointed.unwrap_or_default()), ..thread }
@@ -191,7 +166,7 @@ impl Grouper<'_> {
 
     /// The newest handoff, unless the user has since asked for another, by name or by the link.
     fn handoff<'r>(&self, records: &'r [Record], resumed: Option<&Resumed>) -> Option<&'r Record> {
-        let handoffs = records.iter().filter(|record| record.kind == Kind::Handoff);
+        let handoffs = records.iter().filter(|record| record.kind() == Kind::Handoff);
         let current = handoffs.clone().find(|record| record.pointed().is_some());
         handoffs.rev().max_by_key(|record| {
             let asked = resumed.filter(|resumed| resumed.handoff.as_ref() == Some(&record.id));
@@ -220,7 +195,7 @@ impl Grouper<'_> {
 /// When a shared handoff says that its thread was closed. The commit that carried that line to this
 /// clone may have made the handoff itself seem newer.
 fn closed_in_file(records: &[Record]) -> Option<Time> {
-    records.iter().filter_map(|record| Some(record.document.as_ref()?.done?.max(record.time))).max()
+    records.iter().filter_map(|record| Some(record.document()?.done?.max(record.time))).max()
 }
 
 /// Version 1 did not name the thread that was resumed, but pinned its handoff's path.
@@ -236,9 +211,9 @@ fn resumed_in(state: &State, id: &ThreadId, records: &[Record]) -> Option<Resume
 /// The name that the user gave it, else its handoff's title, else that of its first session: the
 /// client's own title, or the first real request.
 fn title(records: &[Record], handoff: Option<&Record>) -> String {
-    let name = records.iter().find_map(|record| record.work.as_ref()?.name.as_deref());
+    let name = records.iter().find_map(|record| record.activity()?.name.as_deref());
     let oldest = [Kind::Snapshot, Kind::Checkpoint, Kind::Notes].into_iter().find_map(|kind| {
-        records.iter().rfind(|record| record.kind == kind && !record.title.is_empty())
+        records.iter().rfind(|record| record.kind() == kind && !record.title.is_empty())
     });
     name.or(handoff.map(|record| &*record.title))
         .or(oldest.map(|record| &*record.title))
@@ -254,7 +229,7 @@ fn loose_ends(records: &[Record]) -> Vec<LooseEnd> {
     let mut checked_since = false;
     let mut listed_since = false;
     let mut turns_since = 0;
-    for work in records.iter().filter_map(|record| record.work.as_ref()) {
+    for work in records.iter().filter_map(|record| record.activity()) {
         ends.extend(work.loose_ends.iter().filter(|end| match end {
             LooseEnd::CutOff | LooseEnd::UsageLimit | LooseEnd::Question => is_last,
             LooseEnd::FailingCheck => {
@@ -283,18 +258,22 @@ mod tests {
     use handoff_transcript::Masked;
 
     use super::*;
-    use crate::records::snapshot::Work;
+    use crate::records::{Activity, Document, Label};
 
-    fn snapshot(title: &str, work: Work) -> Record {
-        Record { kind: Kind::Snapshot, title: title.into(), work: Some(work), ..Record::default() }
+    fn snapshot(title: &str, work: Activity) -> Record {
+        Record::Snapshot(Label { title: title.into(), ..Label::default() }, work)
     }
 
     #[test]
     fn a_title_is_the_name_else_the_handoffs_else_the_first_sessions() {
-        let handoff = Record { title: "handoff".into(), ..Record::default() };
-        let mut work = Work::default();
-        let titles = |work: &Work| {
-            let records = [snapshot("later", work.clone()), snapshot("request", Work::default())];
+        let handoff = Record::Document(
+            Label { title: "handoff".into(), ..Label::default() },
+            Document::default(),
+        );
+        let mut work = Activity::default();
+        let titles = |work: &Activity| {
+            let records =
+                [snapshot("later", work.clone()), snapshot("request", Activity::default())];
             [title(&records, None), title(&records, Some(&handoff))]
         };
         assert_eq!(titles(&work), ["request", "handoff"]);
@@ -305,9 +284,9 @@ mod tests {
     #[test]
     fn a_failure_ages_across_sessions() {
         let ends_after = |editing_turns| {
-            let later = Work { editing_turns, checked_nothing: true, ..Work::default() };
+            let later = Activity { editing_turns, checked_nothing: true, ..Activity::default() };
             let loose = vec![LooseEnd::FailingCheck];
-            let failed = Work { loose_ends: loose, failure_age: 1, ..Work::default() };
+            let failed = Activity { loose_ends: loose, failure_age: 1, ..Activity::default() };
             loose_ends(&[snapshot("", later), snapshot("", failed)])
         };
         assert_eq!(ends_after(1), [LooseEnd::FailingCheck]);

@@ -45,21 +45,23 @@ impl Thread {
     /// The newest record that says where the work is. A handoff that was passed over does not.
     pub fn latest(&self) -> Option<&Record> {
         self.records.iter().find(|record| {
-            record.kind != Kind::Handoff || Some(&record.id) == self.handoff.as_ref()
+            record.kind() != Kind::Handoff || Some(&record.id) == self.handoff.as_ref()
         })
     }
 
     pub fn newest(&self, kind: Kind) -> Option<&Record> {
-        self.records.iter().find(|record| record.kind == kind)
+        self.records.iter().find(|record| record.kind() == kind)
     }
 
     /// Whether it is only a passing question, which can be searched but is not offered as work.
-    pub fn is_passing(&self) -> bool {
-        self.records.iter().all(|record| record.work.as_ref().is_some_and(|work| work.is_passing))
+    pub fn is_quick_question(&self) -> bool {
+        self.records
+            .iter()
+            .all(|record| record.activity().is_some_and(|work| work.is_quick_question))
     }
 
     pub fn is_open(&self) -> bool {
-        !self.is_done && !self.is_passing()
+        !self.is_done && !self.is_quick_question()
     }
 
     /// Whether someone wrote down that it goes on.

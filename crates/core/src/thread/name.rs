@@ -53,7 +53,7 @@ impl<'n> Name<'n> {
 
     fn fits_record(&self, by: By, record: &Record) -> bool {
         let stem = record.key.trim_end_matches(".md");
-        let is_handoff = record.kind == Kind::Handoff;
+        let is_handoff = record.kind() == Kind::Handoff;
         let file = stem.rsplit("--").next().unwrap_or(stem);
         let undated = file.trim_start_matches(|c: char| c.is_ascii_digit() || c == '-' || c == '_');
         self.fits(by, &record.id, &record.title)
@@ -76,7 +76,7 @@ impl<'n> Name<'n> {
     /// Its newest handoff that fits, or else its newest other record.
     fn record_in<'t>(&self, by: By, thread: &'t Thread) -> Option<&'t Record> {
         let fitting = || thread.records.iter().filter(|record| self.fits_record(by, record));
-        fitting().find(|record| record.kind == Kind::Handoff).or_else(|| fitting().next())
+        fitting().find(|record| record.kind() == Kind::Handoff).or_else(|| fitting().next())
     }
 
     fn unknown(&self) -> Error {
@@ -146,8 +146,8 @@ pub fn find_exactly<'t>(
         };
         let mut found: Vec<&Record> = threads.iter().flat_map(in_thread).collect();
         // A session's first words often match the title of the handoff that it filed.
-        if by != By::Id && found.iter().any(|record| record.kind == Kind::Handoff) {
-            found.retain(|record| record.kind == Kind::Handoff);
+        if by != By::Id && found.iter().any(|record| record.kind() == Kind::Handoff) {
+            found.retain(|record| record.kind() == Kind::Handoff);
         }
         let problem = match found[..] {
             [] => continue,

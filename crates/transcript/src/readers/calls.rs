@@ -5,6 +5,8 @@ use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
 
+use crate::entry::{Entry, Speaker};
+use crate::event::Event;
 use crate::log::{Log, hash};
 use crate::masked::Masked;
 use crate::shell::{Execution, Script};
@@ -81,6 +83,11 @@ impl ShellCall {
     }
 
     pub fn finished(&self, code: Option<i64>, output: &str, log: &mut Log) {
+        if !self.script().only_runs_handoff() {
+            let command = Masked::line(self.source.source(), 600);
+            let entry = Entry::new(Speaker::Command, log.now, Masked::default());
+            log.push(Event::Noted(Entry { about: Some(command), ..entry }));
+        }
         log.ran(&Execution {
             script: self.script(),
             cwd: self.cwd.source(),

@@ -7,11 +7,12 @@ use serde::{Deserialize, Serialize};
 use super::calls::{Pending, ShellCall};
 use super::{Pace, Reader, each_record, mentions, number_after, wrappers};
 use crate::digest::Task;
+use crate::entry::Voice;
 use crate::event::Event;
 use crate::json::{self, Field};
 use crate::log::Log;
 use crate::usage::Level;
-use crate::words::{IMAGE, Voice};
+use crate::words::IMAGE;
 
 /// Ends the summary that compression leaves in the user's name.
 const SUMMARY: &str = "</state_snapshot>";

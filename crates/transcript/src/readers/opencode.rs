@@ -7,12 +7,13 @@ use super::calls::ShellCall;
 use super::{Pace, Reader, each_record, patched_files, wrappers};
 use crate::Time;
 use crate::digest::Task;
+use crate::entry::Voice;
 use crate::event::Event;
 use crate::json::{self, Field};
 use crate::log::Log;
 use crate::masked::Masked;
 use crate::shell;
-use crate::words::{IMAGE, Voice};
+use crate::words::IMAGE;
 
 /// A session or a message.
 #[derive(Default, Deserialize)]

@@ -7,6 +7,7 @@ use super::repo::Repo;
 use crate::Time;
 
 const MAX_WALK: usize = 200;
+const OLD_ENOUGH: usize = 2000;
 /// How far a commit's clock may be behind its parent's.
 const SKEW_SECONDS: i64 = 3600;
 
@@ -35,6 +36,22 @@ impl Repo {
             Ok(walk)
         });
         walk.into_iter().flatten().map_while(|id| self.repo.find_commit(id.ok()?).ok())
+    }
+
+    /// The first commit, or in a long history one that is so old that every clone has it.
+    pub fn first_commit(&self) -> Option<String> {
+        let tip = self.repo.find_commit(self.head?).ok();
+        let line = std::iter::successors(tip, |commit| commit.parent(0).ok());
+        Some(line.take(OLD_ENOUGH).last()?.id().to_string())
+    }
+
+    pub fn has_commit(&self, id: &str) -> bool {
+        self.repo.find_commit_by_prefix(id).is_ok()
+    }
+
+    /// False of a shallow clone, which cannot say that a commit is not part of its history.
+    pub fn has_whole_history(&self) -> bool {
+        !self.repo.is_shallow()
     }
 
     /// Where `branch`, or else HEAD, stood at `time`.

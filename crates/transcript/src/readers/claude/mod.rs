@@ -24,13 +24,14 @@ use self::wire::{Block, Fork, Labelled, Message, Record};
 use super::wrappers::element;
 use super::{Pace, Reader, each_record};
 use crate::digest::Plan;
+use crate::entry::Voice;
 use crate::event::Event;
 use crate::json::{self, Content, Field};
 use crate::log::Log;
 use crate::masked::Masked;
 use crate::shell::{Execution, Script};
 use crate::usage::Level;
-use crate::words::{IMAGE, Voice};
+use crate::words::IMAGE;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Claude {

@@ -8,6 +8,7 @@ use super::typed::{self, Text};
 use super::wire::{Annotation, Block, Details, Input, Record, Todo};
 use crate::Time;
 use crate::digest::{Plan, Task};
+use crate::entry::Voice;
 use crate::event::Event;
 use crate::json::Field;
 use crate::log::Log;
@@ -15,7 +16,6 @@ use crate::masked::Masked;
 use crate::readers::calls::{Pending, ShellCall};
 use crate::readers::number_after;
 use crate::readers::wrappers::element;
-use crate::words::Voice;
 
 /// What comes before the user's reason in a refused call's result.
 pub const REASON: &str = "the user said:";

@@ -6,13 +6,13 @@ use serde::{Deserialize, Serialize};
 
 use super::wire::{Answers, Arguments, Payload, Printed, Question};
 use crate::digest::Task;
+use crate::entry::Voice;
 use crate::event::Event;
 use crate::json::Field;
 use crate::log::Log;
 use crate::masked::Masked;
 use crate::readers::calls::{Pending, ShellCall};
 use crate::readers::{number_after, patched_files};
-use crate::words::Voice;
 
 #[derive(Serialize, Deserialize)]
 enum Call {

@@ -19,12 +19,13 @@ use super::calls::ShellCall;
 use super::{Pace, Reader, each_record, mentions, wrappers};
 use crate::Time;
 use crate::digest::Plan;
+use crate::entry::Voice;
 use crate::event::Event;
 use crate::json::{self, Field};
 use crate::log::Log;
 use crate::masked::Masked;
 use crate::usage::Level;
-use crate::words::{IMAGE, Voice};
+use crate::words::IMAGE;
 
 /// An editor or the desktop app puts what it knows before this.
 const PREAMBLE_END: &str = "My request for Codex:";

@@ -7,11 +7,11 @@ use serde::{Deserialize, Serialize};
 use super::calls::{Pending, ShellCall};
 use super::{Pace, Reader, each_record, number_after, patched_files, wrappers};
 use crate::digest::Plan;
+use crate::entry::Voice;
 use crate::event::Event;
 use crate::json::{self, Field};
 use crate::log::Log;
 use crate::masked::Masked;
-use crate::words::Voice;
 
 /// Hooks' payloads and the system prompt are most of the file.
 const NOISE: [&[u8]; 2] = [b"{\"type\":\"hook.", b"{\"type\":\"system.message\""];

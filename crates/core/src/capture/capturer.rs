@@ -1,0 +1,253 @@
+//! Brings a session's snapshot up to date: reads its transcript, settles its thread, and stores it.
+
+use std::cell::{Cell, OnceCell};
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use handoff_transcript::timeline::{self, Seam};
+use handoff_transcript::{Masked, Reading};
+
+use super::membership;
+use super::snapshot::{Moment, Scene};
+use crate::Time;
+use crate::id::SessionId;
+use crate::project::{Project, Shelf, State};
+use crate::records::permit::{self, Permit};
+use crate::records::{self, Header, Record, Snapshot, older};
+use crate::session::{Capture, Membership, Session, ThreadLink};
+use crate::sys::git::command::Status;
+use crate::sys::{Environment, IoContext, Result, disk};
+
+/// How long catching up waits for another writer.
+const LOCK_PATIENCE: Duration = Duration::from_secs(1);
+/// A transcript of up to this size is as quickly read afresh as from a mark.
+const SHORT_TRANSCRIPT: u64 = 4 << 20;
+
+/// Takes any number of snapshots in one project, with one `git status` between them.
+pub struct Capturer<'a> {
+    env: &'a Environment,
+    project: &'a Project,
+    status: Cell<Option<Status>>,
+    dirty: OnceCell<Option<BTreeSet<PathBuf>>>,
+}
+
+/// A snapshot that has not been stored yet.
+struct Taken {
+    snapshot: Snapshot,
+    timeline: String,
+    seam: Seam,
+    mark: Option<Vec<u8>>,
+}
+
+/// `None` if the conversation of this session, which began at `started`, is not to be stored.
+pub fn permit_for<'p>(
+    env: &Environment,
+    project: &'p Project,
+    session: &Session,
+    started: Option<Time>,
+) -> Option<Permit<'p>> {
+    let permit = Permit::ask(env, project, &session.id, session.part.number, started);
+    permit.filter(|_| !session.declines_snapshots)
+}
+
+impl<'a> Capturer<'a> {
+    pub fn new(env: &'a Environment, project: &'a Project) -> Self {
+        Self { env, project, status: Cell::new(None), dirty: OnceCell::new() }
+    }
+
+    /// The files with uncommitted changes, if git says in time.
+    pub fn dirty(&self) -> Option<&BTreeSet<PathBuf>> {
+        self.ask_git();
+        self.dirty.get_or_init(|| self.status.take()?.finish()).as_ref()
+    }
+
+    /// Git works while the transcript is being read.
+    fn ask_git(&self) {
+        if self.dirty.get().is_none() {
+            let start =
+                || self.project.checkout.as_ref().map(|checkout| Status::start(&checkout.top));
+            self.status.set(self.status.take().or_else(start));
+        }
+    }
+
+    /// The snapshot of any transcript. Nothing is stored.
+    pub fn view(&self, session: &Session, transcript: &Path, moment: Moment) -> Result<Snapshot> {
+        Ok(self.take(session, transcript, moment, &[])?.snapshot)
+    }
+
+    /// Brings the session's snapshot up to date, and settles which thread the session is on.
+    /// Returns the snapshot, even one that is not stored, if there is any work in it.
+    pub fn save(&self, session: &mut Session, moment: Moment) -> Result<Option<Snapshot>> {
+        let (env, store) = (self.env, &self.project.store);
+        let Some(transcript) = session.find_transcript(env) else { return Ok(None) };
+        let mut taken = self.take_own(session, &transcript, moment)?;
+        let tie = membership::tie(env, self.project, session, &taken.snapshot.digest);
+
+        self.project.make_store(env)?;
+        let _lock =
+            if moment == Moment::Live { store.lock() } else { store.lock_within(LOCK_PATIENCE) }?;
+        // The session may have filed a handoff, or turned to other work, in the meantime.
+        let mut now = Session::read(env, &session.id).unwrap_or_else(|| session.clone());
+        if now.part.number != session.part.number {
+            *session = now;
+            return Ok(None);
+        }
+        let permit = permit_for(env, self.project, &now, taken.snapshot.digest.started);
+        if permit.as_ref().is_some_and(|permit| is_overtaken(&taken, permit, &transcript)) {
+            taken = self.take(&now, &transcript, moment, &[])?;
+        }
+        let membership = membership::settle(&mut now, &mut taken.snapshot, tie);
+        let is_work = membership.is_some();
+        if let Some(permit) = permit.filter(|_| is_work) {
+            self.store(&now, &mut taken, &permit)?;
+        }
+        self.note_recognition(&taken.snapshot, &transcript);
+        self.remember(
+            session,
+            &taken.snapshot,
+            membership.unwrap_or_default(),
+            transcript,
+            moment,
+        )?;
+        Ok(is_work.then_some(taken.snapshot))
+    }
+
+    /// Reads from the mark, and leaves out what a fork repeats of a forgotten session.
+    fn take_own(&self, session: &mut Session, transcript: &Path, moment: Moment) -> Result<Taken> {
+        let mark = disk::read_cache(&self.mark_path(session)).unwrap_or_default();
+        let taken = self.take(session, transcript, moment, &mark)?;
+        let digest = &taken.snapshot.digest;
+        if session.part.forked_at.is_some() || digest.forked_from.is_some() {
+            let forgotten = permit::forgotten_times(self.env)?;
+            if let Some(until) = permit::copied_until(&digest.entries, &forgotten) {
+                session.update(self.env, |session| session.skip_until(until))?;
+                return self.take(session, transcript, moment, &[]);
+            }
+        }
+        Ok(taken)
+    }
+
+    fn take(
+        &self,
+        session: &Session,
+        transcript: &Path,
+        moment: Moment,
+        mark: &[u8],
+    ) -> Result<Taken> {
+        let file = transcript.metadata().context("read", transcript)?;
+        let asks_git = matches!(moment, Moment::Live | Moment::Later);
+        if asks_git {
+            self.ask_git();
+        }
+        let reading = session.client.format.read(transcript, session.part.since, mark);
+        let Reading { digest, timeline, seam, mark, .. } = reading.context("read", transcript)?;
+        let dirty = asks_git.then(|| self.dirty()).flatten();
+        let scene = Scene { env: self.env, project: self.project, moment, dirty };
+        Ok(Taken { snapshot: scene.snapshot(session, digest, &file), timeline, seam, mark })
+    }
+
+    fn store(&self, session: &Session, taken: &mut Taken, permit: &Permit) -> Result<()> {
+        let path = permit.path("jsonl");
+        let before =
+            disk::set_aside_if_damaged(self.env, &path, disk::if_present(Header::read(&path)))?;
+        if before.is_some_and(|before| before.activity.continues.is_some()) {
+            older::keep_handed_down(Snapshot::read(&path)?, &mut taken.snapshot);
+            taken.timeline = timeline::write(&taken.snapshot.digest.entries);
+            taken.mark = None;
+        }
+        let Taken { snapshot, timeline, seam, mark } = taken;
+        let record = Record::of_snapshot(&snapshot.header, &path);
+        records::with_snapshot(&self.project.store, record, || {
+            snapshot.write(permit, timeline, seam)
+        })?;
+        // Most sessions that end are never resumed.
+        let is_worth_a_mark =
+            session.run.ended.is_none() || snapshot.header.length > SHORT_TRANSCRIPT;
+        match mark.take().filter(|_| is_worth_a_mark) {
+            Some(mark) => disk::write_cache(&self.mark_path(session), mark),
+            None => Ok(()),
+        }
+    }
+
+    /// Where the last reading of the session's transcript stopped.
+    fn mark_path(&self, session: &Session) -> PathBuf {
+        self.project.store.shelf(Shelf::Cache).join(format!("{}.mark", session.id))
+    }
+
+    /// Notes a transcript in which nothing was understood, so that the next start can say so.
+    fn note_recognition(&self, snapshot: &Snapshot, transcript: &Path) {
+        let (store, digest) = (&self.project.store, &snapshot.digest);
+        let has_words = digest.has_words();
+        if digest.unrecognised || (has_words && State::read(self.env, store).unrecognised.is_some())
+        {
+            self.env.or_report(State::update(store, |state| {
+                state.unrecognised = (!has_words).then(|| transcript.display().to_string());
+                state.told_unrecognised &= !has_words;
+            }));
+        }
+    }
+
+    /// Writes into the session's state what the capture has found.
+    fn remember(
+        &self,
+        session: &mut Session,
+        snapshot: &Snapshot,
+        membership: Membership,
+        transcript: PathBuf,
+        moment: Moment,
+    ) -> Result<()> {
+        let digest = &snapshot.digest;
+        let capture = Capture {
+            transcript_size: Some(snapshot.header.length),
+            active: digest.active,
+            asked_git: moment != Moment::Glance,
+            has_prompts: digest.has_words(),
+            hit_usage_limit: digest.hit_usage_limit,
+        };
+        session.update(self.env, |session| {
+            session.weigh(membership);
+            session.record_capture(capture, transcript);
+        })?;
+        // A background session holds the thread even before it has a transcript of its own.
+        let Some((heir, thread)) = digest.continued_in.as_ref().zip(session.thread_in_hand())
+        else {
+            return Ok(());
+        };
+        let link = ThreadLink::new(thread, self.project.position().branch);
+        Session::new(SessionId::new(heir), session.client, self.env.now).update(self.env, |heir| {
+            if heir.part.number == 0 {
+                heir.weigh(Membership::Joined(link));
+            }
+        })
+    }
+}
+
+/// Whether what is stored no longer fits this reading: its timeline is not the one that the mark
+/// knew, or another process has stored a later reading meanwhile.
+fn is_overtaken(taken: &Taken, permit: &Permit, transcript: &Path) -> bool {
+    let Seam { offset, before } = &taken.seam;
+    let read = taken.snapshot.header.length;
+    let has_grown = transcript.metadata().is_ok_and(|file| file.len() > read);
+    (*offset > 0 && !disk::has_bytes_before(&permit.path("txt"), *offset, before))
+        || (has_grown
+            && Header::read(&permit.path("jsonl")).is_ok_and(|stored| stored.length > read))
+}
+
+/// Masks a text that was written about a session: its own credentials, and any value that was
+/// masked in the transcript.
+pub fn mask_like_transcript(
+    env: &Environment,
+    project: &Project,
+    session: &Session,
+    text: &str,
+) -> Result<String> {
+    let mut masked = Masked::text(text, 200_000);
+    if let Some(transcript) = session.find_transcript(env) {
+        let mark = disk::read_cache(&Capturer::new(env, project).mark_path(session));
+        let reading =
+            session.client.format.read(&transcript, session.part.since, &mark.unwrap_or_default());
+        reading.context("read", &transcript)?.recurring.mask(vec![&mut masked], true);
+    }
+    Ok(masked.to_string())
+}

@@ -1,0 +1,139 @@
+//! The store that is named after a path must be that of the repository which is there now. An
+//! earlier repository's store is set aside whole, and a moved folder's store is fetched.
+
+use std::time::Duration;
+
+use super::model::Project;
+use super::owner::{Owner, Ownership};
+use super::shelf::Shelf;
+use super::store::Store;
+use crate::sys::{Environment, Error, Result, disk};
+
+/// These go between the name of a store that was set aside and its number.
+const EARLIER: &str = ".earlier-";
+const UNCLAIMED: &str = ".unclaimed-";
+
+impl Store {
+    /// Whether it was set aside because nothing showed whose it is.
+    pub fn is_unclaimed(&self) -> bool {
+        self.name().rsplit_once(UNCLAIMED).is_some_and(|(_, number)| number.parse::<u32>().is_ok())
+    }
+
+    /// The stores that had this one's name, and were set aside as `kind`.
+    fn set_aside_as(&self, env: &Environment, kind: &str) -> impl Iterator<Item = Store> {
+        let prefix = format!("{}{kind}", self.name());
+        (1..).map(move |number| Store::named(env, &format!("{prefix}{number}")))
+    }
+}
+
+impl Project {
+    /// Makes sure that its store is its own. If that fails, it is left with none.
+    pub(super) fn claim_store(&mut self, env: &Environment) {
+        let folder = disk::identity(&self.root);
+        if let Ok(Some(owner)) = self.store.owner()
+            && folder.is_some()
+            && owner.folder == folder
+        {
+            self.owner = Some(owner).into();
+        } else if self.root.exists() && env.or_report(self.sort_stores(env, folder)).is_none() {
+            self.store = Store::named(env, &format!("{}.blocked", self.store.name()));
+        }
+    }
+
+    fn sort_stores(&self, env: &Environment, folder: Option<String>) -> Result<()> {
+        if self.plan_stores(env, &folder)? == (None, None) {
+            return Ok(());
+        }
+        let _lock = disk::lock(&env.root.join(".lock"), Duration::from_secs(10))?;
+        let (set_aside, fetched) = self.plan_stores(env, &folder)?;
+        if let Some(ownership) = set_aside {
+            let kind = if ownership == Ownership::Unknown { UNCLAIMED } else { EARLIER };
+            let mut names = self.store.set_aside_as(env, kind);
+            let aside = names.find(|store| !store.exists()).unwrap_or_default();
+            rename(env, &self.store, &aside)?;
+            if ownership == Ownership::Unknown {
+                env.report(self.unclaimed(env, &aside));
+            }
+        }
+        if let Some(store) = fetched {
+            rename(env, &store, &self.store)?;
+            self.store.update_owner(env, |owner| Ok(self.describe(&self.root, owner)))?;
+        }
+        Ok(())
+    }
+
+    /// Why the store at its name has to go, if it does, and the store that has to come.
+    fn plan_stores(
+        &self,
+        env: &Environment,
+        folder: &Option<String>,
+    ) -> Result<(Option<Ownership>, Option<Store>)> {
+        let checkout = self.checkout.as_ref();
+        let present = self.store.exists().then(|| self.store.ownership(&self.root, checkout));
+        let (mut moved, mut earlier) = (None, None);
+        for store in Store::all(env)?.into_iter().filter(|store| *store != self.store) {
+            let Ok(Some(owner)) = store.owner() else { continue };
+            let is_at_same_path = owner.project == self.root;
+            // With a bind mount, one folder has two paths at once.
+            let has_left = is_at_same_path || disk::identity(&owner.project) != owner.folder;
+            if folder.is_some() && owner.folder == *folder && has_left {
+                moved = Some(store);
+            } else if is_at_same_path && store.ownership(&self.root, checkout) == Ownership::Own {
+                earlier = Some(store);
+            }
+        }
+        let is_same_folder =
+            self.store.owner().is_ok_and(|owner| owner.is_some_and(|own| own.folder == *folder));
+        Ok(match present {
+            Some(Ownership::Own) if moved.is_none() || is_same_folder => (None, None),
+            // It is that of another clone of the same repository, which has been here before.
+            Some(Ownership::Own) => (Some(Ownership::Another), moved),
+            other => (other, moved.or(earlier)),
+        })
+    }
+
+    /// The stores from this path of which it cannot be told whose they are.
+    pub fn unclaimed_stores(&self, env: &Environment) -> Result<Vec<Error>> {
+        let prefix = format!("{}{UNCLAIMED}", self.store.name());
+        let mut stores = Store::all(env)?;
+        stores.retain(|store| store.name().starts_with(&prefix));
+        Ok(stores.iter().map(|store| self.unclaimed(env, store)).collect())
+    }
+
+    fn unclaimed(&self, env: &Environment, aside: &Store) -> Error {
+        let [aside, own] =
+            [aside, &self.store].map(|store| env.abbreviate(&store.shelf(Shelf::Top)));
+        Error::refused(
+            format!(
+                "nothing is loaded from {aside}, since it may be an earlier project's at this path"
+            ),
+            format!(
+                "if it is this project's, copy what is in it to {own} without replacing any file \
+                 (`cp -Rn`); then, or if you do not need it, delete it"
+            ),
+        )
+    }
+}
+
+/// Renames a store, so that its ids stay the same and its repository still lists it.
+fn rename(env: &Environment, from: &Store, to: &Store) -> Result<()> {
+    let (old, new) = (from.name(), to.name());
+    if matches!(from.owner(), Ok(Some(_))) {
+        from.update_owner(env, |owner| {
+            Ok(Owner { first_name: owner.first_name.or(Some(old.clone())), ..owner })
+        })?;
+    }
+    disk::rename(&from.shelf(Shelf::Top), &to.shelf(Shelf::Top))?;
+    for store in Store::all(env)? {
+        let members = store.owner().ok().flatten().and_then(|owner| owner.members);
+        if members.is_some_and(|members| members.contains(&old)) {
+            store.update_owner(env, |mut owner| {
+                for member in owner.members.iter_mut().flatten().filter(|member| **member == old) {
+                    member.clone_from(&new);
+                }
+                Ok(owner)
+            })?;
+        }
+    }
+    Ok(())
+}
