@@ -207,3 +207,60 @@ fn assert_only_shelves(sandbox: &Sandbox) {
         assert!(Shelf::ALL.iter().any(|shelf| within == *shelf.folder()), "{dir:?}");
     }
 }
+
+fn fork_of(sandbox: &Sandbox, parents_rows: &str) {
+    sandbox.write(sandbox.transcript_path("fork"), parents_rows);
+    sandbox.start("fork", "fork").ok();
+    sandbox.transcript("fork").unfinished("The fork's own words");
+    sandbox.compact("fork");
+    let summary = json!({ "hook_event_name": "PostCompact", "compact_summary": PRIVATE });
+    sandbox.hook("save-handoff", "fork", summary).ok();
+    sandbox.end("fork", "other").ok();
+}
+
+#[test]
+fn a_fork_stores_nothing_that_its_parent_did_not() {
+    for is_declined in [true, false] {
+        let mut sandbox = Sandbox::new();
+        sandbox.set("HANDOFF_SNAPSHOTS", if is_declined { "off" } else { "on" });
+        let mut parent = sandbox.session();
+        parent.minutes_ago(5).unfinished("The first words");
+        parent.end();
+        if !is_declined {
+            forget(&sandbox, &parent.snapshot());
+        }
+        parent.turn(PRIVATE);
+        parent.end();
+        let copy = sandbox.read(&parent.path);
+        sandbox.env.remove("HANDOFF_SNAPSHOTS");
+        fork_of(&sandbox, &copy);
+        has!(sandbox.stored(), "The fork's own words");
+        lacks!(sandbox.stored(), PRIVATE, "The first words");
+    }
+}
+
+#[test]
+fn forgetting_reaches_a_forks_summary_and_another_project_and_spares_the_forks_failure() {
+    let sandbox = Sandbox::new();
+    let mut parent = sandbox.session();
+    parent.minutes_ago(5).turn(PRIVATE);
+    parent.end();
+    fork_of(&sandbox, &sandbox.read(&parent.path));
+    std::fs::remove_file(sandbox.transcript_path("fork")).unwrap();
+    parent.resume_in(&sandbox.repository("other"));
+    parent.end();
+    forget(&sandbox, &parent.snapshot());
+    lacks!(sandbox.stored(), PRIVATE);
+    has!(sandbox.briefing(), "rounds_down");
+}
+
+#[test]
+fn forgetting_takes_its_own_draft_and_not_another_job_from_the_same_template() {
+    let sandbox = Sandbox::new();
+    let context = "\n## Context\nThe service is in src/billing, and `make deploy` ships it.\n";
+    let own = sandbox.write("thoughts/scratch/a.md", draft("Job A", "One") + context);
+    let other = sandbox.write("thoughts/scratch/b.md", draft("Job B", "Two") + context);
+    sandbox.save(&sandbox.read(&own));
+    forget(&sandbox, "Job A");
+    assert_eq!((own.exists(), other.exists()), (false, true));
+}

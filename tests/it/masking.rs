@@ -122,3 +122,21 @@ fn a_reset_files_the_models_whole_reply() {
     session.hook("pre-compact", json!({})).ok();
     has!(session.compact(""), "It eats tabs", "Nothing else");
 }
+
+#[test]
+fn a_masked_value_stays_masked_in_a_later_part_a_handoff_a_note_and_the_mark() {
+    let sandbox = Sandbox::new();
+    let value = ["Tr0ub4", "dor&3xQ!z"].concat();
+    let mut session = sandbox.session();
+    session.minutes_ago(5).turn("Log in").bash(&format!("./login admin '{value}'"), 1, "no");
+    session.compact("");
+    session.turn(&format!("The password is {value}"));
+    session.handoff(&["done"]).ok();
+    let escaped = value.replace('&', "\\&").replace('!', "\\!");
+    session.minutes_ago(0).turn("Next job").bash(&format!("./login admin {escaped}"), 0, "");
+    session.save("Logging in", &format!("Run ./login admin {value}"));
+    session.handoff(&["note", &format!("Got in with {value}")]).ok();
+    session.end();
+    has!(sandbox.stored(), "Got in with [REDACTED");
+    lacks!(sandbox.stored(), "Tr0ub4");
+}

@@ -90,13 +90,17 @@ fn a_store_that_may_be_anyones_is_kept_unread_and_doctor_says_how_to_claim_it() 
     session.minutes_ago(60).unfinished(WORDS);
     session.end();
     let store = sandbox.store();
+    sandbox.sh("echo '# Older and closed' | handoff save && handoff done");
     beside(&sandbox, "cp -R app copy && rm -rf app && mv copy app");
     let session = sandbox.session();
     assert_eq!(session.briefing, "");
     has!(session.told, ".unclaimed-1");
-    has!(sandbox.handoff(&["doctor"]).output().stdout, ".unclaimed-1", "cp -Rn");
-    sandbox.shell(&format!("cp -Rn {0}.unclaimed-1/. {0}", store.display())).output();
-    has!(sandbox.briefing(), WORDS);
+    has!(sandbox.handoff(&["doctor"]).output().stdout, ".unclaimed-1", "handoff claim");
+    sandbox.sh("echo '# Newer and closed' | handoff save && handoff done");
+    sandbox.sh(&format!("handoff claim {}.unclaimed-1", store.file_name().unwrap().display()));
+    assert_eq!(sandbox.unfinished(), [WORDS]);
+    has!(sandbox.handoff(&["list"]).ok(), "Older and closed", "Newer and closed");
+    lacks!(sandbox.handoff(&["doctor"]).output().stdout, "handoff claim");
 }
 
 #[test]
@@ -120,10 +124,49 @@ fn an_agents_save_reaches_no_other_project_and_takes_no_script() {
     sandbox.repository("other");
     let session = sandbox.session();
     has!(session.handoff(&["save", "--dir", "../other"]).stdin("# Planted").fails(1), "--outside");
-    for (name, text) in [("bench.py", "print(1)\n"), ("bench", "#!/bin/sh\ntrue\n")] {
+    for (name, text) in [
+        ("bench.py", "print(1)\n"),
+        ("bench", "#!/bin/sh\ntrue\n"),
+        ("Makefile", "# All\n"),
+        ("tmp.py", "# A\n"),
+    ] {
         let script = sandbox.write(format!("thoughts/scratch/{name}"), text);
         session.handoff(&["save", script.to_str().unwrap()]).fails(1);
         assert!(script.exists());
     }
     lacks!(sandbox.stored(), "Planted");
+}
+
+#[test]
+fn a_renamed_folder_gets_its_own_records_back_from_a_clone_at_its_old_path() {
+    let sandbox = with_history(Sandbox::new());
+    std::thread::sleep(std::time::Duration::from_millis(30));
+    beside(&sandbox, "mv app app-old && git clone -q app-old app");
+    sandbox.save(&draft("The clone's own", "Go on"));
+    let old = beside(&sandbox, "cd app-old && handoff list");
+    has!(old, WORDS);
+    lacks!(old, "clone's own");
+    has!(sandbox.handoff(&["list"]).ok(), "clone's own");
+}
+
+#[test]
+fn an_index_that_was_made_before_a_move_hides_nothing() {
+    let sandbox = Sandbox::new();
+    let mut session = sandbox.session();
+    sandbox.list();
+    session.unfinished(WORDS);
+    session.end();
+    has!(beside(&sandbox, "mv app moved && cd moved && handoff list"), WORDS);
+}
+
+#[test]
+fn a_repository_that_only_fetched_the_old_one_is_another_and_can_forget_its_records() {
+    let sandbox = with_history(Sandbox::new());
+    beside(&sandbox, "mv app app-old");
+    sandbox.repository("app");
+    sandbox.sh("git fetch -q ../app-old");
+    assert_eq!(sandbox.briefing(), "");
+    has!(sandbox.handoff(&["doctor"]).output().stdout, ".earlier-1");
+    sandbox.handoff(&["forget", "--all", WORDS]).ok();
+    lacks!(sandbox.stored(), WORDS);
 }

@@ -25,8 +25,13 @@ pub fn check(env: &Environment, project: &Project, report: &mut Report) {
         let text = format!("The archive {} is not writable: {fault}", env.abbreviate(&archive));
         report.fault(text, "make it a directory that you can write to");
     }
-    for unclaimed in env.or_report(project.unclaimed_stores(env)).unwrap_or_default() {
-        report.error(&unclaimed);
+    for earlier in env.or_report(project.earlier_stores(env)).unwrap_or_default() {
+        let why = earlier.why_set_aside(env);
+        if earlier.is_unclaimed() {
+            report.error(&why);
+        } else {
+            report.note(why.to_string(), why.hint().unwrap_or_default());
+        }
     }
     let thoughts = project.thoughts();
     if thoughts.exist() {

@@ -2,6 +2,7 @@ use std::path::PathBuf;
 
 use clap::builder::PossibleValuesParser;
 use handoff_core::client::Client;
+use handoff_core::client::claude::{LEAST_WINDOW, RESERVE};
 use handoff_core::project::{Project, follow_links};
 use handoff_core::sys::settings::Settings;
 use handoff_core::sys::{Environment, Error, Result};
@@ -48,9 +49,18 @@ pub struct Install {
     reset_at: Option<String>,
 }
 
+fn with_reset_at(size: &str) -> Settings {
+    Settings::read(|name| (name == "HANDOFF_RESET_AT").then(|| size.to_owned()))
+}
+
 fn reset_size(size: &str) -> Result<String, String> {
-    let settings = Settings::read(|name| (name == "HANDOFF_RESET_AT").then(|| size.to_owned()));
-    settings.complaints.into_iter().next().map_or(Ok(size.to_owned()), Err)
+    with_reset_at(size).complaints.into_iter().next().map_or(Ok(size.to_owned()), Err)
+}
+
+fn describe_resets(size: &str) -> String {
+    let Some(tokens) = with_reset_at(size).reset_at else { return "Resets are off.".to_owned() };
+    let thousands = tokens.max(LEAST_WINDOW - RESERVE) / 1000;
+    format!("Resets are on: at {thousands}k tokens, a handoff replaces the context.")
 }
 
 /// Take out what `install` put in, leaving all handoffs and snapshots
@@ -142,6 +152,9 @@ impl Install {
                 "What was added names no user, and does nothing without the binaries, so it is \
                  safe to commit.",
             );
+        }
+        if let Some(size) = &self.reset_at {
+            ui::say(describe_resets(size));
         }
         targets.iter().for_each(|target| ui::say(target.installer.next_step));
         Ok(())

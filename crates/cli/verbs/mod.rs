@@ -1,5 +1,6 @@
 //! One file for each verb.
 
+mod claim;
 mod completions;
 mod doctor;
 mod done;
@@ -50,6 +51,8 @@ pub enum Verb {
     #[command(hide = true)]
     Link(link::Link),
     #[command(hide = true)]
+    Claim(claim::Claim),
+    #[command(hide = true)]
     Reset(reset::Reset),
 }
 
@@ -89,6 +92,7 @@ impl Verb {
             Self::Completions(verb) => verb.run(command()),
             Self::Path(verb) => verb.run(env, project),
             Self::Link(verb) => verb.run(env, project),
+            Self::Claim(verb) => verb.run(env, project),
             Self::Reset(verb) => verb.run(env, &mut caller),
         }
         .map(|()| ExitCode::SUCCESS)

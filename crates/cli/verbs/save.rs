@@ -126,11 +126,11 @@ fn source_of(env: &Environment, caller: &Caller, named: &Path) -> Result<Source>
     named.metadata().context("read", named)?;
     let path = paths::canonical(named);
     let root = &caller.own_root;
-    let is_tracked = || caller.project.repo().is_some_and(|repo| repo.committed(&path).is_some());
+    let is_scratch = path.starts_with(root.join("thoughts/scratch"));
     let source = if path.starts_with(paths::canonical(&env.drafts_dir())) {
         Source::OwnDraft
     } else if is_temporary_draft(env, root, &path)
-        || (path.starts_with(root.join("thoughts/scratch")) && is_prose(&path) && !is_tracked())
+        || (is_scratch && paths::is_markdown(&path) && !caller.project.is_committed(&path))
     {
         Source::Scratch
     } else if path.starts_with(root) && paths::is_markdown(&path) {
@@ -161,9 +161,8 @@ fn is_temporary_draft(env: &Environment, root: &Path, path: &Path) -> bool {
 
 /// A script is never a draft, though its name may not show what it is.
 fn is_prose(path: &Path) -> bool {
-    // `mktemp` gives a name such as `tmp.x7Gq`.
-    let has_name = path.extension().is_none_or(|end| end == "txt" || end == "markdown")
-        || paths::is_markdown(path)
-        || paths::file_name(path).starts_with("tmp.");
-    has_name && !disk::has_bytes_before(path, 2, b"#!")
+    // `mktemp` gives a name such as `tmp.x7Gq0aB3cd`.
+    let has_vague_name = path.extension().is_none_or(|end| end == "txt" || end.len() >= 6);
+    let text = has_vague_name.then(|| disk::read_text(path, MAX_DRAFT).ok()).flatten();
+    paths::is_markdown(path) || text.is_some_and(|text| !text.starts_with("#!"))
 }

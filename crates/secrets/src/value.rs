@@ -189,7 +189,8 @@ pub(crate) fn is_password(value: &str) -> bool {
     let is_name = inner.contains(['-', '_', '.', '/', ':'])
         && !has_symbol
         && !is_random(value)
-        && !is_strong_password(value);
+        && !is_strong_password(value)
+        && !is_passphrase(value.trim_end_matches(|c: char| c.is_ascii_digit() || c == '-'));
     value.len() >= 6
         && value.is_ascii()
         && value.bytes().any(|byte| byte.is_ascii_alphabetic())

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Time;
 use crate::checks::{Check, HISTORY_AFTER_TURNS, merge_checks};
-use crate::entry::{Entry, Stage};
+use crate::entry::{Entry, Speaker, Stage};
 use crate::masked::Masked;
 use crate::text;
 
@@ -205,6 +205,17 @@ impl Digest {
     /// The last thing that the model said at the end of a turn.
     pub fn last_reply(&self) -> Option<&Entry> {
         self.entries.iter().rfind(|entry| entry.stage() == Some(Stage::Final))
+    }
+
+    /// Its entries, with those of its checks, tasks and files that are known to date from after
+    /// `time`.
+    pub fn only_after(mut self, time: Option<Time>) -> Self {
+        let edits = Vec::from_iter(self.entries.iter().filter(|own| own.speaker == Speaker::Edit));
+        self.files.retain(|file| edits.iter().any(|edit| edit.text.ends_with(&**file)));
+        self.checks.retain(|check| check.at > time);
+        self.tasks.retain(|_| self.tasks_changed.1 > time);
+        let Self { entries, files, checks, tasks, .. } = self;
+        Self { entries, files, checks, tasks, ..Self::default() }
     }
 
     /// Every text in it that came from the transcript. The pattern names each field, so a new one

@@ -37,6 +37,8 @@ pub enum Event {
         changes_things: bool,
         commits_quietly: bool,
     },
+    /// Text that is not stored, but may show a value to be a credential.
+    Overheard(String),
     /// Something for the timeline alone.
     Noted(Entry),
     Worked(Run),

@@ -31,6 +31,9 @@ pub struct Fold {
     held: Option<Entry>,
     /// The last final reply, while it waits for the user's answer.
     unanswered: Option<Masked>,
+    /// Texts from outside the work, which may show a value to be a credential.
+    #[serde(skip)]
+    overheard: Vec<Masked>,
     has_replied: bool,
     /// The first request names the work, unlike a bare `/init` or a picture.
     is_named: bool,
@@ -50,7 +53,7 @@ impl Fold {
 
     pub fn apply(&mut self, at: Option<Time>, event: Event) {
         if !self.covers(at) {
-            return;
+            return self.overhear(event);
         }
         let digest = &mut self.digest;
         digest.started = digest.started.or(at);
@@ -86,6 +89,7 @@ impl Fold {
                 push(&mut digest.links, address);
             }
             Event::Noted(entry) => self.add(entry),
+            Event::Overheard(_) => self.overhear(event),
             _ if self.is_helper => {}
             Event::Said { text, voice, about } => self.said(at, text, voice, about),
             Event::Notice => self.after_notice = !digest.cut_off && self.has_replied,
@@ -121,6 +125,16 @@ impl Fold {
         }
     }
 
+    fn overhear(&mut self, event: Event) {
+        match event {
+            Event::Said { text, .. } | Event::Overheard(text) => {
+                self.overheard.push(Masked::text(text, 0));
+            }
+            Event::Noted(entry) => self.overheard.extend(entry.about),
+            _ => {}
+        }
+    }
+
     fn add(&mut self, entry: Entry) {
         self.digest.entries.extend(self.held.take().into_iter().chain([entry]));
     }
@@ -129,6 +143,7 @@ impl Fold {
     pub fn texts(&mut self) -> Vec<&mut Masked> {
         let mut texts = self.digest.texts();
         texts.extend(self.held.iter_mut().flat_map(Entry::texts).chain(&mut self.unanswered));
+        texts.extend(&mut self.overheard);
         texts
     }
 

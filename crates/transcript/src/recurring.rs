@@ -27,11 +27,19 @@ impl Recurring {
         }
         let mut has_new = false;
         for value in texts.iter().flat_map(|text| text.masked_values()) {
-            has_new |= self.checksums.insert(checksum(value));
-            self.remember(value);
+            for spelling in [value, &escaped_for_shell(value)] {
+                has_new |= self.checksums.insert(checksum(spelling));
+                self.remember(spelling);
+            }
         }
         self.hide(texts.into_iter());
         has_new
+    }
+
+    pub fn hide_in(&mut self, text: &str) -> String {
+        let mut text = Masked::stored(text.to_owned());
+        self.mask(vec![&mut text], true);
+        text.to_string()
     }
 
     /// Looks in `texts` for the values of an earlier reading, which are known only by checksum.
@@ -81,4 +89,9 @@ impl Recurring {
 
 fn checksum(value: &str) -> (usize, u32) {
     (value.len(), crc32fast::hash(value.as_bytes()))
+}
+
+fn escaped_for_shell(value: &str) -> String {
+    let backslash = |c: char| "&!$`\"'\\;|<>()*?#".contains(c).then_some('\\');
+    value.chars().flat_map(|c| backslash(c).into_iter().chain([c])).collect()
 }

@@ -5,9 +5,10 @@ use std::path::PathBuf;
 
 use crate::client::Drafts;
 use crate::id::SessionId;
+use crate::project::Project;
 use crate::records::{Handoff, Record};
 use crate::session::Session;
-use crate::sys::{Environment, Result, disk};
+use crate::sys::{Environment, Result, disk, paths};
 use crate::text;
 
 const PREFIX: &str = "handoff-";
@@ -30,6 +31,7 @@ fn prefix_of(session: &SessionId) -> String {
 /// Removes the drafts of a handoff that is being forgotten, or all of a forgotten session's.
 pub fn remove(
     env: &Environment,
+    project: &Project,
     record: &Record,
     handoff: Option<&Handoff>,
 ) -> Result<Vec<PathBuf>> {
@@ -37,9 +39,14 @@ pub fn remove(
     let is_own = |name: &str| own_prefix.as_ref().is_some_and(|prefix| name.starts_with(prefix));
     let mut files = disk::files(&env.drafts_dir(), |_| true)?;
     files.extend(disk::files(&std::env::temp_dir(), is_own)?);
+    if handoff.is_some() && !project.is_gone {
+        let scratch =
+            disk::files(&project.thoughts().dir.join("scratch"), |name| paths::is_markdown(name))?;
+        files.extend(scratch.into_iter().filter(|file| !project.is_committed(&file.path)));
+    }
     let mut removed = Vec::new();
     for file in files {
-        let is_from_session = is_own(&crate::sys::paths::file_name(&file.path));
+        let is_from_session = is_own(&paths::file_name(&file.path));
         let is_meant = match handoff {
             None => is_from_session,
             Some(handoff) => Handoff::read(&file.path).is_ok_and(|draft| {

@@ -107,6 +107,12 @@ fn erase<'r>(store: &Store, records: impl Iterator<Item = &'r Record>) -> Result
 fn sweep(env: &Environment, project: &Project) -> Result<()> {
     let store = &project.store;
     disk::remove_older(&store.shelf(Shelf::Cache), env.now - LEFTOVERS_KEPT_FOR, |_| true)?;
+    let _lock = store.lock()?;
+    let sessions = store.shelf(Shelf::Sessions);
+    let has_no_header = |name: &str| {
+        name.ends_with(".txt") && !sessions.join(name).with_extension("jsonl").exists()
+    };
+    disk::remove_older(&sessions, env.now - LEFTOVERS_KEPT_FOR, has_no_header)?;
     let thoughts = project.thoughts().dir;
     let in_project = [thoughts.join("handoffs"), thoughts].into_iter().filter(|_| !project.is_gone);
     for dir in Shelf::ALL.map(|shelf| store.shelf(shelf)).into_iter().chain(in_project) {

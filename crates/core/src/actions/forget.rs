@@ -4,11 +4,11 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 
 use handoff_transcript::timeline::{self, Seam};
-use handoff_transcript::{Digest, Entry, Masked};
+use handoff_transcript::{Entry, Masked};
 
 use super::drafts;
 use super::survey::Survey;
-use crate::project::{Project, Shelf, State, snapshot_key_of};
+use crate::project::{Project, Shelf, State, Store};
 use crate::records::permit::{self, Permit};
 use crate::records::{self, Handoff, Kind, Record, Snapshot, archive};
 use crate::session::Session;
@@ -44,13 +44,19 @@ fn forget_snapshot(
     let entries = own.digest.entries.iter().skip(own.digest.handed_down);
     let entries =
         Vec::from_iter(entries.filter(|entry| forked_at.is_none() || entry.at > forked_at));
-    let times = entries.iter().filter_map(|entry| Some(entry.at?.timestamp_millis())).collect();
-    permit::refuse(env, &record.key, &times)?;
+    let times = permit::refuse(env, &record.key, entries.iter().copied())?;
 
-    for project in survey.projects() {
+    // The session may have been resumed in another repository.
+    let mut stores = Store::all(env)?;
+    stores.retain(|store| {
+        store.shelf(Shelf::Sessions).join(paths::file_name(&record.path)).exists()
+            && survey.projects().all(|own| own.store != *store)
+    });
+    let others = Vec::from_iter(stores.into_iter().map(|store| Project::of_store(env, store)));
+    for project in survey.projects().chain(&others) {
         let _lock = project.store.lock()?;
-        for other in records::all(env, project, true).iter().filter(|other| other.key != record.key)
-        {
+        let all = records::all(env, project, true);
+        for other in all.iter().filter(|other| other.key != record.key) {
             if is_checkpoint_of(other, record) {
                 disk::remove(&other.path)?;
                 forgotten.deleted.push(other.path.clone());
@@ -58,20 +64,24 @@ fn forget_snapshot(
                 && take_out_copy(env, project, other, &entries, &times)?
             {
                 forgotten.rewritten.push(other.path.clone());
+                // What was written at the fork's compactions retells the copy.
+                for checkpoint in all.iter().filter(|own| is_checkpoint_of(own, other)) {
+                    disk::remove(&checkpoint.path)?;
+                    forgotten.deleted.push(checkpoint.path.clone());
+                }
             }
         }
         forgotten.deleted.extend(project.store.erase(&HashSet::from([&*record.key]))?);
     }
-    forgotten.deleted.extend(drafts::remove(env, record, None)?);
+    forgotten.deleted.extend(drafts::remove(env, survey.project, record, None)?);
     Ok(())
 }
 
-/// Whether `other` was written at a compaction of the snapshot's session, under a name of its own.
+/// Whether `other` was written at a compaction of the snapshot's session.
 fn is_checkpoint_of(other: &Record, snapshot: &Record) -> bool {
     matches!(other.kind(), Kind::Checkpoint | Kind::Summary)
         && other.session == snapshot.session
         && other.thread == snapshot.thread
-        && other.session.as_deref().is_some_and(|id| !snapshot_key_of(&other.key).starts_with(id))
 }
 
 fn may_hold_a_copy(other: &Record, snapshot: &Record) -> bool {
@@ -101,8 +111,7 @@ fn take_out_copy(
         return Ok(false);
     }
     if until.is_some() {
-        // Its lists may come from the copy too. The next capture makes them again.
-        digest = Digest { entries: digest.entries, ..Digest::default() };
+        digest = digest.only_after(until);
         header.activity.name = None;
         header.activity.uncommitted.clear();
     }
@@ -116,7 +125,7 @@ fn take_out_copy(
         &Seam::default(),
     )?;
     if let Some(mut session) = heir.session.as_ref().and_then(|id| Session::read(env, id)) {
-        session.update(env, Session::require_capture)?;
+        session.update(env, |session| session.skip_until(until))?;
         session.mark_open(env, project)?;
     }
     Ok(true)
@@ -148,7 +157,7 @@ fn forget_document(
         }
         project.store.erase(&HashSet::new())?;
     }
-    forgotten.deleted.extend(drafts::remove(env, record, Some(&handoff))?);
+    forgotten.deleted.extend(drafts::remove(env, survey.project, record, Some(&handoff))?);
     Ok(())
 }
 

@@ -20,7 +20,7 @@ pub use save::{Destination, Filed, save, save_summary};
 pub use survey::{Audience, Depth, Survey};
 pub use target::{in_hand, to_close, to_read};
 
-use crate::capture::{Capturer, Moment};
+use crate::capture::{self, Capturer, Moment};
 use crate::project::Project;
 use crate::records::{Snapshot, handoff};
 use crate::session::Session;
@@ -38,8 +38,14 @@ pub fn catch_up_own(
     env.or_report(Capturer::new(env, project).save(session, Moment::Live))?
 }
 
-/// Refuses an empty text, and one that holds a credential.
-fn gate(text: &str) -> Result<()> {
+/// Refuses an empty text, and one that holds a credential. Returns it without any value that only
+/// the session's transcript shows to be one.
+fn gate(
+    env: &Environment,
+    project: &Project,
+    session: Option<&Session>,
+    text: &str,
+) -> Result<String> {
     let cleaned = text::clean(text);
     if handoff::split_header(&cleaned).1.trim().is_empty() {
         return Err(Error::refused(
@@ -48,5 +54,11 @@ fn gate(text: &str) -> Result<()> {
         ));
     }
     let hits = handoff_secrets::report(&cleaned);
-    if hits.is_empty() { Ok(()) } else { Err(Error::Secrets(hits)) }
+    if !hits.is_empty() {
+        return Err(Error::Secrets(hits));
+    }
+    let masked = session.and_then(|session| {
+        env.or_report(capture::without_masked_values(env, project, session, text))
+    });
+    Ok(masked.unwrap_or_else(|| text.to_owned()))
 }

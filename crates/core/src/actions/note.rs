@@ -30,7 +30,7 @@ pub fn note(
             "say what has changed: handoff note 'Importer done; tests next'",
         ));
     }
-    gate(note)?;
+    let note = &gate(env, project, session.as_deref(), note)?;
     let link = session.as_deref_mut().map(|session| link_for(env, project, session, tick));
     let survey = Survey::caught_up(env, project, session.as_deref());
     let threads = survey.all_threads(Audience::of(session.as_deref()));

@@ -1,7 +1,6 @@
 //! The steps of `HANDOFF_RESET_AT`. Claude Code's mod calls them in turn, and decides nothing.
 
 use super::{Destination, save};
-use crate::capture;
 use crate::client::claude::{LEAST_WINDOW, RESERVE};
 use crate::project::Project;
 use crate::session::Session;
@@ -52,10 +51,7 @@ pub fn file(
     let Some(handoff) = handoff_in(reply) else {
         return Err(Error::refused("the model's reply was not a handoff", ""));
     };
-    // The gate knows a credential only by its label, and the transcript may have given the label.
-    super::gate(handoff)?;
-    let masked = capture::mask_like_transcript(env, project, session, handoff)?;
-    save(env, project, Some(session), &masked, Destination::Reset)?;
+    save(env, project, Some(session), handoff, Destination::Reset)?;
     Ok(format!("Context reset with the handoff \"{}\".", text::clip(&markdown::title(handoff), 80)))
 }
 

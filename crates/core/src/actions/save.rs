@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use chrono::Utc;
+use handoff_secrets::MASKED_VALUE;
 
 use super::{Audience, Survey, cycle, gate};
-use crate::Time;
 use crate::briefing::share;
 use crate::capture;
 use crate::id::{RecordId, ThreadId};
@@ -15,6 +15,7 @@ use crate::session::{Session, SharedFiles, ThreadLink};
 use crate::sys::disk::{self, Writing};
 use crate::sys::git::Position;
 use crate::sys::{Environment, Error, Result, paths};
+use crate::{Time, text};
 
 /// Where the caller wants it.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -49,7 +50,7 @@ pub fn save(
     draft: &str,
     destination: Destination,
 ) -> Result<Filed> {
-    gate(draft)?;
+    let draft = &gate(env, project, session.as_deref(), draft)?;
     let parsed = Handoff::parse(draft);
     let body = handoff::split_header(draft).1;
     let title = parsed.title();
@@ -247,7 +248,7 @@ fn conversation_path(
     id: &RecordId,
 ) -> Option<PathBuf> {
     let permit = capture::permit_for(env, project, session, Some(session.run.started))?;
-    Some(permit.path(&format!("checkpoint-{id}.md")))
+    (!session.repeats_unkept).then(|| permit.path(&format!("checkpoint-{id}.md")))
 }
 
 /// Keeps what the client wrote when it compacted, masked, beside the session's snapshot.
@@ -272,7 +273,10 @@ pub fn save_summary(
         session: Some(session.id.clone()),
         ..Meta::at(project.position())
     };
-    let body = capture::mask_like_transcript(env, project, session, summary)?;
+    let mut values = Vec::new();
+    let body = handoff_secrets::mask_and_collect(&text::clean(summary), &mut values).into_owned();
+    let body = values.iter().fold(body, |body, value| body.replace(value, MASKED_VALUE));
+    let body = capture::without_masked_values(env, project, session, &body)?;
     Writing::private().write(
         &path,
         format!("{SENSITIVE}\n{}\n# Summary at a compaction\n\n{body}\n", meta.comment()),

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use handoff_transcript::Reading;
 use handoff_transcript::timeline::{self, Seam};
-use handoff_transcript::{Masked, Reading};
 
 use super::membership;
 use super::snapshot::{Moment, Scene};
@@ -99,8 +99,15 @@ impl<'a> Capturer<'a> {
         }
         let membership = membership::settle(&mut now, &mut taken.snapshot, tie);
         let is_work = membership.is_some();
-        if let Some(permit) = permit.filter(|_| is_work) {
-            self.store(&now, &mut taken, &permit)?;
+        match permit {
+            Some(permit) if is_work => self.store(&now, &mut taken, &permit)?,
+            None if is_work => {
+                // A fork repeats these entries, and is to leave them out too.
+                let entries = taken.snapshot.digest.entries.iter();
+                let own = entries.filter(|entry| entry.at > now.part.forked_at);
+                permit::refuse(env, &now.snapshot_key(), own)?;
+            }
+            _ => {}
         }
         self.note_recognition(&taken.snapshot, &transcript);
         self.remember(
@@ -121,7 +128,7 @@ impl<'a> Capturer<'a> {
         if session.part.forked_at.is_some() || digest.forked_from.is_some() {
             let forgotten = permit::forgotten_times(self.env)?;
             if let Some(until) = permit::copied_until(&digest.entries, &forgotten) {
-                session.update(self.env, |session| session.skip_until(until))?;
+                session.update(self.env, |session| session.skip_until(Some(until)))?;
                 return self.take(session, transcript, moment, &[]);
             }
         }
@@ -166,7 +173,7 @@ impl<'a> Capturer<'a> {
             session.run.ended.is_none() || snapshot.header.length > SHORT_TRANSCRIPT;
         match mark.take().filter(|_| is_worth_a_mark) {
             Some(mark) => disk::write_cache(&self.mark_path(session), mark),
-            None => Ok(()),
+            None => disk::remove(&self.mark_path(session)),
         }
     }
 
@@ -234,20 +241,17 @@ fn is_overtaken(taken: &Taken, permit: &Permit, transcript: &Path) -> bool {
             && Header::read(&permit.path("jsonl")).is_ok_and(|stored| stored.length > read))
 }
 
-/// Masks a text that was written about a session: its own credentials, and any value that was
-/// masked in the transcript.
-pub fn mask_like_transcript(
+/// `text`, which was written in a session, without the values that were masked in its transcript.
+/// The gate knows a credential only by its label, which may have stood only there.
+pub fn without_masked_values(
     env: &Environment,
     project: &Project,
     session: &Session,
     text: &str,
 ) -> Result<String> {
-    let mut masked = Masked::text(text, 200_000);
-    if let Some(transcript) = session.find_transcript(env) {
-        let mark = disk::read_cache(&Capturer::new(env, project).mark_path(session));
-        let reading =
-            session.client.format.read(&transcript, session.part.since, &mark.unwrap_or_default());
-        reading.context("read", &transcript)?.recurring.mask(vec![&mut masked], true);
-    }
-    Ok(masked.to_string())
+    let Some(transcript) = session.find_transcript(env) else { return Ok(text.to_owned()) };
+    let mark = disk::read_cache(&Capturer::new(env, project).mark_path(session));
+    let reading =
+        session.client.format.read(&transcript, session.part.since, &mark.unwrap_or_default());
+    Ok(reading.context("read", &transcript)?.recurring.hide_in(text))
 }

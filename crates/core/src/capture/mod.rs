@@ -6,5 +6,5 @@ mod membership;
 pub mod recovery;
 mod snapshot;
 
-pub use capturer::{Capturer, mask_like_transcript, permit_for};
+pub use capturer::{Capturer, permit_for, without_masked_values};
 pub use snapshot::Moment;

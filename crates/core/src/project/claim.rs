@@ -8,6 +8,7 @@ use super::owner::{Owner, Ownership};
 use super::shelf::Shelf;
 use super::store::Store;
 use crate::sys::{Environment, Error, Result, disk};
+use crate::text::wording::shell_word;
 
 /// These go between the name of a store that was set aside and its number.
 const EARLIER: &str = ".earlier-";
@@ -17,6 +18,18 @@ impl Store {
     /// Whether it was set aside because nothing showed whose it is.
     pub fn is_unclaimed(&self) -> bool {
         self.name().rsplit_once(UNCLAIMED).is_some_and(|(_, number)| number.parse::<u32>().is_ok())
+    }
+
+    pub fn why_set_aside(&self, env: &Environment) -> Error {
+        let dir = env.abbreviate(&self.shelf(Shelf::Top));
+        let verb = if self.is_unclaimed() { "may be" } else { "is" };
+        Error::refused(
+            format!("nothing is loaded from {dir}, since it {verb} an earlier project's"),
+            format!(
+                "if it is this project's, run `handoff claim {}`; if nobody needs it, delete it",
+                shell_word(&self.name())
+            ),
+        )
     }
 
     /// The stores that had this one's name, and were set aside as `kind`.
@@ -41,18 +54,38 @@ impl Project {
     }
 
     fn sort_stores(&self, env: &Environment, folder: Option<String>) -> Result<()> {
-        if self.plan_stores(env, &folder)? == (None, None) {
-            return Ok(());
+        if self.plan_stores(env, &folder)? != (None, None) {
+            self.rename_stores(env, &folder)?;
         }
+        self.take_back_records(env, &folder)
+    }
+
+    /// A fresh clone at this folder's old path may have taken over its store. It gives back the
+    /// records from before its own time.
+    fn take_back_records(&self, env: &Environment, folder: &Option<String>) -> Result<()> {
+        for store in Store::all(env)?.into_iter().filter(|store| *store != self.store) {
+            let earlier = store.owner().ok().flatten().unwrap_or_default().earlier_folders;
+            if let Some(own) = earlier.iter().find(|(id, _)| Some(id) == folder.as_ref()) {
+                self.take_records(env, &store, own.1)?;
+                store.update_owner(env, |mut owner| {
+                    owner.earlier_folders.retain(|other| other != own);
+                    Ok(owner)
+                })?;
+            }
+        }
+        Ok(())
+    }
+
+    fn rename_stores(&self, env: &Environment, folder: &Option<String>) -> Result<()> {
         let _lock = disk::lock(&env.root.join(".lock"), Duration::from_secs(10))?;
-        let (set_aside, fetched) = self.plan_stores(env, &folder)?;
+        let (set_aside, fetched) = self.plan_stores(env, folder)?;
         if let Some(ownership) = set_aside {
             let kind = if ownership == Ownership::Unknown { UNCLAIMED } else { EARLIER };
             let mut names = self.store.set_aside_as(env, kind);
             let aside = names.find(|store| !store.exists()).unwrap_or_default();
             rename(env, &self.store, &aside)?;
             if ownership == Ownership::Unknown {
-                env.report(self.unclaimed(env, &aside));
+                env.report(aside.why_set_aside(env));
             }
         }
         if let Some(store) = fetched {
@@ -92,26 +125,12 @@ impl Project {
         })
     }
 
-    /// The stores from this path of which it cannot be told whose they are.
-    pub fn unclaimed_stores(&self, env: &Environment) -> Result<Vec<Error>> {
-        let prefix = format!("{}{UNCLAIMED}", self.store.name());
+    /// The stores that were set aside from this path.
+    pub fn earlier_stores(&self, env: &Environment) -> Result<Vec<Store>> {
+        let prefixes = [EARLIER, UNCLAIMED].map(|kind| self.store.name() + kind);
         let mut stores = Store::all(env)?;
-        stores.retain(|store| store.name().starts_with(&prefix));
-        Ok(stores.iter().map(|store| self.unclaimed(env, store)).collect())
-    }
-
-    fn unclaimed(&self, env: &Environment, aside: &Store) -> Error {
-        let [aside, own] =
-            [aside, &self.store].map(|store| env.abbreviate(&store.shelf(Shelf::Top)));
-        Error::refused(
-            format!(
-                "nothing is loaded from {aside}, since it may be an earlier project's at this path"
-            ),
-            format!(
-                "if it is this project's, copy what is in it to {own} without replacing any file \
-                 (`cp -Rn`); then, or if you do not need it, delete it"
-            ),
-        )
+        stores.retain(|store| prefixes.iter().any(|prefix| store.name().starts_with(prefix)));
+        Ok(stores)
     }
 }
 

@@ -3,6 +3,7 @@
 
 mod claim;
 pub mod link;
+mod merge;
 mod model;
 mod owner;
 mod reach;

@@ -28,6 +28,11 @@ impl Project {
         self.checkout.as_ref()?.repo().ok()
     }
 
+    /// Whether HEAD has a file at this path.
+    pub fn is_committed(&self, path: &Path) -> bool {
+        self.repo().is_some_and(|repo| repo.committed(path).is_some())
+    }
+
     pub fn position(&self) -> Position {
         self.checkout.as_ref().map(|checkout| checkout.position().clone()).unwrap_or_default()
     }

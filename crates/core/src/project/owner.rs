@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::shelf::Shelf;
 use super::store::Store;
+use crate::Time;
 use crate::sys::disk::{self, Writing};
 use crate::sys::git::Checkout;
 use crate::sys::{Environment, Result, paths};
@@ -28,6 +29,8 @@ pub struct Owner {
     pub repository: Option<PathBuf>,
     /// The identity of the project's folder, by which it is known after a move.
     pub folder: Option<String>,
+    /// The folders that had the store before a fresh clone took their path, and until when.
+    pub earlier_folders: Vec<(String, Time)>,
     /// By this, a fresh clone is known.
     pub first_commit: Option<String>,
     /// The store's name before it was first renamed. Ids are made from it.
@@ -84,14 +87,14 @@ impl Store {
         commits.extend(self.recorded_commits());
         let repo = checkout.map(Checkout::repo);
         if let Some(Ok(repo)) = &repo
-            && commits.iter().any(|commit| repo.has_commit(commit))
+            && commits.iter().any(|commit| repo.shares_history_with(commit))
         {
             return Ownership::Own;
         }
         // Version 1 did not name the folder, and the shell skill named nothing.
         let is_old_folder = disk::birth(root) <= disk::birth(&self.shelf(Shelf::Top));
         let is_unchallenged = match &owner {
-            Ok(None) => is_old_folder || commits.is_empty(),
+            Ok(None) => is_old_folder || self.records().is_ok_and(|files| files.is_empty()),
             Ok(Some(_)) => is_old_folder && folders.is_none(),
             Err(_) => is_old_folder && commits.is_empty(),
         };

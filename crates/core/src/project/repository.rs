@@ -56,10 +56,15 @@ impl Project {
             self.position().head?;
             self.repo()?.first_commit()
         });
+        let folder = disk::identity(root).or(owner.folder.clone());
+        let replaced = owner.folder.filter(|earlier| Some(earlier) != folder.as_ref());
+        let mut earlier_folders = owner.earlier_folders;
+        earlier_folders.extend(replaced.zip(disk::birth(root)));
         Owner {
             project: root.to_owned(),
             repository: repository.or(owner.repository),
-            folder: disk::identity(root).or(owner.folder),
+            folder,
+            earlier_folders,
             first_commit,
             ..owner
         }

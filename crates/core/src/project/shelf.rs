@@ -1,8 +1,8 @@
-//! Every place in which the product keeps a file about a project, and whose words such a file can
-//! hold.
+//! Every folder of a private store, and whose words a file in it can hold.
 //!
 //! This is the one table that `forget`, expiry and `HANDOFF_SNAPSHOTS=off` go by. A store gives
-//! out paths only by shelf, so a new kind of file needs a row here.
+//! out paths only by shelf, so a new kind of file needs a row here. Only drafts are kept outside a
+//! store, since a model must be able to write them: see `actions/drafts.rs`.
 
 /// A folder of a private store.
 #[derive(Clone, Copy, Debug, PartialEq)]

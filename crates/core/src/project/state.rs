@@ -92,6 +92,14 @@ impl State {
         self.done.map(|done| done.newest.unwrap_or(done.at).max(done.at)).max(self.unknown_until)
     }
 
+    /// Takes in the decisions that were made in another store.
+    pub(super) fn merge(&mut self, other: Self) {
+        self.closed = other.closed.into_iter().chain(self.closed.clone()).collect();
+        self.resumed = other.resumed.into_iter().chain(self.resumed.clone()).collect();
+        self.forgotten.extend(other.forgotten);
+        self.done = self.done.or(other.done);
+    }
+
     pub fn forget(&mut self, key: &str) {
         self.forgotten.insert(text::fingerprint(key, 16));
     }

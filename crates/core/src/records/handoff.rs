@@ -194,23 +194,24 @@ impl Handoff {
 
     /// Whether it is `later` as that was before some edits, and not another job.
     pub fn is_earlier_state_of(&self, later: &Self) -> bool {
-        let has_same_title = self.title() == later.title();
-        let has_same_text = !self.is_replaced_by(&later.text());
-        self.meta.time == later.meta.time
-            && match self.meta.time {
-                Some(_) => has_same_title || has_same_text,
-                None => has_same_title && has_same_text,
-            }
+        let is_retold = self.meta.time.is_some() && self.title() == later.title();
+        self.meta.time == later.meta.time && (is_retold || !self.is_replaced_by(&later.text()))
     }
 
-    /// Whether most of what it says is gone from `later`.
+    /// Whether `later` is another job: most of this one's lines are gone from it, or under another
+    /// title any of them. Jobs from one template have their headings in common, so none counts.
     pub fn is_replaced_by(&self, later: &str) -> bool {
-        let later: BTreeSet<&str> = later.lines().collect();
+        let later_lines: BTreeSet<&str> = later.lines().collect();
         let own = self.text();
-        // Two jobs that were written from one template have their section headings in common.
-        let lines = own.lines().filter(|line| !line.starts_with("##"));
-        let (kept, gone): (Vec<&str>, Vec<&str>) = lines.partition(|line| later.contains(line));
-        gone.concat().len() > kept.concat().len()
+        let lines = own.lines().filter(|line| !line.starts_with('#') && !line.is_empty());
+        let (kept, gone): (Vec<&str>, Vec<&str>) =
+            lines.partition(|line| later_lines.contains(line));
+        match self.title() {
+            title if title == markdown::title(later) => {
+                gone.concat().len() > kept.concat().len() + title.len()
+            }
+            _ => kept.is_empty() || !gone.is_empty(),
+        }
     }
 }
 

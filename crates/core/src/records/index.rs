@@ -27,8 +27,8 @@ const RECENT_SNAPSHOTS_FILE: &str = "recent-snapshots.index";
 
 #[derive(Default, Serialize, Deserialize)]
 struct Index {
-    release: String,
-    max_age_seconds: i64,
+    /// The release, the settings and the folders for which it was made.
+    made_for: String,
     sources: Vec<Dependency>,
     /// The commit at which git was asked about the records, if it was.
     head: Option<String>,
@@ -177,8 +177,9 @@ fn cached(
     make: impl FnOnce(Index) -> Index,
 ) -> Vec<Record> {
     let path = project.store.shelf(Shelf::Cache).join(name);
-    let max_age_seconds = env.settings.max_age.num_seconds();
-    let stored = Index::read(&path).filter(|index| index.max_age_seconds == max_age_seconds);
+    let made_for = (env!("CARGO_PKG_VERSION"), env.settings.max_age, &path, &project.root);
+    let made_for = format!("{made_for:?}");
+    let stored = Index::read(&path).filter(|index| index.made_for == made_for);
     let mut index = stored.unwrap_or_default();
     let is_current = index.has_current_sources()
         && index
@@ -189,7 +190,7 @@ fn cached(
     if !is_current {
         let settled = (Utc::now() - TICK).timestamp_nanos_opt().unwrap_or_default();
         let faults_before = env.fault_count();
-        index = Index { release: env!("CARGO_PKG_VERSION").into(), max_age_seconds, ..make(index) };
+        index = Index { made_for, ..make(index) };
         // What could not be read must be reported again the next time.
         if env.fault_count() == faults_before
             && index.sources.iter().all(|Dependency(_, stamp)| stamp.0 < settled)
@@ -207,8 +208,7 @@ fn cached(
 
 impl Index {
     fn read(path: &Path) -> Option<Self> {
-        let index: Self = postcard::from_bytes(&disk::read_cache(path)?).ok()?;
-        (index.release == env!("CARGO_PKG_VERSION")).then_some(index)
+        postcard::from_bytes(&disk::read_cache(path)?).ok()
     }
 
     fn write(&self, path: &Path) {

@@ -2,7 +2,7 @@
 //! needs a [`Permit`], so `HANDOFF_SNAPSHOTS=off` and `forget` hold for every kind of file.
 //!
 //! The sessions that are not to be stored are listed for good, and for all projects, as files that
-//! are named after hashes of their ids. A forgotten session's file has the times of its messages,
+//! are named after hashes of their ids. Such a file has the times of its messages,
 //! by which the copy of them in a fork is known.
 
 use std::collections::HashSet;
@@ -74,14 +74,25 @@ pub fn decline(env: &Environment, session: &SessionId) -> Result<()> {
     disk::touch(&entry(env, &declined(session))).map(drop)
 }
 
-/// Lists a snapshot that is being forgotten, with the times of its own entries.
-pub fn refuse(env: &Environment, key: &str, times: &HashSet<i64>) -> Result<()> {
-    Writing::private().json(&entry(env, key), times)?;
-    disk::flush_name(&entry(env, key));
-    Ok(())
+/// Lists a snapshot as never to be stored, and adds the times of `entries` to what is listed for
+/// it. Returns all of those times.
+pub fn refuse<'e>(
+    env: &Environment,
+    key: &str,
+    entries: impl Iterator<Item = &'e Entry>,
+) -> Result<HashSet<i64>> {
+    let path = entry(env, key);
+    let listed: Option<HashSet<i64>> = env.or_report(disk::read_json(&path)).flatten();
+    let mut times = listed.clone().unwrap_or_default();
+    times.extend(entries.filter_map(|entry| Some(entry.at?.timestamp_millis())));
+    if listed.as_ref() != Some(&times) {
+        Writing::private().json(&path, &times)?;
+        disk::flush_name(&path);
+    }
+    Ok(times)
 }
 
-/// The times, in milliseconds, of the entries of every forgotten snapshot.
+/// The times, in milliseconds, of the entries of every snapshot that is not to be stored.
 pub fn forgotten_times(env: &Environment) -> Result<HashSet<i64>> {
     let mut times = HashSet::new();
     for file in disk::files(&env.root.join(UNKEPT_SESSIONS), |name| !disk::is_temporary(name))? {

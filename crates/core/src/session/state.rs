@@ -25,6 +25,8 @@ pub struct SessionState {
     pub attended: Option<bool>,
     /// It has run with `HANDOFF_SNAPSHOTS=off`.
     pub declines_snapshots: bool,
+    /// It is a fork of a session that is not stored, which a summary of it would retell.
+    pub repeats_unkept: bool,
     pub run: Run,
     pub part: Part,
     pub last_capture: Option<Capture>,

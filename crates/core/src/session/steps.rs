@@ -145,9 +145,11 @@ impl Session {
         self.0.part.cleared_from.take_if(|thread| thread == closed);
     }
 
-    /// What its transcript has up to `time` is a copy of a session that was forgotten.
-    pub fn skip_until(&mut self, time: Time) {
-        self.0.part.since = self.part.since.max(Some(time));
+    /// What its transcript has up to `time` is a copy of a session that is not to be stored.
+    pub fn skip_until(&mut self, time: Option<Time>) {
+        self.0.part.since = self.part.since.max(time);
+        self.0.repeats_unkept |= time.is_some();
+        self.require_capture();
     }
 
     pub fn record_capture(&mut self, capture: Capture, transcript: PathBuf) {

@@ -45,8 +45,10 @@ impl Repo {
         Some(line.take(OLD_ENOUGH).last()?.id().to_string())
     }
 
-    pub fn has_commit(&self, id: &str) -> bool {
-        self.repo.find_commit_by_prefix(id).is_ok()
+    /// Whether this commit and HEAD have an ancestor in common. One that was only fetched has none.
+    pub fn shares_history_with(&self, id: &str) -> bool {
+        let commits = self.repo.find_commit_by_prefix(id).ok().zip(self.head);
+        commits.is_some_and(|(commit, head)| self.repo.merge_base(commit.id(), head).is_ok())
     }
 
     /// False of a shallow clone, which cannot say that a commit is not part of its history.

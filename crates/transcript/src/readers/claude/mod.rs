@@ -197,6 +197,10 @@ impl Claude {
         }
         note_place(record, log);
         if record.is_compact_summary.is_true() {
+            // The transcript of a fork may open with it, and have nothing of what it sums up.
+            if log.position() == 0 {
+                log.push(Event::Overheard(texts.concat()));
+            }
             return;
         }
         // What stands beside a tool's result was put there by the client.
