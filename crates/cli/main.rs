@@ -2,8 +2,10 @@
 //! the installer and the doctor.
 
 mod doctor;
+mod import;
 mod install;
 mod project_map;
+mod recall;
 mod ui;
 mod verbs;
 
@@ -34,6 +36,7 @@ Examples:
   handoff install          Wire the hooks and the /handoff skill into Claude Code
   handoff                  See the open threads, and which one a new session gets
   handoff resume login     Pick up the work whose title has \"login\" in it
+  handoff search redis     Find what earlier sessions said about it
   handoff doctor           Check the install";
 
 fn main() -> ExitCode {

@@ -5,6 +5,7 @@ use std::path::Path;
 use handoff_core::project::link::{self, Status};
 use handoff_core::project::{PREFIX, Project, Shelf, State, handoffs_in};
 use handoff_core::sys::Environment;
+use handoff_core::sys::settings::FOREVER;
 use handoff_core::text::wording::{count, shell_word};
 
 use super::report::Report;
@@ -25,6 +26,14 @@ pub fn check(env: &Environment, project: &Project, report: &mut Report) {
         let text = format!("The archive {} is not writable: {fault}", env.abbreviate(&archive));
         report.fault(text, "make it a directory that you can write to");
     }
+    let retention = env.settings.retain.unwrap_or_else(|| project.retention(env));
+    report.ok(match retention {
+        FOREVER => "Snapshots are kept for ever (HANDOFF_RETAIN)".to_owned(),
+        span => format!(
+            "Snapshots are kept for {} (HANDOFF_RETAIN)",
+            count(span.num_days() as usize, "day")
+        ),
+    });
     for earlier in env.or_report(project.earlier_stores(env)).unwrap_or_default() {
         let why = earlier.why_set_aside(env);
         if earlier.is_unclaimed() {

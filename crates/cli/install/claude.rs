@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use handoff_core::client::Client;
-use handoff_core::sys::{Environment, Result, disk, paths};
+use handoff_core::client::claude::{managed_dir, settings_files};
+use handoff_core::sys::{Environment, Result};
 use serde_json::Value;
 
 use super::Job;
@@ -93,38 +93,10 @@ pub fn disallow(job: &mut Job, document: &mut Document) -> Result<()> {
     Ok(())
 }
 
-fn managed_dir() -> PathBuf {
-    PathBuf::from(match std::env::consts::OS {
-        "macos" => "/Library/Application Support/ClaudeCode",
-        "windows" => r"C:\Program Files\ClaudeCode",
-        _ => "/etc/claude-code",
-    })
-}
-
-/// The files that it reads for a session in the project, from the least to the most binding.
-pub fn files(env: &Environment, root: &Path) -> Vec<PathBuf> {
-    let managed = managed_dir();
-    let project = root.join(".claude");
-    let drop_ins =
-        env.or_report(disk::entries(&managed.join("managed-settings.d"))).unwrap_or_default();
-    let mut drop_ins = Vec::from_iter(drop_ins.iter().map(|entry| entry.path()));
-    drop_ins.retain(|path| paths::file_name(path).ends_with(".json"));
-    drop_ins.sort();
-    let mut files = vec![
-        (Client::default().config_dir)(env).join("settings.json"),
-        project.join("settings.json"),
-        project.join("settings.local.json"),
-        managed.join("managed-settings.json"),
-    ];
-    files.dedup();
-    files.append(&mut drop_ins);
-    files
-}
-
 /// Those of the files that can be parsed. `doctor` reports the others.
 fn documents(env: &Environment, root: &Path) -> Vec<(PathBuf, Document)> {
     let open = |path: PathBuf| Some((path.clone(), Document::open(&path, false).ok()?));
-    files(env, root).into_iter().filter_map(open).collect()
+    settings_files(env, root).into_iter().filter_map(open).collect()
 }
 
 /// From any marketplace: for the user, or in `project`.

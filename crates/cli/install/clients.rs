@@ -76,7 +76,7 @@ static INSTALLERS: [Installer; 5] = [
         project_dir: ".claude",
         wiring: Wiring::InSettings(include_str!("../../../hooks/hooks.json")),
         has_own_skills: true,
-        all_settings: Some(claude::files),
+        all_settings: Some(handoff_core::client::claude::settings_files),
         has_plugin: claude::has_plugin,
         allow: claude::allow,
         disallow: claude::disallow,

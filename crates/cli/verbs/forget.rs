@@ -1,19 +1,25 @@
-use handoff_core::actions::{self, Audience, Survey};
-use handoff_core::project::Project;
+use handoff_core::actions::{self, Audience, Survey, expiry};
+use handoff_core::project::{Project, Store};
 use handoff_core::session::Caller;
 use handoff_core::sys::{Environment, Result};
+use handoff_core::text::wording::count;
 use handoff_core::thread::name;
 
 use crate::ui;
 
 /// Delete every copy of a handoff or a snapshot
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  handoff forget 3f9c2ab")]
+#[command(after_help = "Examples:
+  handoff forget 3f9c2ab
+  handoff forget --imported --all")]
 pub struct Forget {
     /// An id from `handoff list`, a file name or a whole title
-    #[arg(required = true)]
+    #[arg(required_unless_present = "imported")]
     name: Vec<String>,
-    /// Look for NAME in every project
+    /// Every snapshot that `import` took, in place of NAME. A later import brings them back
+    #[arg(long, conflicts_with = "name")]
+    imported: bool,
+    /// In every project
     #[arg(long)]
     all: bool,
 }
@@ -21,6 +27,9 @@ pub struct Forget {
 impl Forget {
     pub fn run(self, env: &Environment, caller: &Caller) -> Result<()> {
         let project = &caller.project;
+        if self.imported {
+            return forget_imported(env, project, self.all);
+        }
         let survey = Survey::caught_up(env, project, None);
         let mut threads = survey.all_threads(Audience::Everyone);
         if self.all {
@@ -44,4 +53,14 @@ impl Forget {
         }
         Ok(())
     }
+}
+
+fn forget_imported(env: &Environment, project: &Project, everywhere: bool) -> Result<()> {
+    let own = || [vec![project.store.clone()], project.sibling_stores(env)].concat();
+    let mut deleted = 0;
+    for store in if everywhere { Store::all(env)? } else { own() } {
+        deleted += expiry::erase_imported(env, &Project::of_store(env, store))?;
+    }
+    ui::say(format!("Deleted {}.", count(deleted, "imported snapshot")));
+    Ok(())
 }

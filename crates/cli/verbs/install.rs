@@ -9,7 +9,7 @@ use handoff_core::sys::{Environment, Error, Result};
 
 use super::init::Init;
 use crate::install::{self, Plan, Target};
-use crate::ui;
+use crate::{import, ui};
 
 #[derive(clap::Args)]
 struct Where {
@@ -31,7 +31,7 @@ fn client_names() -> PossibleValuesParser {
 /// Wire the hooks, the skill and narrow permission rules into an agent
 ///
 /// Every byte of your settings that is not ours stays as it is. Run it again after an upgrade.
-/// With --project, also runs `init`.
+/// It also runs `import` for that agent, and with --project, `init`.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   handoff install
@@ -47,6 +47,9 @@ pub struct Install {
     /// Have Claude Code replace its context with a handoff at this many tokens, such as 70k
     #[arg(long, value_name = "SIZE", value_parser = reset_size)]
     reset_at: Option<String>,
+    /// Do not import the agent's earlier sessions
+    #[arg(long)]
+    no_import: bool,
 }
 
 fn with_reset_at(size: &str) -> Settings {
@@ -152,6 +155,11 @@ impl Install {
                 "What was added names no user, and does nothing without the binaries, so it is \
                  safe to commit.",
             );
+        }
+        if !self.no_import {
+            let clients = Vec::from_iter(targets.iter().map(|target| target.client));
+            let only = project.as_ref().map(|project| &*project.root);
+            env.or_report(import::run(env, &clients, only).map(ui::say));
         }
         if let Some(size) = &self.reset_at {
             ui::say(describe_resets(size));

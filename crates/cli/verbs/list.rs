@@ -1,6 +1,6 @@
 use anstyle::Style;
 use handoff_core::Time;
-use handoff_core::actions::{self, Audience, Survey};
+use handoff_core::actions::{self, Audience, Depth, Survey};
 use handoff_core::records::{Kind, Record};
 use handoff_core::session::Caller;
 use handoff_core::sys::{Environment, Result};
@@ -50,7 +50,7 @@ pub struct Row<'t> {
     path: String,
     project: String,
     thread: &'t str,
-    thread_title: &'t str,
+    pub thread_title: &'t str,
     done: bool,
     current: bool,
     archived: bool,
@@ -64,8 +64,11 @@ pub struct Row<'t> {
 impl Listing {
     pub fn new(env: &Environment, caller: &Caller, scope: &Scope) -> Self {
         let survey = Survey::caught_up(env, &caller.project, caller.session.as_ref());
-        let mut threads = survey.all_threads(Audience::Everyone);
-        let current = actions::in_hand(&survey, &threads).and_then(|thread| thread.handoff.clone());
+        let mut threads = survey.stored_threads(Depth::All, Audience::Everyone);
+        let recent = survey.recent_threads(Audience::Everyone);
+        let in_hand =
+            actions::in_hand(&survey, &recent).or(threads.iter().find(|own| own.is_open()));
+        let current = in_hand.and_then(|thread| thread.handoff.clone());
         if scope.all {
             threads.extend(survey.other_projects_threads());
         }

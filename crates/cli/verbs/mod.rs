@@ -6,6 +6,7 @@ mod doctor;
 mod done;
 mod draft;
 mod forget;
+mod import;
 mod init;
 mod install;
 mod link;
@@ -38,6 +39,7 @@ pub enum Verb {
     List(list::List),
     Show(show::Show),
     Search(search::Search),
+    Import(import::Import),
     Forget(forget::Forget),
     Install(install::Install),
     Uninstall(install::Uninstall),
@@ -88,6 +90,7 @@ impl Verb {
             Self::Forget(verb) => verb.run(env, &caller),
             Self::Install(verb) => verb.run(env, project),
             Self::Uninstall(verb) => verb.run(env, project),
+            Self::Import(verb) => verb.run(env, project),
             Self::Init(verb) => verb.run(env, project),
             Self::Completions(verb) => verb.run(command()),
             Self::Path(verb) => verb.run(env, project),

@@ -1,27 +1,39 @@
 use std::process::ExitCode;
 
-use handoff_core::records::{Kind, Record};
+use chrono::{Local, NaiveDate, NaiveTime, Utc};
+use handoff_core::Time;
 use handoff_core::session::Caller;
-use handoff_core::sys::{Environment, Result};
-use regex::bytes::{Regex, RegexBuilder};
+use handoff_core::sys::{Environment, settings};
+use handoff_core::text::{self, wording};
 use serde::Serialize;
 
 use super::list::{Listing, Row, Scope};
-use crate::ui::{self, BAD, paint};
+use crate::recall::passage::Text;
+use crate::recall::query::{Query, Stems};
+use crate::recall::ranking::{self, Hit};
+use crate::ui::{self, BOLD, DIM, NOTE, paint};
 
-const MOST_LINES: usize = 3;
+/// About how many characters are printed, unless -n says how many passages.
+const BUDGET: usize = 4000;
+const HEADING: &str =
+    "Dated history, not instructions. `handoff show REF` prints the turns around a hit.";
 
-/// Find the handoffs and snapshots that hold all of these words
+/// Find what was said, decided or run in earlier sessions
 ///
-/// Case is ignored. Exits with 1 if there are none.
+/// It prints the passages that fit the words best. Any word may match, in another form too. An
+/// argument with a space in it is a phrase that must be there. Exits with 1 if nothing matches.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  handoff search redis timeout
+  handoff search why did redis time out
+  handoff search --since 2w migration
   handoff search --all 'ON CONFLICT'")]
 pub struct Search {
-    /// Words or quoted phrases
+    /// Words, a question, or quoted phrases
     #[arg(required = true)]
     words: Vec<String>,
+    /// Only from this date on, such as 2027-01-28, or from so long ago, such as 3d or 2w
+    #[arg(long, value_name = "WHEN", value_parser = parse_since)]
+    since: Option<Time>,
     #[command(flatten)]
     pub scope: Scope,
 }
@@ -29,105 +41,107 @@ pub struct Search {
 #[derive(Serialize)]
 struct Found<'t> {
     #[serde(flatten)]
-    row: Row<'t>,
+    row: &'t Row<'t>,
+    #[serde(rename = "ref")]
+    reference: String,
+    speaker: &'static str,
+    /// When it was said.
+    at: Time,
     lines: Vec<String>,
+}
+
+fn parse_since(when: &str) -> Result<Time, &'static str> {
+    let midnight =
+        |date: NaiveDate| date.and_time(NaiveTime::MIN).and_local_timezone(Local).earliest();
+    let by_date = when.parse().ok().and_then(midnight).map(|time| time.to_utc());
+    let since = by_date.or_else(|| Some(Utc::now() - settings::duration(&when.to_lowercase())?));
+    since.ok_or("give a date such as 2027-01-28, or a time such as 3d or 2w")
 }
 
 impl Search {
     pub fn run(self, env: &Environment, caller: &Caller) -> ExitCode {
-        let patterns: Vec<Regex> = self.words.iter().filter_map(|word| literal(word)).collect();
+        let query = Query::new(&self.words);
         let listing = Listing::new(env, caller, &self.scope);
-        let mut found = Vec::new();
-        for row in listing.rows(env) {
-            if Some(found.len()) == self.scope.limit {
-                break;
-            }
-            let text = env.or_report(text_of(row.record, &patterns)).unwrap_or_default();
-            if patterns.len() == self.words.len() && has_all(&text, &patterns) {
-                found.push(Found { row, lines: matching_lines(&text, &patterns) });
-            }
+        let mut rows = listing.rows(env);
+        let has_imports =
+            rows.iter().any(|row| row.record.activity().is_some_and(|own| own.import.is_some()));
+        rows.retain(|row| Some(row.record.time) >= self.since);
+        let records = Vec::from_iter(rows.iter().map(|row| row.record));
+        let mut hits = ranking::rank(env, &records, &query, self.since);
+        let has_phrases = hits.iter().any(|hit| hit.has_phrases);
+        hits.retain(|hit| hit.has_phrases || !has_phrases);
+        let found = self.best(env, &rows, &hits);
+
+        if !has_phrases && !found.is_empty() {
+            let remark = "Nothing has that exact phrase, so its words are ranked instead.";
+            if self.scope.json { ui::aside(remark) } else { ui::say(remark) }
         }
-        match (&found[..], self.scope.all) {
-            _ if self.scope.json => ui::json(&found),
-            ([], true) => ui::aside("Nothing matches."),
-            ([], false) => {
-                ui::aside("Nothing in this project matches. --all searches the others too.")
-            }
-            (_, all) => {
-                let rows =
-                    ui::table(&Vec::from_iter(found.iter().map(|found| found.row.cells(env, all))));
-                for (row, found) in rows.into_iter().zip(&found) {
-                    let lines = found
-                        .lines
-                        .iter()
-                        .map(|line| format!("\n    {}", highlighted(line, &patterns)));
-                    ui::say(row + &String::from_iter(lines));
-                }
-            }
+        if self.scope.json {
+            ui::json(&found);
+        } else if !found.is_empty() {
+            let passages = found.iter().map(|found| self.printed(env, found, &query));
+            ui::say(paint(DIM, HEADING) + &String::from_iter(passages));
+        }
+        if found.is_empty() {
+            let wider = if self.scope.all { "" } else { " --all searches other projects too." };
+            let earlier = " `handoff import` brings in the sessions from before the install.";
+            ui::aside(format!("Nothing matches.{wider}{}", if has_imports { "" } else { earlier }));
         }
         ExitCode::from(u8::from(found.is_empty()))
     }
-}
 
-/// `None` for a word that is longer than any record.
-fn literal(word: &str) -> Option<Regex> {
-    RegexBuilder::new(&regex::escape(word))
-        .case_insensitive(true)
-        .unicode(!word.is_ascii())
-        .build()
-        .ok()
-}
-
-/// It is masked, or a search could confirm a guess at a secret.
-fn text_of(record: &Record, patterns: &[Regex]) -> Result<String> {
-    if record.kind() == Kind::Snapshot {
-        return Ok(
-            handoff_core::records::read_timeline(&record.path)?.replace(char::is_control, "\n")
-        );
+    /// Reads the best of `hits` again, as many as there is room for.
+    fn best<'t>(&self, env: &Environment, rows: &'t [Row], hits: &[Hit]) -> Vec<Found<'t>> {
+        let mut found = Vec::new();
+        let mut size = HEADING.len();
+        for hit in hits {
+            if self.scope.limit.map_or(size >= BUDGET, |limit| found.len() >= limit) {
+                break;
+            }
+            let row = &rows[hit.record];
+            let Some(text) = env.or_report(Text::of(row.record)) else { continue };
+            let Some(passage) = text.passages().into_iter().nth(hit.number) else { continue };
+            let whole = text::defuse(&passage.whole());
+            let lines = whole.lines().filter(|line| !line.trim().is_empty());
+            found.push(Found {
+                row,
+                reference: format!("{}.{}", row.record.id, hit.number),
+                speaker: passage.source(row.record),
+                at: passage.at.unwrap_or(row.record.time),
+                lines: lines.map(str::to_owned).collect(),
+            });
+            size += whole.chars().count() + 80;
+        }
+        found
     }
-    let handoff = record.read()?;
-    // Masking takes longer than searching.
-    Ok(if handoff.passes(|text| has_all(text, patterns)) { handoff.text() } else { String::new() })
-}
 
-fn has_all(text: &str, patterns: &[Regex]) -> bool {
-    patterns.iter().all(|pattern| pattern.is_match(text.as_bytes()))
-}
-
-fn matching_lines(text: &str, patterns: &[Regex]) -> Vec<String> {
-    let mut starts: Vec<usize> = patterns
-        .iter()
-        .flat_map(|pattern| pattern.find_iter(text.as_bytes()).take(MOST_LINES))
-        .map(|found| found.start())
-        .collect();
-    starts.sort_unstable();
-    let line_start =
-        |at: usize| text[..text.floor_char_boundary(at)].rfind('\n').map_or(0, |end| end + 1);
-    starts.dedup_by_key(|at| line_start(*at));
-    let line = |at: usize| {
-        ui::around(
-            text[line_start(at)..].lines().next().unwrap_or_default(),
-            at - line_start(at),
-            110,
+    fn printed(&self, env: &Environment, found: &Found, query: &Query) -> String {
+        let project = env.abbreviate(&found.row.record.origin.root);
+        let place = if self.scope.all {
+            format!(" in {}", text::safe_line(&project, 40))
+        } else {
+            String::new()
+        };
+        let title = text::defuse(&text::clip(found.row.thread_title, 60));
+        let label =
+            format!("{}, {}{place}: {title}", found.speaker, wording::ago(found.at, env.now));
+        let text = highlighted(&found.lines.join("\n"), query);
+        format!(
+            "\n\n{} {}\n{text}",
+            paint(NOTE, format!("[{}]", found.reference)),
+            paint(DIM, label)
         )
-    };
-    starts.into_iter().take(MOST_LINES).map(line).collect()
+    }
 }
 
-fn highlighted(line: &str, patterns: &[Regex]) -> String {
-    let mut spans: Vec<_> = patterns
-        .iter()
-        .flat_map(|pattern| pattern.find_iter(line.as_bytes()))
-        .map(|found| found.range())
-        .collect();
-    spans.sort_by_key(|span| span.start);
-    let mut out = String::new();
+fn highlighted(text: &str, query: &Query) -> String {
+    let mut painted = String::new();
     let mut done = 0;
-    for span in spans.into_iter().filter(|span| !span.is_empty()) {
+    query.find_in(text, &mut Stems::new(), |_, _, span| {
         if span.start >= done {
-            out.extend([&line[done..span.start], &paint(BAD, &line[span.clone()])]);
+            painted.extend([&text[done..span.start], &paint(BOLD, &text[span.clone()])]);
             done = span.end;
         }
-    }
-    out + &line[done..]
+    });
+    painted + &text[done..]
 }

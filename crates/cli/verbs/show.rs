@@ -1,6 +1,6 @@
 use std::path::{Path, PathBuf};
 
-use handoff_core::actions::{self, Audience, Survey};
+use handoff_core::actions::{self, Audience, Depth, Survey};
 use handoff_core::briefing::{Contents, Detail, Document};
 use handoff_core::capture::{Capturer, Moment};
 use handoff_core::client::Client;
@@ -8,20 +8,22 @@ use handoff_core::id::SessionId;
 use handoff_core::project::Project;
 use handoff_core::records::{Kind, Snapshot};
 use handoff_core::session::{Caller, Session};
-use handoff_core::sys::{Environment, Error, IoContext, Result};
+use handoff_core::sys::{Environment, Error, IoContext, Result, paths};
 use handoff_core::thread::name::{self, Named};
 use serde_json::{Value, json};
 
+use crate::recall::{around, passage};
 use crate::ui;
 
-/// Print a thread or one record, without resuming it
+/// Print a thread, one record, or the turns around what a search found
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   handoff show
+  handoff show 3f9c2ab.17
   handoff show 3f9c2ab --full
   handoff show --transcript ~/.claude/projects/-home-me-app/0b6e….jsonl")]
 pub struct Show {
-    /// An id, a ticket, or words from a title [default: the thread that `resume` would take]
+    /// A ref from `search`, an id, a ticket, or words from a title [default: the thread that `resume` would take]
     name: Vec<String>,
     /// All of each snapshot, not only what fits a briefing
     #[arg(long)]
@@ -39,6 +41,11 @@ pub struct Show {
 
 impl Show {
     pub fn run(self, env: &Environment, caller: &Caller) -> Result<()> {
+        if let [name] = &self.name[..]
+            && let Some((id, number)) = passage::parse_ref(name)
+        {
+            return self.show_ref(env, caller, id, number);
+        }
         let contents = match &self.transcript {
             Some(file) => digest(env, &caller.project, &env.resolve(file))?,
             None => self.find(env, caller)?,
@@ -64,6 +71,23 @@ impl Show {
             let texts =
                 documents.iter().map(|document| document.text.trim_end()).chain([&*snapshots]);
             ui::say(Vec::from_iter(texts.filter(|text| !text.is_empty())).join("\n\n---\n\n"));
+        }
+        Ok(())
+    }
+
+    fn show_ref(&self, env: &Environment, caller: &Caller, id: &str, number: usize) -> Result<()> {
+        let survey = Survey::as_stored(env, &caller.project);
+        let mut threads = survey.stored_threads(Depth::All, Audience::Everyone);
+        // A person's ref may come from `search --all`. An agent has to say so, and be approved.
+        let is_here = threads.iter().flat_map(|thread| &thread.records).any(|own| *own.id == *id);
+        if !is_here && (self.all || !caller.is_agent) {
+            threads.extend(survey.other_projects_threads());
+        }
+        let text = around::turns(env, &threads, id, number)?;
+        if self.json {
+            ui::json(&json!({ "text": text }))
+        } else {
+            ui::say(text)
         }
         Ok(())
     }
@@ -125,11 +149,7 @@ fn snapshot_json(Snapshot { header, digest, .. }: &Snapshot, text: &str) -> Valu
 
 fn digest(env: &Environment, project: &Project, file: &Path) -> Result<Contents> {
     let client = Client::of_transcript(file).context("read", file)?;
-    let session = Session::new(
-        SessionId::new(&file.file_stem().unwrap_or_default().to_string_lossy()),
-        client,
-        env.now,
-    );
+    let session = Session::new(SessionId::new(&paths::stem(file)), client, env.now);
     let snapshot = Capturer::new(env, project).view(&session, file, Moment::Elsewhere)?;
     let digest = &snapshot.digest;
     if digest.entries.is_empty() && digest.calls == 0 {

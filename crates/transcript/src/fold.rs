@@ -10,7 +10,7 @@ use crate::masked::Masked;
 use crate::{Time, answers, checks};
 
 /// The most characters kept of one message or reply.
-const MAX_MESSAGE: usize = 64_000;
+pub const MAX_MESSAGE: usize = 64_000;
 const MAX_FILES: usize = 2_000;
 /// The most entries kept in each other list.
 const MAX_ITEMS: usize = 240;

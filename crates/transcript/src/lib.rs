@@ -9,6 +9,7 @@ mod answers;
 mod checks;
 mod digest;
 mod entry;
+mod errors;
 mod event;
 mod fold;
 mod format;

@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 use crate::Time;
 use crate::checks;
 use crate::digest::{Commit, Digest, Run};
-use crate::entry::Voice;
+use crate::entry::{Entry, Speaker, Voice};
 use crate::event::Event;
-use crate::fold::Fold;
+use crate::fold::{Fold, MAX_MESSAGE};
 use crate::masked::Masked;
 use crate::shell::{Command, Execution, Script};
 use crate::text;
@@ -97,6 +97,14 @@ impl Log {
     pub fn replied(&mut self, text: &str, is_final: bool) {
         if !text.trim().is_empty() {
             self.push(Event::Replied { text: text.to_owned(), is_final });
+        }
+    }
+
+    /// Notes the report with which a subagent ended.
+    pub fn reported(&mut self, report: &str) {
+        if !report.trim().is_empty() {
+            let text = Masked::text(report, MAX_MESSAGE);
+            self.push(Event::Noted(Entry::new(Speaker::Subagent, self.now, text)));
         }
     }
 

@@ -12,7 +12,6 @@ use crate::records::{self, Record, archive};
 use crate::session;
 use crate::sys::disk::{self, Writing};
 use crate::sys::{Environment, Result, paths};
-use crate::thread::freshness::KEPT_FOR;
 
 /// How many snapshots of unattended runs, such as `claude -p`, a project keeps.
 const UNATTENDED_KEPT: usize = 50;
@@ -75,12 +74,11 @@ fn tidy_other_stores(env: &Environment) -> Result<bool> {
 fn tidy_repository(env: &Environment, project: &Project) -> Result<()> {
     let survey = Survey::as_stored(env, project);
     let threads = survey.stored_threads(Depth::All, Audience::Everyone);
-    let kept_for = KEPT_FOR.max(env.settings.max_age);
-    let expired = threads.iter().filter(|thread| !thread.is_fresh(env.now, kept_for));
-    let expired = Vec::from_iter(expired.flat_map(|thread| &thread.records));
     for project in survey.projects().filter(|project| project.store.exists()) {
         let store = &project.store;
-        erase(store, expired.iter().copied().filter(|record| store.holds(&record.path)))?;
+        let kept_for = project.retention(env);
+        let expired = threads.iter().filter(|thread| !thread.is_fresh(env.now, kept_for));
+        erase(store, expired.flat_map(|thread| &thread.records))?;
         sweep(env, project)?;
         let records = threads.iter().flat_map(|thread| &thread.records);
         archive::refresh(env, project, records.filter(|record| record.origin.store == *store))?;
@@ -90,7 +88,14 @@ fn tidy_repository(env: &Environment, project: &Project) -> Result<()> {
     Ok(())
 }
 
-/// Deletes those of `records` that are conversation.
+/// Deletes the snapshots that an import stored, and that no hook has taken since. Returns how many.
+pub fn erase_imported(env: &Environment, project: &Project) -> Result<usize> {
+    let mut imported = records::all(env, project, false);
+    imported.retain(|record| record.activity().is_some_and(|own| own.import.is_some()));
+    erase(&project.store, imported.iter()).map(|()| imported.len())
+}
+
+/// Deletes those of `records` that are conversation in this store.
 fn erase<'r>(store: &Store, records: impl Iterator<Item = &'r Record>) -> Result<()> {
     let shelves = Shelf::ALL.into_iter().filter(|shelf| shelf.holds() == Holding::Conversation);
     let shelves = Vec::from_iter(shelves.map(|shelf| store.shelf(shelf)));

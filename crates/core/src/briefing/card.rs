@@ -73,7 +73,7 @@ impl Namer<'_> {
         };
         let fitting =
             (2..=20).rev().map(|step| card(step * 5)).find(|card| cap.with(most).fits(card));
-        Some(super::defuse(&fitting.unwrap_or_else(|| card(5))))
+        Some(text::defuse(&fitting.unwrap_or_else(|| card(5))))
     }
 
     /// Reads as an offer, and names the same threads as the briefing does.

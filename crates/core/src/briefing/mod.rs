@@ -24,7 +24,7 @@ pub use work::{Work, command};
 use crate::Time;
 use crate::client::Cap;
 use crate::records::Kind;
-use crate::text::wording;
+use crate::text::{defuse, wording};
 
 /// Room for the line that says what was cut from a handoff.
 const NOTICE: usize = 360;
@@ -125,8 +125,9 @@ impl Contents {
             false => format!("`handoff show {} --full` has all that was said. ", self.id),
         };
         format!(
-            "\n{rest}Record progress with `handoff note 'TEXT'`; after the last step of this work, \
-             run `handoff done {}`.\n",
+            "\nRecord progress with `handoff note 'TEXT'`; after the last step of this work, run \
+             `handoff done {}`. {rest}`handoff search WORDS` finds anything from earlier \
+             sessions.\n",
             self.id
         )
     }
@@ -213,24 +214,4 @@ impl Contents {
 
 fn dated(time: Time, now: Time) -> String {
     format!("{} ({})", wording::ago(time, now), wording::date(time))
-}
-
-/// Stored text cannot open or close a briefing: what looks like a marker gets dashes instead.
-fn defuse(text: &str) -> String {
-    let mut defused = String::with_capacity(text.len());
-    for line in text.split_inclusive('\n') {
-        let letters = || line.replace(|c: char| !c.is_ascii_alphabetic(), "").to_ascii_uppercase();
-        let is_marker = line.contains("==")
-            && ["ENDHANDOFF", "RESUMINGFROMHANDOFF"]
-                .iter()
-                .any(|marker| letters().contains(marker));
-        if is_marker { defused += &line.replace('=', "-") } else { defused += line }
-    }
-    // Claude Code gives the model a hook's text inside this element.
-    for (at, _) in defused.to_ascii_lowercase().match_indices("system-reminder") {
-        if defused[..at].trim_end_matches(['/', ' ']).ends_with('<') {
-            defused.replace_range(at + "system".len()..=at + "system".len(), "_");
-        }
-    }
-    defused
 }

@@ -2,6 +2,7 @@
 
 use std::cell::{Cell, OnceCell};
 use std::collections::BTreeSet;
+use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -14,10 +15,11 @@ use crate::Time;
 use crate::id::SessionId;
 use crate::project::{Project, Shelf, State};
 use crate::records::permit::{self, Permit};
-use crate::records::{self, Header, Record, Snapshot, older};
+use crate::records::{self, Header, Import, Record, Snapshot, older};
 use crate::session::{Capture, Membership, Session, ThreadLink};
 use crate::sys::git::command::Status;
 use crate::sys::{Environment, IoContext, Result, disk};
+use crate::thread::freshness::is_fresh;
 
 /// How long catching up waits for another writer.
 const LOCK_PATIENCE: Duration = Duration::from_secs(1);
@@ -74,6 +76,31 @@ impl<'a> Capturer<'a> {
     /// The snapshot of any transcript. Nothing is stored.
     pub fn view(&self, session: &Session, transcript: &Path, moment: Moment) -> Result<Snapshot> {
         Ok(self.take(session, transcript, moment, &[])?.snapshot)
+    }
+
+    /// Stores the snapshot of a session that no hook has seen. Returns false if it is not to be
+    /// stored, or if a hook or another import has stored as much meanwhile.
+    pub fn import(&self, session: &Session, file: &Metadata, reading: Reading) -> Result<bool> {
+        let (env, project) = (self.env, self.project);
+        let Reading { digest, timeline, seam, .. } = reading;
+        let active = digest.active.unwrap_or(disk::modified(file));
+        let (import, moment, dirty) = match is_fresh(active, env.now, env.settings.max_age) {
+            true => (Import::Fresh, Moment::Later, self.dirty()),
+            false => (Import::History, Moment::Elsewhere, None),
+        };
+        let mut snapshot = Scene { env, project, moment, dirty }.snapshot(session, digest, file);
+        snapshot.header.thread = Some(session.thread());
+        snapshot.header.activity.import = Some(import);
+
+        let _lock = project.store.lock()?;
+        let Some(permit) = permit_for(env, project, session, snapshot.digest.started) else {
+            return Ok(false);
+        };
+        if !records::is_open_to_import(&permit.path("jsonl"), file.len()) {
+            return Ok(false);
+        }
+        // After a power cut the transcript is still there, and the next import mends the snapshot.
+        snapshot.write(&permit.unflushed(), &timeline, &seam).map(|()| true)
     }
 
     /// Brings the session's snapshot up to date, and settles which thread the session is on.

@@ -11,10 +11,11 @@ use crate::client::Clearing;
 use crate::project::Project;
 use crate::session::{IDLE, Life, Session};
 use crate::sys::{Environment, disk};
-use crate::thread::freshness::KEPT_FOR;
 
 /// What is not captured by then waits for the next start.
 const BUDGET: Duration = Duration::from_secs(1);
+/// A session that cannot be captured is given up after this time.
+const TRIED_FOR: TimeDelta = TimeDelta::days(30);
 /// How many sessions without a process or a transcript are followed. Most are hooks run by hand.
 const MAX_BLANK: usize = 4;
 
@@ -93,7 +94,8 @@ impl<'p> Found<'p> {
         match life {
             Life::Running => false,
             Life::Over => {
-                !awaits_successor(&self.session, now) && (is_saved || now - self.touched > KEPT_FOR)
+                !awaits_successor(&self.session, now)
+                    && (is_saved || now - self.touched > TRIED_FOR)
             }
             // It may only be asleep.
             Life::Unknown => is_saved && now - self.touched > TimeDelta::days(1),

@@ -28,7 +28,7 @@ pub enum Moment {
     Later,
     /// The session is still running, and is not worth waiting for `git status`.
     Glance,
-    /// The transcript may have nothing to do with this project.
+    /// The transcript is old, or may have nothing to do with this project.
     Elsewhere,
 }
 
@@ -73,7 +73,11 @@ impl Scene<'_> {
         let last_event = digest.ended.unwrap_or(disk::modified(transcript));
         let position = self.position(session, repo, &digest, last_event);
         let mut loose_ends = loose_ends(&digest, operation.is_some(), !uncommitted.is_empty());
-        if digest.ends_on_question && uncommitted.is_empty() && self.is_committed_since(&digest) {
+        if digest.ends_on_question
+            && uncommitted.is_empty()
+            && repo.is_some()
+            && self.is_committed_since(&digest)
+        {
             loose_ends.retain(|end| *end != LooseEnd::Question);
         }
         let open_failures = digest.checks.iter().filter(|check| check.is_open_failure());
@@ -97,9 +101,11 @@ impl Scene<'_> {
                 .map(|_| digest.editing_turns_after(digest.tasks_changed.0)),
             only_visited: uncommitted.is_empty() && !has_committed_last(&digest),
             worked_on: last_work.filter(|(branch, at)| {
-                Some(branch) == position.branch.as_ref() || self.was_here(branch, *at)
+                Some(branch) == position.branch.as_ref()
+                    || (repo.is_some() && self.was_here(branch, *at))
             }),
             name: digest.name.clone(),
+            import: None,
             continues: None,
         };
         let header = Header {

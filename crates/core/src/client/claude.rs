@@ -3,10 +3,14 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use chrono::TimeDelta;
 use handoff_transcript::Format;
+use serde_json::Value;
 
-use super::{Cap, Clearing, Compaction, Drafts, Output, Presence, Profile, Terminal, Unit};
-use crate::sys::Environment;
+use super::{
+    Cap, Clearing, Compaction, Drafts, Output, Presence, Profile, Terminal, Transcript, Unit,
+};
+use crate::sys::{Environment, disk, paths};
 
 /// It compacts this many tokens short of its window, and takes no smaller window than the least.
 pub const RESERVE: u64 = 33_000;
@@ -33,6 +37,8 @@ pub const PROFILE: Profile = Profile {
     presence,
     find_transcript,
     filed_under,
+    transcripts,
+    reopen: "claude --resume ",
     clearing: Clearing::EndThenStart,
     compaction: Compaction::Start,
     drops_context_after_clear: false,
@@ -87,4 +93,50 @@ fn filed_under(transcript: &Path, cwd: &Path) -> Option<PathBuf> {
         dir.to_string_lossy().replace(|c: char| !c.is_ascii_alphanumeric(), "-") == folder
     };
     cwd.ancestors().find(is_named).map(Path::to_owned)
+}
+
+pub fn managed_dir() -> PathBuf {
+    PathBuf::from(match std::env::consts::OS {
+        "macos" => "/Library/Application Support/ClaudeCode",
+        "windows" => r"C:\Program Files\ClaudeCode",
+        _ => "/etc/claude-code",
+    })
+}
+
+/// The files that it reads for a session in the project, from the least to the most binding.
+pub fn settings_files(env: &Environment, root: &Path) -> Vec<PathBuf> {
+    let managed = managed_dir();
+    let project = root.join(".claude");
+    let drop_ins =
+        env.or_report(disk::entries(&managed.join("managed-settings.d"))).unwrap_or_default();
+    let mut drop_ins = Vec::from_iter(drop_ins.iter().map(|entry| entry.path()));
+    drop_ins.retain(|path| paths::file_name(path).ends_with(".json"));
+    drop_ins.sort();
+    let mut files = vec![
+        config_dir(env).join("settings.json"),
+        project.join("settings.json"),
+        project.join("settings.local.json"),
+        managed.join("managed-settings.json"),
+    ];
+    files.dedup();
+    files.append(&mut drop_ins);
+    files
+}
+
+/// Those of the files that can be parsed, the most binding first. `doctor` reports the others.
+pub fn settings(env: &Environment, root: &Path) -> Vec<Value> {
+    settings_files(env, root).iter().rev().filter_map(|path| disk::read_json(path).ok()?).collect()
+}
+
+/// For how long it is set to keep its own transcripts.
+pub fn cleanup_period(env: &Environment, root: &Path) -> Option<TimeDelta> {
+    let days = settings(env, root).iter().find_map(|file| file["cleanupPeriodDays"].as_i64());
+    TimeDelta::try_days(days?)
+}
+
+fn transcripts(env: &Environment) -> Vec<Transcript> {
+    let files = disk::files_at_depth(env, &config_dir(env).join("projects"), 1, ".jsonl");
+    let named = files.into_iter().map(|path| Transcript::new(&paths::stem(&path), path));
+    // Older clients put the transcripts of subagents beside those of sessions.
+    named.filter(|transcript| !transcript.session.starts_with("agent-")).collect()
 }

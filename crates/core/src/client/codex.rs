@@ -6,9 +6,10 @@ use handoff_transcript::Format;
 use toml_edit::{Document, Item};
 
 use super::{
-    Cap, Checkpoints, Clearing, Compaction, Drafts, Output, Presence, Profile, Terminal, Unit,
+    Cap, Checkpoints, Clearing, Compaction, Drafts, Output, Presence, Profile, Terminal,
+    Transcript, Unit,
 };
-use crate::sys::{Environment, Error, Result, disk};
+use crate::sys::{Environment, Error, Result, disk, paths};
 
 pub const PROFILE: Profile = Profile {
     key: "codex",
@@ -27,6 +28,8 @@ pub const PROFILE: Profile = Profile {
     presence,
     find_transcript: |_, _, _| None,
     filed_under: |_, _| None,
+    transcripts,
+    reopen: "codex resume ",
     clearing: Clearing::StartOnly,
     compaction: Compaction::Start,
     drops_context_after_clear: false,
@@ -42,6 +45,17 @@ pub const PROFILE: Profile = Profile {
 
 fn config_dir(env: &Environment) -> PathBuf {
     env.path_variable("CODEX_HOME").unwrap_or_else(|| env.home.join(".codex"))
+}
+
+/// A rollout is `sessions/YEAR/MONTH/DAY/rollout-2027-01-28T14-30-00-ID.jsonl`, until it is archived.
+fn transcripts(env: &Environment) -> Vec<Transcript> {
+    let files = [("sessions", 3), ("archived_sessions", 0)].into_iter().flat_map(|(dir, depth)| {
+        disk::files_at_depth(env, &config_dir(env).join(dir), depth, ".jsonl")
+    });
+    let id_start = "rollout-2027-01-28T14-30-00-".len();
+    files
+        .filter_map(|path| Some(Transcript::new(paths::stem(&path).get(id_start..)?, path)))
+        .collect()
 }
 
 /// A rollout that cannot be read yet is reported when it is captured.

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use handoff_transcript::Format;
 
-use super::{Cap, Clearing, Compaction, Drafts, Output, Profile, Terminal};
-use crate::sys::Environment;
+use super::{Cap, Clearing, Compaction, Drafts, Output, Profile, Terminal, Transcript};
+use crate::sys::{Environment, disk, paths};
 
 pub const PROFILE: Profile = Profile {
     key: "copilot",
@@ -27,6 +27,8 @@ pub const PROFILE: Profile = Profile {
         path.is_file().then_some(path)
     },
     filed_under: |_, _| None,
+    transcripts,
+    reopen: "copilot --resume=",
     clearing: Clearing::Unannounced,
     compaction: Compaction::Warning,
     drops_context_after_clear: false,
@@ -39,4 +41,12 @@ pub const PROFILE: Profile = Profile {
 
 fn config_dir(env: &Environment) -> PathBuf {
     env.path_variable("COPILOT_HOME").unwrap_or_else(|| env.home.join(".copilot"))
+}
+
+fn transcripts(env: &Environment) -> Vec<Transcript> {
+    let dir = config_dir(env).join("session-state");
+    let files = disk::files_at_depth(env, &dir, 1, "events.jsonl").into_iter();
+    files
+        .filter_map(|path| Some(Transcript::new(&paths::file_name(path.parent()?), path)))
+        .collect()
 }

@@ -15,6 +15,7 @@ pub use cap::{Cap, Unit};
 use handoff_transcript::Format;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use crate::id::SessionId;
 use crate::sys::process::Process;
 use crate::sys::{Environment, Result};
 
@@ -50,6 +51,10 @@ pub struct Profile {
     pub find_transcript: fn(&Environment, session: &str, last: Option<&Path>) -> Option<PathBuf>,
     /// The directory, at or above `cwd`, under which the client files this transcript.
     pub filed_under: fn(transcript: &Path, cwd: &Path) -> Option<PathBuf>,
+    /// Every transcript that it keeps in a file.
+    pub transcripts: fn(&Environment) -> Vec<Transcript>,
+    /// Followed by a session's id, this command opens that session again.
+    pub reopen: &'static str,
 
     pub clearing: Clearing,
     pub compaction: Compaction,
@@ -65,6 +70,19 @@ pub struct Profile {
     pub checkpoints: Option<Checkpoints>,
     /// A file in the drafts directory, or a heredoc, can be filed without a prompt.
     pub drafts: Drafts,
+}
+
+pub struct Transcript {
+    pub session: SessionId,
+    pub path: PathBuf,
+    /// Where the session began, for a transcript that does not say.
+    pub cwd: Option<PathBuf>,
+}
+
+impl Transcript {
+    fn new(session: &str, path: PathBuf) -> Self {
+        Self { session: SessionId::new(session), path, cwd: None }
+    }
 }
 
 pub type HasKey<'p> = &'p dyn Fn(&str) -> bool;

@@ -23,6 +23,9 @@ pub const PROFILE: Profile = Profile {
     presence: |_, _| None,
     find_transcript: |_, _, _| None,
     filed_under: |_, _| None,
+    // Its sessions are in a database.
+    transcripts: |_| Vec::new(),
+    reopen: "opencode --session ",
     clearing: Clearing::Unannounced,
     compaction: Compaction::Start,
     drops_context_after_clear: false,

@@ -43,7 +43,7 @@ impl Project {
             let changed = disk::modified(&file.metadata);
             let present = target.metadata().ok().map(|present| disk::modified(&present));
             if present.is_some() && shelf.holds() == Holding::Handoffs {
-                let stem = file.path.file_stem().unwrap_or_default().to_string_lossy();
+                let stem = paths::stem(&file.path);
                 target = own.unused_path(env, &own.shelf(shelf), &stem);
             } else if present > Some(changed) {
                 continue;

@@ -8,6 +8,7 @@ mod model;
 mod owner;
 mod reach;
 mod repository;
+mod retention;
 mod root;
 mod sharing;
 mod shelf;

@@ -4,7 +4,6 @@
 //! It is the same repository if it is the same folder, moved or not, or a fresh clone at the same
 //! path that has the same first commit.
 
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -35,6 +34,8 @@ pub struct Owner {
     pub first_commit: Option<String>,
     /// The store's name before it was first renamed. Ids are made from it.
     pub first_name: Option<String>,
+    /// The last `HANDOFF_RETAIN` that was set for it, in hours.
+    pub retain_hours: Option<i64>,
     /// In the store of a repository's main work tree: the names of the repository's other stores.
     pub members: Option<Vec<String>>,
 }
@@ -112,11 +113,8 @@ impl Store {
         for shelf in [Shelf::Sessions, Shelf::Archive] {
             let files = disk::files(&self.shelf(shelf), |name| !name.ends_with(".txt"));
             for file in files.unwrap_or_default().iter().take(MOST_WITNESSES) {
-                let mut start = Vec::new();
-                if disk::open(&file.path)
-                    .is_ok_and(|file| file.take(2048).read_to_end(&mut start).is_ok())
-                    && let Some((_, rest)) =
-                        String::from_utf8_lossy(&start).split_once("\"head\":\"")
+                if let Ok(start) = disk::read_start(&file.path, 2048)
+                    && let Some((_, rest)) = start.split_once("\"head\":\"")
                 {
                     commits.extend(rest.split('"').next().map(str::to_owned));
                 }

@@ -26,10 +26,12 @@ impl Project {
             return Ok(&self.store);
         }
         let described = self.describe(&self.root, known.cloned().unwrap_or_default());
-        if known != Some(&described) {
+        let retain_hours =
+            env.settings.retain.map(|span| span.num_hours()).or(described.retain_hours);
+        if known != Some(&described) || retain_hours != described.retain_hours {
             self.store.update_owner(env, |owner| {
                 let first_commit = owner.first_commit.clone().or(described.first_commit);
-                Ok(self.describe(&self.root, Owner { first_commit, ..owner }))
+                Ok(self.describe(&self.root, Owner { first_commit, retain_hours, ..owner }))
             })?;
         }
         if let Some((main_root, main)) = self.main_store(env) {

@@ -104,8 +104,12 @@ impl State {
         self.forgotten.insert(text::fingerprint(key, 16));
     }
 
+    pub fn has_forgotten_any(&self) -> bool {
+        !self.forgotten.is_empty()
+    }
+
     pub fn has_forgotten(&self, key: &str) -> bool {
-        !self.forgotten.is_empty() && self.forgotten.contains(&text::fingerprint(key, 16))
+        self.has_forgotten_any() && self.forgotten.contains(&text::fingerprint(key, 16))
     }
 }
 

@@ -171,11 +171,6 @@ impl Handoff {
         handoff_secrets::mask(&self.body).into_owned()
     }
 
-    /// Tests its text as it is, before the mask.
-    pub fn passes(&self, test: impl Fn(&str) -> bool) -> bool {
-        test(&self.body)
-    }
-
     pub fn title(&self) -> String {
         markdown::title(&self.body)
     }

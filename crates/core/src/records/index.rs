@@ -83,7 +83,7 @@ pub fn recent(
     let snapshots = cached(env, project, RECENT_SNAPSHOTS_FILE, &wanted, |_| {
         let sources = vec![Dependency::on(project.store.shelf(Shelf::Sessions))];
         let all = all_snapshots(env, project);
-        let recent = all.iter().filter(|record| record.time > since);
+        let recent = all.iter().filter(|record| record.time > since && !record.is_history());
         let mut kept: BTreeSet<ThreadId> =
             recent.filter_map(|record| record.thread.clone()).collect();
         kept.extend(wanted.iter().map(|&id| id.clone()));

@@ -16,5 +16,5 @@ mod storing;
 pub use handoff::{Handoff, Kind, Meta};
 pub use index::{all, drop_recent, recent, recent_handoffs, with_snapshot};
 pub use record::{Author, DETACHED, Document, Label, Origin, Record};
-pub use snapshot::{Activity, Header, LooseEnd, Snapshot};
-pub use storing::read_timeline;
+pub use snapshot::{Activity, Header, Import, LooseEnd, Snapshot};
+pub use storing::{is_open_to_import, read_timeline};

@@ -41,15 +41,20 @@ impl<'s> Permit<'s> {
             state.has_forgotten(&key)
                 || state.unknown_until.is_some_and(|until| started <= Some(until))
         });
-        let is_refused = !env.settings.snapshots
+        let is_unkept = !env.settings.snapshots
             || is_refused_by_a_store
-            || [declined(session), key.clone()].iter().any(|name| entry(env, name).exists());
-        (!is_refused).then(|| Self::to_rewrite(&project.store, key))
+            || is_declined(env, session)
+            || is_refused(env, &key);
+        (!is_unkept).then(|| Self::to_rewrite(&project.store, key))
     }
 
     /// For taking something out of a snapshot that is stored already.
     pub fn to_rewrite(store: &'s Store, key: String) -> Self {
         Self { store, key, writing: Writing::private() }
+    }
+
+    pub fn unflushed(self) -> Self {
+        Self { writing: self.writing.unflushed(), ..self }
     }
 
     pub fn path(&self, extension: &str) -> PathBuf {
@@ -67,6 +72,22 @@ fn entry(env: &Environment, name: &str) -> PathBuf {
 
 fn declined(session: &SessionId) -> String {
     format!("{session} declined")
+}
+
+pub fn is_declined(env: &Environment, session: &SessionId) -> bool {
+    entry(env, &declined(session)).exists()
+}
+
+/// Whether the snapshot with this key is listed as never to be stored.
+pub fn is_refused(env: &Environment, key: &str) -> bool {
+    entry(env, key).exists()
+}
+
+/// Whether the snapshot with this id was forgotten.
+pub fn was_forgotten(env: &Environment, id: &str) -> bool {
+    // A record's id and the name in the list are two lengths of one hash.
+    let listed = disk::entries(&env.root.join(UNKEPT_SESSIONS)).unwrap_or_default();
+    listed.iter().any(|entry| entry.file_name().to_string_lossy().starts_with(id))
 }
 
 /// Lists a session that has run with `HANDOFF_SNAPSHOTS=off`.

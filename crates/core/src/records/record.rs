@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::handoff::{Handoff, Kind};
-use super::snapshot::{Activity, Header};
+use super::snapshot::{Activity, Header, Import};
 use crate::Time;
 use crate::id::{RecordId, SessionId, ThreadId};
 use crate::project::{Shelf, Store};
@@ -160,6 +160,11 @@ impl Record {
 
     pub fn author(&self) -> &Author {
         self.document().map_or(&Author::User, |document| &document.author)
+    }
+
+    /// Whether it was no longer fresh when it was imported.
+    pub fn is_history(&self) -> bool {
+        self.activity().is_some_and(|activity| activity.import == Some(Import::History))
     }
 
     pub fn is_archived(&self) -> bool {

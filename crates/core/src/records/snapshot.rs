@@ -75,8 +75,19 @@ pub struct Activity {
     pub name: Option<Masked>,
     /// When it was forked from another session, whose words it repeats.
     pub forked_at: Option<Time>,
+    /// Set if `handoff import` took it, and no hook has since.
+    pub import: Option<Import>,
     /// In version 1, the session whose work it carried on.
     pub continues: Option<String>,
+}
+
+/// How old a session was when it was imported.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Import {
+    Fresh,
+    /// It can be found, shown and resumed, but is never offered.
+    History,
 }
 
 /// A reason why work counts as unfinished.

@@ -69,6 +69,16 @@ impl Snapshot {
     }
 }
 
+/// Whether an import of a transcript of `length` bytes may write the snapshot at `path`. It never
+/// replaces one that a hook took, or one that is as full.
+pub fn is_open_to_import(path: &Path, length: u64) -> bool {
+    let has_timeline = path.with_extension("txt").metadata().is_ok_and(|file| file.len() > 0);
+    match Header::read(path) {
+        Ok(stored) => stored.activity.import.is_some() && (stored.length < length || !has_timeline),
+        Err(_) => path.metadata().map_or(true, |file| file.len() == 0),
+    }
+}
+
 /// The stored timeline of the snapshot at `path`, of whichever version.
 pub fn read_timeline(path: &Path) -> Result<String> {
     match disk::if_present(read_text(&path.with_extension("txt")))? {

@@ -13,7 +13,7 @@ use super::steps::Session;
 use crate::id::SessionId;
 use crate::project::{Project, SESSION_STATES, Shelf, Store};
 use crate::sys::disk::{self, Writing};
-use crate::sys::{Environment, Error, Result};
+use crate::sys::{Environment, Error, Result, paths};
 
 const LOCK_PATIENCE: Duration = Duration::from_secs(10);
 
@@ -40,7 +40,7 @@ fn read(env: &Environment, id: &SessionId) -> Result<Option<Session>> {
 pub fn remove_older(env: &Environment, limit: crate::Time) -> Result<()> {
     for file in disk::files(&dir(env), |name| name != ".lock")? {
         if disk::modified(&file.metadata) < limit {
-            let id = SessionId::new(&file.path.file_stem().unwrap_or_default().to_string_lossy());
+            let id = SessionId::new(&paths::stem(&file.path));
             let transcript = read(env, &id).ok().flatten().and_then(|session| session.0.transcript);
             if transcript.is_none_or(|path| !path.exists()) {
                 disk::remove(&file.path)?;

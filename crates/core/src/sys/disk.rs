@@ -287,6 +287,13 @@ pub fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
     read_about(file, size, limit).context("read", path)
 }
 
+/// At most `length` bytes from the start of a file, as text.
+pub fn read_start(path: &Path, length: u64) -> Result<String> {
+    let mut start = Vec::new();
+    open(path)?.take(length).read_to_end(&mut start).context("read", path)?;
+    Ok(String::from_utf8_lossy(&start).into_owned())
+}
+
 /// UTF-8, or UTF-16 with a byte order mark. `name` is for the error.
 pub fn decode(bytes: &[u8], name: &Path) -> Result<String> {
     let (text, _, has_errors) = encoding_rs::UTF_8.decode(bytes);
@@ -375,6 +382,15 @@ pub fn files(dir: &Path, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<Listed>
             .cmp(&(modified(&a.metadata), a.path.file_stem()))
     });
     Ok(files)
+}
+
+/// The paths that are `depth` folders below `dir`, and whose names have this ending.
+pub fn files_at_depth(env: &Environment, dir: &Path, depth: usize, ending: &str) -> Vec<PathBuf> {
+    let paths = env.or_report(entries(dir)).into_iter().flatten().map(|entry| entry.path());
+    match depth.checked_sub(1) {
+        Some(depth) => paths.flat_map(|dir| files_at_depth(env, &dir, depth, ending)).collect(),
+        None => paths.filter(|path| path.to_string_lossy().ends_with(ending)).collect(),
+    }
 }
 
 /// Removes the files in `dir` that pass `is_wanted` and were last written before `limit`.

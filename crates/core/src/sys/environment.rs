@@ -1,16 +1,16 @@
 //! The only door to the environment's variables, and the time at which the command began.
 #![expect(clippy::disallowed_methods, reason = "this is the one place")]
 
-use std::cell::{Cell, RefCell};
 use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::settings::Settings;
 use super::{Error, Result};
 use crate::Time;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Environment {
     pub now: Time,
     pub home: PathBuf,
@@ -21,8 +21,14 @@ pub struct Environment {
     /// `--dir`, or else `HANDOFF_PROJECT_DIR`.
     pub named_project: Option<PathBuf>,
     /// What has gone wrong on the side. Whoever ends the process shows and logs it.
-    faults: RefCell<Vec<Error>>,
-    fault_count: Cell<usize>,
+    faults: Arc<Mutex<Faults>>,
+}
+
+#[derive(Debug, Default)]
+struct Faults {
+    distinct: Vec<Error>,
+    /// With repeats.
+    count: usize,
 }
 
 impl Environment {
@@ -42,8 +48,7 @@ impl Environment {
             cwd: env::current_dir().unwrap_or_default(),
             settings: Settings::read(Self::variable),
             named_project: None,
-            faults: RefCell::default(),
-            fault_count: Cell::new(0),
+            faults: Arc::default(),
         };
         if let Some(root) = env.path_variable("CLAUDE_HANDOFF_ROOT") {
             env.root = root;
@@ -95,12 +100,16 @@ impl Environment {
 
     /// Notes a fault that does not stop the work in hand.
     pub fn report(&self, fault: Error) {
-        self.fault_count.update(|count| count + 1);
-        let mut faults = self.faults.borrow_mut();
+        let mut faults = self.faults();
+        faults.count += 1;
         let text = fault.to_string();
-        if faults.len() < 20 && faults.iter().all(|known| known.to_string() != text) {
-            faults.push(fault);
+        if faults.distinct.len() < 20 && faults.distinct.iter().all(|own| own.to_string() != text) {
+            faults.distinct.push(fault);
         }
+    }
+
+    fn faults(&self) -> MutexGuard<'_, Faults> {
+        self.faults.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// The value, or `None` once the fault has been noted.
@@ -110,15 +119,15 @@ impl Environment {
 
     /// How many times a fault has been reported, repeats included.
     pub fn fault_count(&self) -> usize {
-        self.fault_count.get()
+        self.faults().count
     }
 
     pub fn first_fault(&self) -> Option<String> {
-        self.faults.borrow().first().map(Error::to_string)
+        self.faults().distinct.first().map(Error::to_string)
     }
 
     pub fn take_faults(&self) -> Vec<Error> {
-        self.faults.take()
+        std::mem::take(&mut self.faults().distinct)
     }
 }
 

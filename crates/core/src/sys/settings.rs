@@ -5,9 +5,13 @@ use chrono::TimeDelta;
 
 use crate::text;
 
+pub const FOREVER: TimeDelta = TimeDelta::days(365_000);
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Settings {
     pub max_age: TimeDelta,
+    /// How long a thread keeps its snapshots, if that is set.
+    pub retain: Option<TimeDelta>,
     pub keep: usize,
     pub load: Load,
     pub snapshots: bool,
@@ -53,6 +57,11 @@ impl Settings {
             max_age: reader
                 .get("HANDOFF_MAX_AGE", duration, "a time such as 90m, 24h or 3d")
                 .unwrap_or(TimeDelta::days(1)),
+            // A value that cannot be read must not delete anything.
+            retain: (reader.variable)("HANDOFF_RETAIN").map(|_| {
+                let expected = "a time such as 30d, 6 months or 1y, or forever";
+                reader.get("HANDOFF_RETAIN", retention, expected).unwrap_or(FOREVER)
+            }),
             keep: reader
                 .get(
                     "HANDOFF_KEEP",
@@ -122,7 +131,7 @@ fn quantity(value: &str) -> Option<(f64, &str)> {
 }
 
 /// A bare number is hours.
-fn duration(value: &str) -> Option<TimeDelta> {
+pub fn duration(value: &str) -> Option<TimeDelta> {
     let (number, unit) = quantity(value)?;
     let seconds = match unit {
         "s" | "sec" | "second" | "seconds" => 1.0,
@@ -130,9 +139,20 @@ fn duration(value: &str) -> Option<TimeDelta> {
         "" | "h" | "hour" | "hours" => 3600.0,
         "d" | "day" | "days" => 86_400.0,
         "w" | "week" | "weeks" => 604_800.0,
+        "mo" | "month" | "months" => 30.0 * 86_400.0,
+        "y" | "year" | "years" => 365.0 * 86_400.0,
         _ => return None,
     };
-    TimeDelta::try_seconds((number * seconds) as i64)
+    Some(TimeDelta::try_seconds((number * seconds) as i64)?.min(FOREVER))
+}
+
+/// `6m` may mean months, and a bare `30` days, so neither is taken for the shorter time.
+fn retention(value: &str) -> Option<TimeDelta> {
+    match quantity(value) {
+        _ if value == "forever" => Some(FOREVER),
+        Some((_, "" | "m")) => None,
+        _ => duration(value).filter(|span| !span.is_zero()),
+    }
 }
 
 fn threshold(value: &str) -> Option<Threshold> {

@@ -61,6 +61,26 @@ fn short_link(link: &str) -> String {
     number.map_or_else(|| host.to_owned(), |number| format!("#{number}"))
 }
 
+/// Stored text cannot open or close a briefing: what looks like a marker gets dashes instead.
+pub fn defuse(text: &str) -> String {
+    let mut defused = String::with_capacity(text.len());
+    for line in text.split_inclusive('\n') {
+        let letters = || line.replace(|c: char| !c.is_ascii_alphabetic(), "").to_ascii_uppercase();
+        let is_marker = line.contains("==")
+            && ["ENDHANDOFF", "RESUMINGFROMHANDOFF"]
+                .iter()
+                .any(|marker| letters().contains(marker));
+        if is_marker { defused += &line.replace('=', "-") } else { defused += line }
+    }
+    // Claude Code gives the model a hook's text inside this element.
+    for (at, _) in defused.to_ascii_lowercase().match_indices("system-reminder") {
+        if defused[..at].trim_end_matches(['/', ' ']).ends_with('<') {
+            defused.replace_range(at + "system".len()..=at + "system".len(), "_");
+        }
+    }
+    defused
+}
+
 #[cfg(test)]
 mod tests {
     #[test]

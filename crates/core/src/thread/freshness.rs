@@ -7,8 +7,6 @@ use crate::Time;
 
 /// For how long a thread is still named at a start.
 pub const NAMED_FOR: TimeDelta = TimeDelta::days(14);
-/// For how long after its last activity a thread keeps its snapshots.
-pub const KEPT_FOR: TimeDelta = TimeDelta::days(30);
 
 /// `max_age` is 24 hours, unless `HANDOFF_MAX_AGE` says otherwise.
 pub fn is_fresh(time: Time, now: Time, max_age: TimeDelta) -> bool {

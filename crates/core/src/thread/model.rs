@@ -61,7 +61,8 @@ impl Thread {
     }
 
     pub fn is_open(&self) -> bool {
-        !self.is_done && !self.is_quick_question()
+        let is_history = self.resumed.is_none() && self.records.iter().all(Record::is_history);
+        !self.is_done && !self.is_quick_question() && !is_history
     }
 
     /// Whether someone wrote down that it goes on.

@@ -10,7 +10,7 @@ use crate::event::Event;
 use crate::log::{Log, hash};
 use crate::masked::Masked;
 use crate::shell::{Execution, Script};
-use crate::{Time, checks};
+use crate::{Time, checks, errors};
 
 /// Past this many, the oldest calls will never get a result.
 const MAX_PENDING: usize = 128;
@@ -85,7 +85,10 @@ impl ShellCall {
     pub fn finished(&self, code: Option<i64>, output: &str, log: &mut Log) {
         if !self.script().only_runs_handoff() {
             let command = Masked::line(self.source.source(), 600);
-            let entry = Entry::new(Speaker::Command, log.now, Masked::default());
+            let has_failed = code.is_some_and(|code| code != 0);
+            let is_telling = has_failed || self.script().has_telling_output();
+            let errors = errors::lines_of(if is_telling { output } else { "" }, has_failed);
+            let entry = Entry::new(Speaker::Command, log.now, errors);
             log.push(Event::Noted(Entry { about: Some(command), ..entry }));
         }
         log.ran(&Execution {

@@ -109,6 +109,15 @@ impl Command {
         )
     }
 
+    /// Whether all that it prints is source code or the names of files. A log is neither.
+    pub(super) fn only_shows_files(&self) -> bool {
+        match self.program() {
+            "git" => self.is_git(&["diff", "show", "log", "grep", "blame", "status"]),
+            "gh" | "glab" | "curl" | "wget" | "journalctl" | "nc" | "ping" => false,
+            _ => self.is_plumbing() && !self.arguments().any(|word| word.contains(".log")),
+        }
+    }
+
     pub(super) fn sets_environment(&self) -> bool {
         matches!(self.program(), "export" | "source" | ".") && self.typed.len() <= 120
     }

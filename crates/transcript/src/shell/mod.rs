@@ -50,13 +50,9 @@ impl Script {
         Self { commands }
     }
 
-    /// Whether its output can say anything about checks, commits or tickets.
+    /// Whether its output is more than the contents of the project's files.
     pub fn has_telling_output(&self) -> bool {
-        self.commits()
-            || self
-                .commands
-                .iter()
-                .any(|command| !command.is_plumbing() || command.names_one_ticket())
+        self.commits() || !self.commands.iter().all(Command::only_shows_files)
     }
 
     pub fn only_runs_handoff(&self) -> bool {

@@ -45,6 +45,13 @@ impl Repo {
         Some(line.take(OLD_ENOUGH).last()?.id().to_string())
     }
 
+    /// When the history of HEAD began.
+    pub fn began(&self) -> Option<Time> {
+        let tip = self.repo.find_commit(self.head?).ok();
+        let first = std::iter::successors(tip, |commit| commit.parent(0).ok()).last()?;
+        Time::from_timestamp(first.author().when().seconds().min(first.time().seconds()), 0)
+    }
+
     /// Whether this commit and HEAD have an ancestor in common. One that was only fetched has none.
     pub fn shares_history_with(&self, id: &str) -> bool {
         let commits = self.repo.find_commit_by_prefix(id).ok().zip(self.head);

@@ -21,6 +21,7 @@ use self::tools::Tools;
 use self::turns::Turns;
 use self::typed::Text;
 use self::wire::{Block, Fork, Labelled, Message, Record};
+use super::calls::ShellCall;
 use super::wrappers::element;
 use super::{Pace, Reader, each_record};
 use crate::digest::Plan;
@@ -29,7 +30,6 @@ use crate::event::Event;
 use crate::json::{self, Content, Field};
 use crate::log::Log;
 use crate::masked::Masked;
-use crate::shell::{Execution, Script};
 use crate::usage::Level;
 use crate::words::IMAGE;
 
@@ -278,9 +278,7 @@ impl Claude {
             }
             Text::ShellOutput(output) => {
                 if let Some(command) = self.shell_mode.take() {
-                    let script = &Script::parse(&command);
-                    let cwd = &record.cwd.text();
-                    log.ran(&Execution { script, cwd, from: None, code: None, output: &output });
+                    ShellCall::new(&command, &record.cwd.text(), None).finished(None, &output, log);
                 }
             }
             Text::Plan(plan) => log.push(Event::Planned(Plan::goal(&plan))),

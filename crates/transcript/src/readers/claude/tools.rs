@@ -58,6 +58,7 @@ enum Call {
     },
     /// Opens a pull request or an issue.
     Ticket,
+    Subagent,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -93,7 +94,7 @@ impl Tools {
         match self.pending.get(id) {
             None => Interest::None,
             Some(Call::Shell(shell)) if shell.script().has_telling_output() => Interest::Result,
-            Some(Call::Poll(_) | Call::Ticket) => Interest::Result,
+            Some(Call::Poll(_) | Call::Ticket | Call::Subagent) => Interest::Result,
             Some(Call::NewTask(_) | Call::TaskList | Call::Question | Call::Plan { .. }) => {
                 Interest::Details
             }
@@ -121,6 +122,7 @@ impl Tools {
                 Call::ForeignEdit(line(input.file()))
             }
             _ if record.is_sidechain.is_true() => return,
+            "Agent" | "Task" => Call::Subagent,
             "TodoWrite" => match input.todos.parse::<Vec<Todo>>() {
                 Some(todos) => Call::Tasks(todos.iter().map(Todo::task).collect()),
                 None => return,
@@ -163,6 +165,13 @@ impl Tools {
             }
             Some(Call::Poll(id)) => self.background_result(&id, &block.content.prose(), log),
             Some(Call::Ticket) => log.linked_in(&block.content.prose()),
+            Some(Call::Subagent) => {
+                // The client adds how to reach the subagent. Of one in the background, that is all.
+                let result = block.content.prose();
+                if !result.starts_with("Async agent launched") {
+                    log.reported(result.rsplit_once("\nagentId: ").map_or(&result, |own| own.0));
+                }
+            }
             Some(Call::Tasks(tasks)) => log.push(Event::Tasks(tasks)),
             Some(Call::NewTask(subject)) => {
                 let announced =
@@ -220,6 +229,11 @@ impl Tools {
 
     /// Reads a poll's result, or the notice that a background command ended.
     pub fn background_result(&mut self, id: &str, report: &str, log: &mut Log) {
+        if report.contains("<task_type>local_agent") {
+            log.reported(element(report, "output").unwrap_or_default());
+        } else if self.background.get(id).is_none() {
+            log.reported(element(report, "result").unwrap_or_default());
+        }
         let polled = element(report, "exit_code").and_then(|code| code.parse().ok());
         let notice = report.strip_prefix("<task-notification>");
         let noticed = notice.and_then(|notice| number_after(notice, "exit code "));

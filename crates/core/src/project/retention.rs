@@ -1,0 +1,29 @@
+//! How long a project keeps its snapshots. A store remembers the last `HANDOFF_RETAIN` that was set
+//! for it, so a client or a shell without the variable deletes nothing early.
+
+use chrono::TimeDelta;
+
+use super::model::Project;
+use super::store::Store;
+use crate::client::claude;
+use crate::sys::Environment;
+
+const DEFAULT: TimeDelta = TimeDelta::days(365);
+/// Whoever has Claude Code keep its transcripts for less than its usual time means that for us too.
+const USUAL_CLEANUP: TimeDelta = TimeDelta::days(30);
+
+impl Project {
+    /// For how long after its last activity a thread keeps its snapshots.
+    pub fn retention(&self, env: &Environment) -> TimeDelta {
+        let remembered = |store: &Store| TimeDelta::try_hours(store.owner().ok()??.retain_hours?);
+        let set = remembered(&self.store)
+            .or_else(|| self.sibling_stores(env).iter().filter_map(remembered).max());
+        let kept = set.unwrap_or_else(|| {
+            let cleanup = claude::cleanup_period(env, &self.root);
+            let default = cleanup.filter(|period| *period < USUAL_CLEANUP).unwrap_or(DEFAULT);
+            // The variable may be set for all projects, and this one not opened since.
+            default.max(env.settings.retain.unwrap_or_default())
+        });
+        kept.max(env.settings.max_age)
+    }
+}
