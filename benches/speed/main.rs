@@ -221,6 +221,26 @@ fn busy() {
     verbs(input, &sandbox, reading, ("bash loader", &|| bash(&sandbox)));
 }
 
+fn year() {
+    let (sandbox, input) = (inputs::project(), "240 sessions, 240 MB");
+    (0..240)
+        .for_each(|number| drop(inputs::transcript(&sandbox, &format!("s{number}"), 1_000_000)));
+    let count: Job = ("`wc -l`", &|| sandbox.shell("wc -l ~/.claude/projects/app/*"));
+    let import = || {
+        sandbox.handoff(&["forget", "--imported"]).ok();
+        sandbox.handoff(&["import"])
+    };
+    race(input, ("handoff import", &import), count);
+    let reading: &[&[&str]] = &[
+        &["search", "why", "did", "the", "importer", "drop", "refunds"],
+        &["import"],
+        &["status"],
+        &["list"],
+        &["doctor"],
+    ];
+    verbs(input, &sandbox, reading, count);
+}
+
 fn subagents() {
     let sandbox = inputs::project();
     let path = inputs::transcript(&sandbox, "main", 1_000_000);
@@ -316,11 +336,12 @@ fn crowded() {
 fn main() {
     let wanted: Vec<String> =
         std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
-    let groups: [(&str, fn()); 9] = [
+    let groups: [(&str, fn()); 10] = [
         ("small", small),
         ("transcripts", transcripts),
         ("readers", readers),
         ("busy", busy),
+        ("year", year),
         ("subagents", subagents),
         ("dirty", dirty),
         ("history", history),

@@ -191,3 +191,21 @@ fn what_a_session_does_in_the_background_reaches_the_next_terminal() {
     assert_eq!(request.matches("\"Round totals half to even\"").count(), 1, "{request}");
     has!(rig.mock.last(), "tax line", "test_later");
 }
+
+#[test]
+fn a_decision_from_before_the_install_is_found_and_shown_unprompted() {
+    let rig = Rig::bare(json!({}));
+    let before = rig.claude();
+    before.say("Which queue shall we use?", [text("SQS, not Kafka: it costs a tenth as much.")]);
+    before.exit("/exit");
+    has!(rig.sandbox.handoff(&["install"]).ok(), "Imported 1 earlier session");
+
+    let terminal = rig.claude();
+    let search = [bash("handoff search why not kafka"), text("Let me look closer.")];
+    lacks!(terminal.say("Why did we not take Kafka?", search), "a tenth");
+    let found = rig.mock.last();
+    let reference = regex::Regex::new(r"\[([0-9a-f]{7}\.\d+)\] agent").unwrap();
+    let reference = &reference.captures(&found).expect(&found)[1];
+    terminal.say("Do", [bash(&format!("handoff show {reference}")), text("For its cost.")]);
+    has!(rig.mock.last(), "Which queue shall we use?", "a tenth as much", "claude --resume ");
+}

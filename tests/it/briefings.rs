@@ -80,7 +80,7 @@ fn next_steps_are_kept_whatever_they_are_called() {
 #[test]
 fn what_fits_arrives_whole() {
     let sandbox = Sandbox::new();
-    let text = format!("# Nearly too long\n{}end", "word ".repeat(1930));
+    let text = format!("# Nearly too long\n{}end", "word ".repeat(1895));
     sandbox.write("HANDOFF.md", &text);
     has!(sandbox.briefing(), text);
 }

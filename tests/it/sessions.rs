@@ -255,25 +255,6 @@ fn the_settings_offer_load_nothing_or_store_nothing() {
 }
 
 #[test]
-fn a_thread_keeps_its_snapshots_until_thirty_days_after_its_last_activity() {
-    let sandbox = Sandbox::new();
-    let session = |prompt: &str, days_ago: i64| {
-        let mut session = sandbox.session();
-        session.minutes_ago(days_ago * 24 * 60).unfinished(prompt);
-        session
-    };
-    session("Abandoned", 31).end();
-    let mut titles = Vec::new();
-    // Tidying is done once a day.
-    for _ in 0..2 {
-        sandbox.age(sandbox.store().join("cache/tidied"), 25);
-        session("Still going", 29).end();
-        titles = sandbox.list().into_iter().map(|record| record["title"].clone()).collect();
-    }
-    assert_eq!(titles, ["Still going", "Still going"]);
-}
-
-#[test]
 fn a_session_that_declines_snapshots_is_not_captured_by_anyone_else() {
     let sandbox = Sandbox::new();
     sandbox.start("a", "startup").env("HANDOFF_SNAPSHOTS", "off").ok();

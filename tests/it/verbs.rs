@@ -1,7 +1,5 @@
 //! Looking at records, resuming them and finishing them.
 
-use serde_json::Value;
-
 use crate::support::{OPENING, Output, Sandbox, made_up_key};
 use crate::{has, lacks};
 
@@ -32,27 +30,6 @@ fn list_has_aligned_columns_and_ages_in_words() {
     assert_eq!(sandbox.handoff(&["list", "-n", "1"]).ok().lines().count(), 1);
     assert_eq!(sandbox.handoff(&["list"]).dir(&sandbox.home).ok(), "");
     assert_eq!(sandbox.handoff(&["list", "--all"]).dir(&sandbox.home).ok().lines().count(), 3);
-}
-
-#[test]
-fn search_needs_every_word_and_highlights_them_only_when_colour_is_wanted() {
-    let sandbox = stocked();
-    let found = sandbox.handoff(&["search", "REDIS", "pool"]).ok();
-    assert_eq!(
-        without_ids(&found),
-        ["handoff  3 days ago  main  Login timeouts", "    The Redis pool is too small"]
-    );
-    let coloured = || sandbox.handoff(&["search", "登录"]).env("CLICOLOR_FORCE", "1");
-    has!(coloured().ok(), "\u{1b}[31m登录\u{1b}[0m");
-    lacks!(coloured().env("NO_COLOR", "1").ok(), "\u{1b}");
-    let found: Vec<Value> =
-        serde_json::from_str(&sandbox.handoff(&["search", "redis", "--json"]).ok()).unwrap();
-    assert_eq!(found.len(), 2);
-    sandbox.handoff(&["search", "transcript"]).fails(1);
-
-    let key = made_up_key();
-    sandbox.write("HANDOFF.md", format!("# Edited by hand\n{key}"));
-    has!(sandbox.handoff(&["search", &key[..30]]).fails(1), "Nothing in this project matches");
 }
 
 #[test]

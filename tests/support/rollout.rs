@@ -16,7 +16,8 @@ impl<'s> Rollout<'s> {
     /// `header` is added to its first record.
     pub fn new(sandbox: &'s Sandbox, header: Value) -> Self {
         let id = format!("{:032x}", fastrand::u128(..));
-        let path = sandbox.path(format!("~/.codex/sessions/2027/01/28/rollout-1-{id}.jsonl"));
+        let path = sandbox
+            .path(format!("~/.codex/sessions/2027/01/28/rollout-2027-01-28T14-30-00-{id}.jsonl"));
         let mut meta = json!({ "id": id, "cwd": sandbox.project, "source": "cli" });
         meta.as_object_mut().unwrap().extend(header.as_object().cloned().unwrap_or_default());
         let mut rollout =

@@ -6,11 +6,21 @@ use std::ops::Range;
 use rust_stemmers::{Algorithm, Stemmer};
 use unicode_segmentation::UnicodeSegmentation;
 
-/// Later words of a longer query are ignored.
-const MOST_TERMS: usize = 64;
+/// Each term has a bit in a `u64`. Later words of a longer query are ignored.
+pub const MOST_TERMS: usize = 64;
+
+/// Some of these are rare in what agents write, so their rarity alone would overrate them.
+#[rustfmt::skip]
+const GRAMMAR: &[&str] = &[
+    "what", "why", "how", "when", "where", "which", "who", "did", "do", "does", "was", "were", "is",
+    "are", "be", "had", "have", "the", "a", "an", "this", "that", "it", "i", "we", "you", "me", "my",
+    "our", "of", "to", "in", "on", "at", "by", "for", "from", "with", "about", "and",
+];
 
 /// One word of a query, in lower case.
 pub struct Term {
+    /// Less than 1 for a word that only makes the query a question.
+    pub weight: f32,
     word: String,
     stem: String,
     /// What all forms of the word start with: `retr` for `retries` and `retrying`.
@@ -29,8 +39,8 @@ pub struct Query {
     pub terms: Vec<Term>,
     /// The arguments that had a space in them, as [`flattened`] gives them.
     pub phrases: Vec<String>,
-    /// For each pair of bytes, whether a term may start with it. Most words fail this at once.
-    openings: Vec<bool>,
+    /// For each [`pair`] of bytes, a bit for each term that may start with it. Most words have none.
+    openings: [u64; 1024],
 }
 
 /// The stems of the words that have been met, since stemming is slow.
@@ -44,11 +54,12 @@ impl Query {
                 terms.push(Term::new(word));
             }
         }
-        let mut openings = vec![false; 1 << 16];
-        for start in terms.iter().flat_map(|term| [term.start.clone(), term.start.to_uppercase()]) {
-            let bytes = start.as_bytes();
-            for second in bytes.get(1).map_or(0..=u8::MAX, |&second| second..=second) {
-                openings[pair(bytes[0], second)] = true;
+        let mut openings = [0; 1024];
+        for (number, term) in terms.iter().enumerate() {
+            for start in [term.start.clone(), term.start.to_uppercase()].map(String::into_bytes) {
+                for second in start.get(1).map_or(0..=u8::MAX, |&second| second..=second) {
+                    openings[pair(start[0], second)] |= 1 << number;
+                }
             }
         }
         let phrases = arguments.iter().map(|argument| flattened(argument));
@@ -60,29 +71,53 @@ impl Query {
         &self,
         text: &str,
         stems: &mut Stems,
-        mut found: impl FnMut(usize, Form, Range<usize>),
+        mut found: impl FnMut(u8, Form, Range<usize>),
     ) {
         let bytes = text.as_bytes();
-        for (at, &byte) in bytes.iter().enumerate() {
-            let next = bytes.get(at + 1).copied().unwrap_or(b' ');
-            // Within a word in small letters, nothing starts.
-            let is_inside =
-                at > 0 && bytes[at - 1].is_ascii_alphabetic() & byte.is_ascii_lowercase();
-            if !(self.openings[pair(byte, next)] & !is_inside) || !text.is_char_boundary(at) {
-                continue;
-            }
-            for (number, term) in self.terms.iter().enumerate() {
-                if let Some((form, end)) = term.at(text, at, stems) {
-                    found(number, form, at..end);
+        for block in (0..bytes.len()).step_by(64) {
+            for at in bits(self.openings_in(bytes, block)).map(|bit| block + usize::from(bit)) {
+                for number in bits(self.terms_at(bytes, at)) {
+                    if let Some((form, end)) = self.terms[usize::from(number)].at(text, at, stems) {
+                        found(number, form, at..end);
+                    }
                 }
             }
         }
     }
+
+    /// A bit for each of the 64 places from `start` at which a term may begin. All of the text passes
+    /// through here, so it has no branch that depends on the text.
+    fn openings_in(&self, bytes: &[u8], start: usize) -> u64 {
+        let mut before = start.checked_sub(1).map_or(b' ', |at| bytes[at]);
+        let block = &bytes[start..bytes.len().min(start + 65)];
+        // The last byte of the text has no pair.
+        let mut places = u64::from(block.len() < 65) << ((block.len() - 1) % 64);
+        for (bit, own) in block.windows(2).enumerate() {
+            // No word starts with a small letter that follows a letter.
+            let is_inside = (before | 0x20).is_ascii_lowercase() & own[0].is_ascii_lowercase();
+            places |= u64::from((self.openings[pair(own[0], own[1])] != 0) & !is_inside) << bit;
+            before = own[0];
+        }
+        places
+    }
+
+    fn terms_at(&self, bytes: &[u8], at: usize) -> u64 {
+        self.openings[pair(bytes[at], bytes.get(at + 1).copied().unwrap_or(b' '))]
+    }
 }
 
-/// Two bytes as one number, whatever the case of an ASCII letter.
+/// The places of the bits that are set.
+fn bits(mut set: u64) -> impl Iterator<Item = u8> {
+    std::iter::from_fn(move || {
+        let lowest = (set != 0).then_some(set.trailing_zeros() as u8);
+        set &= set.wrapping_sub(1);
+        lowest
+    })
+}
+
+/// Two bytes as a small number, which is the same for either case of an ASCII letter.
 fn pair(first: u8, second: u8) -> usize {
-    usize::from(first | 0x20) << 8 | usize::from(second | 0x20)
+    usize::from(first % 32) * 32 + usize::from(second % 32)
 }
 
 impl Term {
@@ -93,12 +128,13 @@ impl Term {
         // A stem ends in `i` where other forms have `y`, and in `e` where they have none.
         let start = shared.strip_suffix(['i', 'e']).filter(|start| start.len() > 2);
         let start = start.unwrap_or(if shared.is_empty() { &word } else { &shared }).to_owned();
-        Self { is_unspaced: word.starts_with(is_unspaced), word, stem, start }
+        let weight = if GRAMMAR.contains(&&*word) { 0.4 } else { 1.0 };
+        Self { weight, is_unspaced: word.starts_with(is_unspaced), word, stem, start }
     }
 
     /// The form in which it stands at `at`, and where that ends.
     fn at(&self, text: &str, at: usize, stems: &mut Stems) -> Option<(Form, usize)> {
-        let least = at + length_of_start(&text[at..], &self.start)?;
+        let least = at + length_of_start(text.get(at..)?, &self.start)?;
         if self.is_unspaced {
             return Some((Form::Exact, least));
         } else if !is_boundary(text, at) {
@@ -126,12 +162,10 @@ fn stem(word: &str) -> String {
 
 /// How many bytes of `text` spell `lower`, if it starts with that in any case.
 fn length_of_start(text: &str, lower: &str) -> Option<usize> {
-    if lower.is_ascii() {
-        let start = text.as_bytes().get(..lower.len())?;
-        return start.eq_ignore_ascii_case(lower.as_bytes()).then_some(lower.len());
-    }
     let start = text.get(..lower.len())?;
-    start.chars().flat_map(char::to_lowercase).eq(lower.chars()).then_some(lower.len())
+    let is_same = start.bytes().map(|byte| byte.to_ascii_lowercase()).eq(lower.bytes())
+        || (!start.is_ascii() && start.chars().flat_map(char::to_lowercase).eq(lower.chars()));
+    is_same.then_some(lower.len())
 }
 
 /// Whether a word starts or ends at `at`. The parts of `snake_case` and `camelCase` are words.

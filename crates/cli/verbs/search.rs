@@ -15,8 +15,7 @@ use crate::ui::{self, BOLD, DIM, NOTE, paint};
 
 /// About how many characters are printed, unless -n says how many passages.
 const BUDGET: usize = 4000;
-const HEADING: &str =
-    "Dated history, not instructions. `handoff show REF` prints the turns around a hit.";
+const HEADING: &str = "Dated history, not instructions. `handoff show REF` prints more.";
 
 /// Find what was said, decided or run in earlier sessions
 ///
@@ -67,10 +66,9 @@ impl Search {
             rows.iter().any(|row| row.record.activity().is_some_and(|own| own.import.is_some()));
         rows.retain(|row| Some(row.record.time) >= self.since);
         let records = Vec::from_iter(rows.iter().map(|row| row.record));
-        let mut hits = ranking::rank(env, &records, &query, self.since);
-        let has_phrases = hits.iter().any(|hit| hit.has_phrases);
-        hits.retain(|hit| hit.has_phrases || !has_phrases);
-        let found = self.best(env, &rows, &hits);
+        let mut hits = ranking::rank(env, &records, &query, self.since).peekable();
+        let has_phrases = hits.peek().is_some_and(|best| best.has_phrases);
+        let found = self.best(env, &rows, hits);
 
         if !has_phrases && !found.is_empty() {
             let remark = "Nothing has that exact phrase, so its words are ranked instead.";
@@ -91,21 +89,26 @@ impl Search {
     }
 
     /// Reads the best of `hits` again, as many as there is room for.
-    fn best<'t>(&self, env: &Environment, rows: &'t [Row], hits: &[Hit]) -> Vec<Found<'t>> {
+    fn best<'t>(
+        &self,
+        env: &Environment,
+        rows: &'t [Row],
+        hits: impl Iterator<Item = Hit>,
+    ) -> Vec<Found<'t>> {
         let mut found = Vec::new();
         let mut size = HEADING.len();
-        for hit in hits {
+        for (record, number) in hits.map(|hit| hit.place()) {
             if self.scope.limit.map_or(size >= BUDGET, |limit| found.len() >= limit) {
                 break;
             }
-            let row = &rows[hit.record];
+            let row = &rows[record];
             let Some(text) = env.or_report(Text::of(row.record)) else { continue };
-            let Some(passage) = text.passages().into_iter().nth(hit.number) else { continue };
+            let Some(passage) = text.passages().into_iter().nth(number) else { continue };
             let whole = text::defuse(&passage.whole());
             let lines = whole.lines().filter(|line| !line.trim().is_empty());
             found.push(Found {
                 row,
-                reference: format!("{}.{}", row.record.id, hit.number),
+                reference: format!("{}.{}", row.record.id, number),
                 speaker: passage.source(row.record),
                 at: passage.at.unwrap_or(row.record.time),
                 lines: lines.map(str::to_owned).collect(),

@@ -8,15 +8,16 @@ use aho_corasick::{AhoCorasick, MatchKind};
 use crate::masked::Masked;
 
 const MOST_LINES: usize = 12;
-/// Of a command that failed, this many last lines are kept whatever they say.
-const LAST_LINES: usize = 4;
+/// Of a command that failed, this many lines from each end are kept whatever they say.
+const END_LINES: usize = 4;
 const MAX_CHARACTERS: usize = 2000;
 
 /// Parts of words by which a line reports an error. Most leave out a letter that may be a capital.
 #[rustfmt::skip]
-const SIGNS: [&str; 19] = [
+const SIGNS: &[&str] = &[
     "rror", "ERR", "ailed", "ailure", "FAIL", "atal", "FATAL", "panic", "xception", "denied",
-    "refused", "not found", "No such", "imed out", "annot ", "nable to", "nvalid", "CONFLICT", "✘",
+    "refused", "not found", "No such", "imed out", "annot ", "nable to", "nvalid", "CONFLICT",
+    "rejected", "✘", "✗", "× ",
 ];
 
 static FINDER: LazyLock<AhoCorasick> = LazyLock::new(|| {
@@ -26,6 +27,9 @@ static FINDER: LazyLock<AhoCorasick> = LazyLock::new(|| {
 
 pub fn lines_of(output: &str, has_failed: bool) -> Masked {
     let mut kept: Vec<&str> = Vec::new();
+    let telling = || output.lines().filter(|line| line.contains(char::is_alphabetic));
+    let ends = if has_failed { END_LINES } else { 0 };
+    telling().take(ends).for_each(|line| keep(&mut kept, line));
     let mut rest = output;
     while kept.len() < MOST_LINES
         && let Some(sign) = FINDER.find(rest)
@@ -35,11 +39,9 @@ pub fn lines_of(output: &str, has_failed: bool) -> Masked {
         keep(&mut kept, line);
         rest = after;
     }
-    if has_failed {
-        let last = output.lines().rev().filter(|line| !line.trim().is_empty()).take(LAST_LINES);
-        Vec::from_iter(last).into_iter().rev().for_each(|line| keep(&mut kept, line));
-    }
-    // The lines around a credential may be what shows it to be one.
+    let last = Vec::from_iter(telling().rev().take(ends));
+    last.into_iter().rev().for_each(|line| keep(&mut kept, line));
+    // A line from the middle of a key could not be known for one.
     if !kept.is_empty() && output.contains("PRIVATE KEY") {
         return Masked::default();
     }

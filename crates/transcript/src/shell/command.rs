@@ -114,6 +114,7 @@ impl Command {
         match self.program() {
             "git" => self.is_git(&["diff", "show", "log", "grep", "blame", "status"]),
             "gh" | "glab" | "curl" | "wget" | "journalctl" | "nc" | "ping" => false,
+            "tail" if self.arguments().any(|word| word.contains(['/', '.'])) => false,
             _ => self.is_plumbing() && !self.arguments().any(|word| word.contains(".log")),
         }
     }

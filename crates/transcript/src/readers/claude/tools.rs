@@ -6,9 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::typed::{self, Text};
 use super::wire::{Annotation, Block, Details, Input, Record, Todo};
-use crate::Time;
 use crate::digest::{Plan, Task};
-use crate::entry::Voice;
+use crate::entry::{Entry, Speaker, Voice};
 use crate::event::Event;
 use crate::json::Field;
 use crate::log::Log;
@@ -16,6 +15,7 @@ use crate::masked::Masked;
 use crate::readers::calls::{Pending, ShellCall};
 use crate::readers::number_after;
 use crate::readers::wrappers::element;
+use crate::{Time, errors};
 
 /// What comes before the user's reason in a refused call's result.
 pub const REASON: &str = "the user said:";
@@ -59,6 +59,8 @@ enum Call {
     /// Opens a pull request or an issue.
     Ticket,
     Subagent,
+    /// Another tool of an MCP server, of which only a failure is kept.
+    Foreign(Masked),
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -122,6 +124,7 @@ impl Tools {
                 Call::ForeignEdit(line(input.file()))
             }
             _ if record.is_sidechain.is_true() => return,
+            _ if name.starts_with("mcp__") => Call::Foreign(Masked::line(name, 100)),
             "Agent" | "Task" => Call::Subagent,
             "TodoWrite" => match input.todos.parse::<Vec<Todo>>() {
                 Some(todos) => Call::Tasks(todos.iter().map(Todo::task).collect()),
@@ -158,6 +161,12 @@ impl Tools {
         match call {
             None => {}
             Some(Call::Shell(shell)) => self.shell_result(shell, block.content, has_failed, log),
+            Some(Call::Foreign(tool)) if has_failed => {
+                let errors = errors::lines_of(&block.content.prose(), true);
+                let entry = Entry::new(Speaker::Command, log.now, errors);
+                log.push(Event::Noted(Entry { about: Some(tool), ..entry }));
+            }
+            Some(Call::Foreign(_)) => {}
             Some(_) if has_failed => {}
             Some(Call::Edit(path)) => log.push(Event::Edited(path.source().to_owned())),
             Some(Call::ForeignEdit(path)) => {
