@@ -49,6 +49,7 @@ fn a_fresh_session_is_offered_and_a_hook_takes_it_over() {
     live.turn("Said since");
     import(&sandbox);
     has!(sandbox.briefing(), "Still under way", "Said since");
+    live.turn("And with the hooks");
     sandbox.end(&handoff_core::sys::paths::stem(&live.path), "other").ok();
     has!(sandbox.sh("handoff forget --imported"), "Deleted 0");
     assert_eq!(sandbox.list().len(), 1);
@@ -140,4 +141,41 @@ fn every_client_with_files_is_imported_and_an_install_takes_only_what_it_wired()
     let found = sandbox.sh("handoff search Codex");
     let reference = found.split(['[', ']']).nth(1).unwrap();
     has!(sandbox.handoff(&["show", reference]).ok(), "codex resume ");
+}
+
+#[test]
+fn forgetting_an_imported_fork_spares_its_parent_and_the_parents_copy_goes_with_the_parent() {
+    for (name, kept, gone) in
+        [("Fork", "Parents words", "Forks words"), ("Parent", "Forks words", "Parents words")]
+    {
+        let sandbox = project();
+        let mut parent = unseen(&sandbox, &sandbox.project, 5, "Parents words");
+        let mark = "{\"forkedFrom\":{\"sessionId\":\"p\"},\"parentUuid\"";
+        sandbox.write(
+            sandbox.transcript_path("fork"),
+            sandbox.read(&parent.path).replace("{\"parentUuid\"", mark),
+        );
+        parent.named("Parent");
+        sandbox.transcript("fork").turn("Forks words").named("Fork");
+        import(&sandbox);
+        has!(sandbox.sh(&format!("handoff search {name}")), name);
+        sandbox.handoff(&["forget", name]).ok();
+        has!(sandbox.stored(), kept);
+        lacks!(sandbox.stored(), gone);
+    }
+}
+
+#[test]
+fn an_import_shortens_no_projects_retention_and_brings_back_what_a_shorter_one_expired() {
+    let mut sandbox = project();
+    sandbox.set("HANDOFF_RETAIN", "30d");
+    let mut session = sandbox.session();
+    session.minutes_ago(40 * 24 * 60).unfinished("Expired early");
+    session.end();
+    assert_eq!(sandbox.list().len(), 0);
+    has!(sandbox.handoff(&["import"]).env("HANDOFF_RETAIN", "forever").ok(), "Imported 1");
+    unseen(&sandbox, &sandbox.project, 2, "Newer");
+    has!(import(&sandbox), "Imported 1");
+    sandbox.env.remove("HANDOFF_RETAIN");
+    has!(sandbox.handoff(&["doctor"]).output().stdout, "kept for ever");
 }

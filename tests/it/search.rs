@@ -62,6 +62,7 @@ fn the_passage_that_is_about_it_comes_first_and_a_repeat_is_shown_once() {
 fn a_phrase_is_required_unless_nothing_has_it() {
     let sandbox = Sandbox::new();
     past(&sandbox, 1, |s| s.user("Is the pool for redis full?").reply("The Redis\npool ran dry."));
+    past(&sandbox, 1, |s| s.turn("/handoff search redis pool").turn("The hiredis pools"));
     let found = hits(&sandbox, "'redis pool'");
     assert_eq!((found.len(), &found[0]["speaker"]), (1, &json!("agent")));
     has!(search(&sandbox, "'why did redis run dry'"), "Nothing has that exact phrase", "ran dry");
@@ -70,14 +71,15 @@ fn a_phrase_is_required_unless_nothing_has_it() {
 #[test]
 fn commands_errors_reports_edits_and_documents_are_found_but_other_output_is_not() {
     let sandbox = Sandbox::new();
-    let report = "The cause is pgbouncer.\nagentId: a1 (to continue)";
+    let report = "The report follows:\n  It is pgbouncer.\nagentId: a1 (to continue)";
     let notice = "<task-notification>\n<task-id>a2</task-id>\n<result>Blame haproxy.</result>\n</task-notification>";
     past(&sandbox, 0, |s| {
         s.user("Seed it").edit("src/ledger_totals.py");
         s.bash("python3 seed.py", 1, "DeadlockDetected on outbox_events");
         s.bash("git pull | tail", 0, "Fetching walrus\nfatal: unrelated histories");
         s.bash("cat a.py", 0, "raise ValueError('narwhal')");
-        s.call("Agent", json!({ "prompt": "Look" }), false, report, Value::Null);
+        let details = json!({ "status": "completed", "content": [{ "type": "text", "text": "It is pgbouncer." }] });
+        s.call("Agent", json!({ "prompt": "Look" }), false, report, details);
         s.call("mcp__db__query", json!({}), true, "relation widgets is missing", Value::Null);
         s.reply("Waiting.").unattributed(notice).reply("Seen.").compaction()
     });

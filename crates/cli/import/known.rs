@@ -60,6 +60,10 @@ impl Known {
     pub fn is_stored(&self, env: &Environment, session: &SessionId, length: u64) -> bool {
         let mut snapshots = self.snapshots.get(session).into_iter().flatten();
         snapshots.any(|path| !records::is_open_to_import(path, length))
-            || Session::read(env, session).is_some_and(|session| session.home.is_some())
+            || Session::read(env, session).is_some_and(|session| {
+                // One that was captured, and has no snapshot, has expired under a shorter time.
+                session.home.is_some()
+                    && (session.last_capture.is_none() || session.part.number > 0)
+            })
     }
 }

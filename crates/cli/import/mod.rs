@@ -34,6 +34,8 @@ enum Outcome {
     Failed,
 }
 
+const STAMP: &str = ".imported";
+
 const REASONS: [(Outcome, &str); 4] = [
     (Outcome::Unkept, "forgotten or run with HANDOFF_SNAPSHOTS=off"),
     (Outcome::Expired, "older than HANDOFF_RETAIN"),
@@ -66,6 +68,12 @@ pub fn run(env: &Environment, clients: &[Client], only: Option<&Path>) -> Result
         })
         .collect();
     bar.finish_and_clear();
+    if !transcripts.is_empty() {
+        disk::touch(&env.root.join(STAMP))?;
+    }
+    for complaint in &env.settings.complaints {
+        env.report(Error::refused(complaint, ""));
+    }
     Ok(summary(env, &outcomes))
 }
 
@@ -93,7 +101,9 @@ impl Import<'_> {
         }
         let digest = &reading.digest;
         let cwd = match cwd.filter(|cwd| cwd.is_absolute()) {
-            _ if digest.unrecognised => return Err(refusal(path, "nothing in it was understood")),
+            _ if digest.unrecognised || is_zeroed(path) => {
+                return Err(refusal(path, "nothing in it was understood"));
+            }
             _ if !digest.has_words() => return Ok(Outcome::Passed),
             None => return Err(refusal(path, "nothing says which project it is from")),
             Some(cwd) => cwd,
@@ -102,7 +112,9 @@ impl Import<'_> {
         let place = places.entry(cwd).or_insert_with_key(|cwd| Place::find(self.env, cwd));
         if self.only.is_some_and(|root| !place.is_in_repository(root)) {
             return Ok(Outcome::Passed);
-        } else if !place.env.settings.snapshots {
+        } else if place.is_declined {
+            return permit::decline(self.env, &transcript.session).map(|()| Outcome::Unkept);
+        } else if !self.env.settings.snapshots {
             return Ok(Outcome::Unkept);
         } else if place.env.now - ended > place.retention {
             return Ok(Outcome::Expired);
@@ -110,11 +122,23 @@ impl Import<'_> {
             return Ok(Outcome::OfEarlierProject);
         }
         place.make_store()?;
-        let session = Session::new(transcript.session.clone(), client, self.env.now);
+        let session = Session::read(self.env, &transcript.session)
+            .unwrap_or_else(|| Session::new(transcript.session.clone(), client, self.env.now));
         let is_stored =
             Capturer::new(&place.env, &place.project).import(&session, &file, reading)?;
         Ok(if is_stored { Outcome::Stored } else { Outcome::Passed })
     }
+}
+
+/// A power cut can leave a file with nothing but zeros.
+fn is_zeroed(path: &Path) -> bool {
+    disk::read_start(path, 1 << 16)
+        .is_ok_and(|start| !start.is_empty() && start.trim_matches('\0').is_empty())
+}
+
+/// Whether an import has ever found a transcript on this machine.
+pub fn has_run(env: &Environment) -> bool {
+    env.root.join(STAMP).exists()
 }
 
 fn refusal(path: &Path, cause: &str) -> Error {

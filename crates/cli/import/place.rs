@@ -17,6 +17,8 @@ pub struct Place {
     pub env: Environment,
     pub project: Project,
     pub retention: TimeDelta,
+    /// Its settings have `HANDOFF_SNAPSHOTS=off`.
+    pub is_declined: bool,
     first_commit: OnceCell<Option<Time>>,
     has_store: Cell<bool>,
 }
@@ -25,32 +27,38 @@ pub struct Place {
 pub fn for_all_projects(env: &Environment) -> Environment {
     let mut env = env.clone();
     env.named_project = None;
-    if let Some(root) = variable(&claude::settings(&env, &env.data_dir()), "CLAUDE_HANDOFF_ROOT") {
+    let files = claude::settings(&env, &env.data_dir());
+    if let Some(root) = claude::variable(&files, "CLAUDE_HANDOFF_ROOT") {
         env.root = env.resolve(root.as_ref());
     }
     env
 }
 
-/// The value that a client with these settings gives its hooks.
-fn variable(settings: &[Value], name: &str) -> Option<String> {
-    let set = settings.iter().map(|file| &file["env"][name]).find(|value| !value.is_null());
-    let text = set.map(|value| value.as_str().map_or_else(|| value.to_string(), str::to_owned));
-    text.or_else(|| Environment::variable(name))
+/// What Claude Code's settings in `dir` give a hook.
+fn settings_in(env: &Environment, dir: &Path) -> Settings {
+    let files = claude::settings(env, dir);
+    let mut settings = Settings::read(|name| claude::variable(&files, name));
+    // A stray comma must not undo someone's wish to store nothing.
+    settings.snapshots &= !claude::settings_files(env, dir).iter().any(|path| {
+        disk::read_json::<Value>(path).is_err()
+            && disk::read_text(path, 8 << 20).is_ok_and(|text| text.contains("HANDOFF_SNAPSHOTS"))
+    });
+    settings
 }
 
 impl Place {
     pub fn find(env: &Environment, cwd: &Path) -> Self {
         let project = Project::find(env, cwd, None, cwd);
-        let dirs = [cwd, &project.root, main_root(&project)];
-        let [own, others @ ..] = dirs.map(|dir| {
-            let files = claude::settings(env, dir);
-            Settings::read(|name| variable(&files, name))
-        });
+        let settings = [cwd, &project.root, main_root(&project)].map(|dir| settings_in(env, dir));
+        let own = settings.iter().filter_map(|settings| settings.retain).max();
+        let before = project.retention(env);
+        let retention = own.or(env.settings.retain).unwrap_or(before);
         let mut env = env.clone();
-        env.settings.retain = others.iter().map(|other| other.retain).fold(own.retain, Option::max);
-        env.settings.snapshots &= own.snapshots && others.iter().all(|other| other.snapshots);
-        let retention = env.settings.retain.unwrap_or_else(|| project.retention(&env));
-        Self { env, project, retention, first_commit: OnceCell::new(), has_store: Cell::new(false) }
+        // This process's variable may be meant for another project, so it shortens nothing.
+        env.settings.retain = own.or(env.settings.retain.filter(|retain| *retain >= before));
+        let is_declined = settings.iter().any(|settings| !settings.snapshots);
+        let (first_commit, has_store) = Default::default();
+        Self { env, project, retention, is_declined, first_commit, has_store }
     }
 
     pub fn is_in_repository(&self, root: &Path) -> bool {

@@ -28,7 +28,7 @@ pub fn turns(env: &Environment, threads: &[Thread], id: &str, number: usize) -> 
     let text = Text::of(record)?;
     let passages = text.passages();
     let Some(hit) = passages.get(number) else {
-        let problem = format!("{id} has changed, and no longer has passage {number}");
+        let problem = format!("{id} has no passage {number}");
         return Err(Error::refused(problem, "search again"));
     };
     let at = hit.at.unwrap_or(record.time);

@@ -4,7 +4,7 @@
 use handoff_core::Time;
 use handoff_core::records::{self, Kind, Record};
 use handoff_core::sys::Result;
-use handoff_transcript::{Speaker, Voice, timeline};
+use handoff_transcript::{Entry, Speaker, Voice, timeline};
 
 /// The most bytes in a passage. A last piece may be a third longer, so that none is a scrap.
 const LENGTH: usize = 600;
@@ -29,7 +29,13 @@ pub enum Text {
 impl Text {
     pub fn of(record: &Record) -> Result<Self> {
         match record.kind() {
-            Kind::Snapshot => records::read_timeline(&record.path).map(Self::Timeline),
+            Kind::Snapshot => {
+                // The name from `/rename` is the user's words too, though it is in no message.
+                let name = record.activity().and_then(|activity| activity.name.clone());
+                let name = name.map(|name| Entry::new(Speaker::User(Voice::Command), None, name));
+                let stored = records::read_timeline(&record.path)?;
+                Ok(Self::Timeline(stored + &timeline::write(name.as_slice())))
+            }
             _ => record.read().map(|handoff| Self::Markdown(handoff.text())),
         }
     }
@@ -67,6 +73,13 @@ impl<'t> Passage<'t> {
             && !self.is_continued
     }
 
+    /// An earlier search has all of a query's words, and none of its answer.
+    pub fn is_a_search(&self) -> bool {
+        self.is_prompt()
+            && self.text.starts_with("/handoff")
+            && self.text.split(' ').nth(1) == Some("search")
+    }
+
     /// Who or what it is from, in a word.
     pub fn source(&self, record: &Record) -> &'static str {
         match (self.speaker, record.kind()) {
@@ -102,7 +115,7 @@ fn best_cut(text: &str) -> usize {
 
 /// The record's id and the passage's number in a ref, if `name` is one.
 pub fn parse_ref(name: &str) -> Option<(&str, usize)> {
-    let (id, number) = name.split_once('.')?;
+    let (id, number) = name.trim_matches(['[', ']']).split_once('.')?;
     let is_id = id.len() >= 7 && id.bytes().all(|byte| byte.is_ascii_hexdigit());
     number.parse().ok().filter(|_| is_id).map(|number| (id, number))
 }

@@ -6,6 +6,8 @@ use std::ops::Range;
 use rust_stemmers::{Algorithm, Stemmer};
 use unicode_segmentation::UnicodeSegmentation;
 
+use super::passage::Passage;
+
 /// Each term has a bit in a `u64`. Later words of a longer query are ignored.
 pub const MOST_TERMS: usize = 64;
 
@@ -38,7 +40,7 @@ pub enum Form {
 pub struct Query {
     pub terms: Vec<Term>,
     /// The arguments that had a space in them, as [`flattened`] gives them.
-    pub phrases: Vec<String>,
+    phrases: Vec<String>,
     /// For each [`pair`] of bytes, a bit for each term that may start with it. Most words have none.
     openings: [u64; 1024],
 }
@@ -56,7 +58,10 @@ impl Query {
         }
         let mut openings = [0; 1024];
         for (number, term) in terms.iter().enumerate() {
-            for start in [term.start.clone(), term.start.to_uppercase()].map(String::into_bytes) {
+            for start in
+                [term.start.clone(), term.start.to_uppercase(), term.start.replacen('i', "İ", 1)]
+                    .map(String::into_bytes)
+            {
                 for second in start.get(1).map_or(0..=u8::MAX, |&second| second..=second) {
                     openings[pair(start[0], second)] |= 1 << number;
                 }
@@ -64,6 +69,22 @@ impl Query {
         }
         let phrases = arguments.iter().map(|argument| flattened(argument));
         Self { terms, phrases: phrases.filter(|phrase| phrase.contains(' ')).collect(), openings }
+    }
+
+    /// Whether each phrase starts in `passage`. It may run on into the `next`.
+    pub fn has_phrases(&self, passage: &Passage, next: Option<&Passage>) -> bool {
+        if self.phrases.is_empty() {
+            return true;
+        }
+        let own = flattened(&passage.whole());
+        let rest = next.filter(|next| next.is_continued).map(|next| flattened(next.text));
+        let text = format!("{own} {}", rest.unwrap_or_default());
+        self.phrases.iter().all(|phrase| {
+            let mut starts = text.match_indices(phrase).map(|(at, _)| at);
+            starts.any(|at| {
+                at < own.len() && is_boundary(&text, at) && is_boundary(&text, at + phrase.len())
+            })
+        })
     }
 
     /// Calls `found` with the number of the term, its form and its place, for each match in `text`.
@@ -126,7 +147,7 @@ impl Term {
         let shared = word.chars().zip(stem.chars()).take_while(|(own, other)| own == other);
         let shared = String::from_iter(shared.map(|(own, _)| own));
         // A stem ends in `i` where other forms have `y`, and in `e` where they have none.
-        let start = shared.strip_suffix(['i', 'e']).filter(|start| start.len() > 2);
+        let start = shared.strip_suffix(['i', 'e']).filter(|start| start.len() > 1);
         let start = start.unwrap_or(if shared.is_empty() { &word } else { &shared }).to_owned();
         let weight = if GRAMMAR.contains(&&*word) { 0.4 } else { 1.0 };
         Self { weight, is_unspaced: word.starts_with(is_unspaced), word, stem, start }
@@ -141,14 +162,14 @@ impl Term {
             return None;
         }
         let exact = length_of_start(&text[at..], &self.word).map(|length| at + length);
-        if let Some(end) = exact.filter(|&end| is_boundary(text, end)) {
+        if let Some(end) = exact.filter(|&end| is_boundary(text, end) || starts_number(text, end)) {
             return Some((Form::Exact, end));
         }
         let end = (least..=text.len())
             .find(|&end| text.is_char_boundary(end) && is_boundary(text, end))?;
         let word = &text[at..end];
         if !stems.contains_key(word) {
-            stems.insert(word.to_owned(), stem(&word.to_lowercase()));
+            stems.insert(word.to_owned(), stem(&lowered(word)));
         }
         (stems[word] == self.stem).then_some((Form::Other, end))
     }
@@ -162,10 +183,22 @@ fn stem(word: &str) -> String {
 
 /// How many bytes of `text` spell `lower`, if it starts with that in any case.
 fn length_of_start(text: &str, lower: &str) -> Option<usize> {
-    let start = text.get(..lower.len())?;
-    let is_same = start.bytes().map(|byte| byte.to_ascii_lowercase()).eq(lower.bytes())
-        || (!start.is_ascii() && start.chars().flat_map(char::to_lowercase).eq(lower.chars()));
-    is_same.then_some(lower.len())
+    let mut own = text.char_indices();
+    let is_same = lower.chars().all(|wanted| own.next().is_some_and(|(_, c)| folded(c) == wanted));
+    is_same.then(|| own.offset())
+}
+
+/// A character in lower case. A Greek sigma has two such forms, and a Turkish `İ` becomes two.
+fn folded(c: char) -> char {
+    match c {
+        _ if c.is_ascii() => c.to_ascii_lowercase(),
+        'ς' => 'σ',
+        _ => c.to_lowercase().next().unwrap_or(c),
+    }
+}
+
+fn lowered(text: &str) -> String {
+    text.chars().map(folded).collect()
 }
 
 /// Whether a word starts or ends at `at`. The parts of `snake_case` and `camelCase` are words.
@@ -179,6 +212,12 @@ fn is_boundary(text: &str, at: usize) -> bool {
     let starts_part = after.is_uppercase()
         && (!before.is_uppercase() || following.take(2).filter(|c| c.is_lowercase()).count() == 2);
     !is_letter(before) || !is_letter(after) || starts_part
+}
+
+/// Whether a number follows a word at `at`, as in `python3`.
+fn starts_number(text: &str, at: usize) -> bool {
+    text[..at].ends_with(char::is_alphabetic)
+        && text[at..].starts_with(|c: char| c.is_ascii_digit())
 }
 
 /// Chinese, Japanese, Korean, Thai, Lao, Khmer and Burmese put no space between a word and the next,
@@ -196,22 +235,22 @@ fn words(argument: &str) -> Vec<String> {
         let cuts = word.char_indices().map(|(at, _)| at).filter(|&at| is_boundary(word, at));
         let cuts = Vec::from_iter(cuts.chain([word.len()]));
         let parts = cuts.windows(2).map(|cut| &word[cut[0]..cut[1]]);
-        words.push(word.to_lowercase());
-        words.extend(parts.filter(|part| part.len() > 1).map(str::to_lowercase));
+        words.push(lowered(word));
+        words.extend(parts.filter(|part| part.len() > 1).map(lowered));
     }
     for run in argument.split(|c| !is_unspaced(c)).filter(|run| !run.is_empty()) {
         let characters = Vec::from_iter(run.graphemes(true));
         words.extend(characters.windows(characters.len().min(2)).map(<[&str]>::concat));
     }
     if words.is_empty() {
-        words.extend(argument.split_whitespace().map(str::to_lowercase));
+        words.extend(argument.split_whitespace().map(lowered));
     }
     words
 }
 
 /// `text` in lower case, with one space between its words.
-pub fn flattened(text: &str) -> String {
-    handoff_core::text::one_line(text).to_lowercase()
+fn flattened(text: &str) -> String {
+    lowered(&handoff_core::text::one_line(text))
 }
 
 #[cfg(test)]
@@ -220,7 +259,7 @@ mod tests {
 
     #[test]
     fn a_word_is_found_in_its_forms_and_inside_names_but_not_inside_other_words() {
-        let cases: [(&str, &str, &[&str]); 8] = [
+        let cases: [(&str, &str, &[&str]); 11] = [
             ("retries", "Retrying, a retry; retrieve", &["Retrying", "retry"]),
             ("pool", "connPool, pool_size, MAX_POOL, spool", &["Pool", "pool", "POOL"]),
             ("server", "HTTPServer observer", &["Server"]),
@@ -228,6 +267,9 @@ mod tests {
             ("ошибка", "Ошибки нет", &["Ошибки"]),
             ("缓存", "清除缓存后", &["缓存"]),
             ("redis", "用Redis做", &["Redis"]),
+            ("tries", "try tried tree", &["try", "tried"]),
+            ("python", "python3", &["python"]),
+            ("οδος İzmir", "ΟΔΟΣ İzmir", &["ΟΔΟΣ", "İzmir"]),
             (".*", "a.*b", &[".*"]),
         ];
         for (word, text, expected) in cases {

@@ -14,7 +14,7 @@ use handoff_transcript::Speaker;
 use rayon::prelude::*;
 
 use super::passage::{Passage, Text};
-use super::query::{Form, MOST_TERMS, Query, Stems, flattened};
+use super::query::{Form, MOST_TERMS, Query, Stems};
 
 /// BM25's constants: how soon repeats of a word stop counting, and how much length counts.
 const K1: f32 = 0.8;
@@ -95,8 +95,9 @@ pub fn rank(
 
 fn scan(record: usize, text: &Text, query: &Query, since: Option<Time>, stems: &mut Stems) -> Scan {
     let mut scan = Scan::default();
-    for (number, passage) in text.passages().iter().enumerate() {
-        if passage.at.is_some() && passage.at < since {
+    let passages = text.passages();
+    for (number, passage) in passages.iter().enumerate() {
+        if (passage.at.is_some() && passage.at < since) || passage.is_a_search() {
             continue;
         }
         let length = passage.about.len() + passage.text.len();
@@ -104,9 +105,8 @@ fn scan(record: usize, text: &Text, query: &Query, since: Option<Time>, stems: &
         scan.length += length;
         let counts = count(passage, query, stems);
         if !counts.is_empty() {
-            let mut phrases = query.phrases.iter();
             let hit = Hit {
-                has_phrases: phrases.all(|phrase| flattened(&passage.whole()).contains(phrase)),
+                has_phrases: query.has_phrases(passage, passages.get(number + 1)),
                 score: 0,
                 place: Reverse((record, number)),
                 checksum: crc32fast::hash(passage.about.as_bytes())

@@ -1,10 +1,11 @@
 use handoff_core::actions::{self, Audience, Survey, expiry};
 use handoff_core::project::{Project, Store};
 use handoff_core::session::Caller;
-use handoff_core::sys::{Environment, Result};
+use handoff_core::sys::{Environment, Error, Result};
 use handoff_core::text::wording::count;
 use handoff_core::thread::name;
 
+use crate::recall::passage;
 use crate::ui;
 
 /// Delete every copy of a handoff or a snapshot
@@ -35,7 +36,12 @@ impl Forget {
         if self.all {
             threads.extend(survey.other_projects_threads());
         }
-        let record = name::find_exactly(env, &threads, &self.name.join(" "))?;
+        let name = self.name.join(" ");
+        if let Some((id, _)) = passage::parse_ref(&name) {
+            let hint = format!("`handoff forget {id}` deletes the whole record that it is in");
+            return Err(Error::refused("one passage cannot be forgotten by itself", hint));
+        }
+        let record = name::find_exactly(env, &threads, &name)?;
         let forgotten = if survey.projects().any(|own| own.store == record.origin.store) {
             actions::forget(env, &survey, record)?
         } else {

@@ -8,6 +8,7 @@ use handoff_core::text::{self, wording};
 use serde::Serialize;
 
 use super::list::{Listing, Row, Scope};
+use crate::import;
 use crate::recall::passage::Text;
 use crate::recall::query::{Query, Stems};
 use crate::recall::ranking::{self, Hit};
@@ -62,11 +63,10 @@ impl Search {
         let query = Query::new(&self.words);
         let listing = Listing::new(env, caller, &self.scope);
         let mut rows = listing.rows(env);
-        let has_imports =
-            rows.iter().any(|row| row.record.activity().is_some_and(|own| own.import.is_some()));
         rows.retain(|row| Some(row.record.time) >= self.since);
         let records = Vec::from_iter(rows.iter().map(|row| row.record));
         let mut hits = ranking::rank(env, &records, &query, self.since).peekable();
+        let has_hits = hits.peek().is_some();
         let has_phrases = hits.peek().is_some_and(|best| best.has_phrases);
         let found = self.best(env, &rows, hits);
 
@@ -80,12 +80,20 @@ impl Search {
             let passages = found.iter().map(|found| self.printed(env, found, &query));
             ui::say(paint(DIM, HEADING) + &String::from_iter(passages));
         }
-        if found.is_empty() {
-            let wider = if self.scope.all { "" } else { " --all searches other projects too." };
-            let earlier = " `handoff import` brings in the sessions from before the install.";
-            ui::aside(format!("Nothing matches.{wider}{}", if has_imports { "" } else { earlier }));
+        if !has_hits {
+            ui::aside(self.advice(env, caller));
         }
-        ExitCode::from(u8::from(found.is_empty()))
+        ExitCode::from(u8::from(!has_hits))
+    }
+
+    fn advice(&self, env: &Environment, caller: &Caller) -> String {
+        let wider = match (self.scope.all, caller.is_agent) {
+            (true, _) => "",
+            (false, false) => " --all searches other projects too.",
+            (false, true) => " `handoff --outside search --all …` asks to search other projects.",
+        };
+        let earlier = " `handoff import` brings in the sessions from before the install.";
+        format!("Nothing matches.{wider}{}", if import::has_run(env) { "" } else { earlier })
     }
 
     /// Reads the best of `hits` again, as many as there is room for.

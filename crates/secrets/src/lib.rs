@@ -24,6 +24,9 @@ pub use value::is_distinctive;
 /// What stands in for a credential that no vendor's rule names.
 pub const MASKED_VALUE: &str = "[REDACTED credential]";
 
+/// Each of these costs a pass over the text, so a text that is all keys has only the first looked for.
+const MOST_RECURRING: usize = 100;
+
 /// Every credential in `text`, in order and without overlaps.
 pub fn scan(text: &str) -> Vec<Finding> {
     let mut found = Vec::new();
@@ -68,7 +71,20 @@ pub fn mask_and_collect<'t>(text: &'t str, values: &mut Vec<String>) -> Cow<'t, 
         values
             .extend(Some(&text[finding.span]).filter(|own| is_distinctive(own)).map(String::from));
     }
-    Cow::Owned(masked + &text[done..])
+    masked += &text[done..];
+    for value in values.iter().take(MOST_RECURRING) {
+        masked = masked.replace(value, MASKED_VALUE);
+    }
+    Cow::Owned(masked)
+}
+
+/// Whether `line` has a word that the text around it could show to be a credential.
+pub fn may_hold_a_value(line: &str) -> bool {
+    let mut words = line.split(|c: char| c.is_whitespace() || "\"'`,;=:".contains(c));
+    words.any(|word| {
+        word.len() >= 6
+            && (value::is_password(word) || value::is_token(word) || value::is_plainly_random(word))
+    })
 }
 
 /// A message that is one random word has its label in the question that it answers.

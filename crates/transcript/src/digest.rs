@@ -73,6 +73,8 @@ pub struct Digest {
     pub unattended: bool,
     /// The session of which this one is a fork.
     pub forked_from: Option<Masked>,
+    /// The time of the last row that the client marked as copied from that one.
+    pub copied_until: Option<Time>,
     /// Paths that seem to have been written. Only the file system can confirm them.
     pub maybe_edited: Vec<Masked>,
     /// When shell commands were running: a file changed then was changed by the session.
@@ -228,7 +230,7 @@ impl Digest {
             handed_down: _, prompts: _, opened: _, opens_with_continue: _, calls: _, ends_on_question: _,
             cut_off: _, hit_usage_limit: _, editing_turns: _, tasks_changed: _, last_work: _,
             committed: _, continued_in: _, started: _, active: _, prompted: _, worked: _, ended: _,
-            cwd: _, unattended: _, forked_from: _, shell_spans: _, commit_spans: _, unrecognised: _,
+            cwd: _, unattended: _, forked_from: _, copied_until: _, shell_spans: _, commit_spans: _, unrecognised: _,
         } = self;
         let mut texts = Vec::from_iter(entries.iter_mut().flat_map(Entry::texts));
         texts.extend([first_request, name, client_title].into_iter().flatten());

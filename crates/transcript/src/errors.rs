@@ -6,18 +6,22 @@ use std::sync::LazyLock;
 use aho_corasick::{AhoCorasick, MatchKind};
 
 use crate::masked::Masked;
+use crate::text;
 
-const MOST_LINES: usize = 12;
-/// Of a command that failed, this many lines from each end are kept whatever they say.
-const END_LINES: usize = 4;
-const MAX_CHARACTERS: usize = 2000;
+/// This many error lines are kept from each end. So are half as many other lines, if it failed.
+const FROM_EACH_END: usize = 8;
+const MAX_LINE: usize = 300;
+const MAX_CHARACTERS: usize = 2400;
+/// Output that should be a file's contents may be an error in their place, if it is shorter than this.
+pub const MAX_COMPLAINT: usize = 400;
 
 /// Parts of words by which a line reports an error. Most leave out a letter that may be a capital.
 #[rustfmt::skip]
 const SIGNS: &[&str] = &[
-    "rror", "ERR", "ailed", "ailure", "FAIL", "atal", "FATAL", "panic", "xception", "denied",
-    "refused", "not found", "No such", "imed out", "annot ", "nable to", "nvalid", "CONFLICT",
-    "rejected", "✘", "✗", "× ",
+    "rror", "ERR", "ailed", "ailure", "FAIL", "atal", "FATAL", "panic", "xception", "enied", "efused",
+    "ot found", "ot Found", "o such", "imed out", "imeout", "annot ", "ould not", "nable to", "nvalid",
+    "CONFLICT", "ECONN", "n reset", "ejected", "n fault", "Killed", "Aborted", "f memory", "eadlock",
+    "nauthorized", "orbidden", "✘", "✗", "× ",
 ];
 
 static FINDER: LazyLock<AhoCorasick> = LazyLock::new(|| {
@@ -26,42 +30,75 @@ static FINDER: LazyLock<AhoCorasick> = LazyLock::new(|| {
 });
 
 pub fn lines_of(output: &str, has_failed: bool) -> Masked {
-    let mut kept: Vec<&str> = Vec::new();
-    let telling = || output.lines().filter(|line| line.contains(char::is_alphabetic));
-    let ends = if has_failed { END_LINES } else { 0 };
-    telling().take(ends).for_each(|line| keep(&mut kept, line));
-    let mut rest = output;
-    while kept.len() < MOST_LINES
-        && let Some(sign) = FINDER.find(rest)
-    {
-        let start = rest[..sign.start()].rfind('\n').map_or(0, |end| end + 1);
-        let (line, after) = rest[start..].split_once('\n').unwrap_or((&rest[start..], ""));
-        keep(&mut kept, line);
-        rest = after;
+    let mut lines = pick(output, has_failed);
+    // What shows a value to be a credential may be on a line that is not kept.
+    if lines.lines().any(handoff_secrets::may_hold_a_value) {
+        lines = pick(&text::safe(output), has_failed);
     }
-    let last = Vec::from_iter(telling().rev().take(ends));
-    last.into_iter().rev().for_each(|line| keep(&mut kept, line));
-    // A line from the middle of a key could not be known for one.
-    if !kept.is_empty() && output.contains("PRIVATE KEY") {
-        return Masked::default();
-    }
-    Masked::text(kept.join("\n"), MAX_CHARACTERS)
+    Masked::text(lines, MAX_CHARACTERS)
 }
 
-fn keep<'o>(kept: &mut Vec<&'o str>, line: &'o str) {
-    let line = line.trim();
-    if line.len() < MAX_CHARACTERS && !line.starts_with("Exit code ") && !kept.contains(&line) {
-        kept.push(line);
+/// Whether the output of a command that shows files is an error in their place.
+pub fn is_complaint(output: &str) -> bool {
+    let complains = |line: &str| {
+        line.starts_with("fatal: ")
+            || line.starts_with("error: ")
+            || line.contains(": No such file")
+    };
+    output.len() < MAX_COMPLAINT && output.lines().any(complains)
+}
+
+fn pick(output: &str, has_failed: bool) -> String {
+    let mut errors = Vec::new();
+    let mut rest = output;
+    while let Some(sign) = FINDER.find(rest) {
+        let start = rest[..sign.start()].rfind('\n').map_or(0, |end| end + 1);
+        let (line, after) = rest[start..].split_once('\n').unwrap_or((&rest[start..], ""));
+        errors.push(line.trim());
+        rest = after;
     }
+    // A test that passes may have "error" in its name.
+    errors.retain(|line| {
+        !line.starts_with(['✓', '✔']) && !line.starts_with("ok ") && !line.ends_with(" ok")
+    });
+    errors.dedup();
+    if errors.len() > 2 * FROM_EACH_END {
+        errors.drain(FROM_EACH_END..errors.len() - FROM_EACH_END);
+    }
+
+    let is_telling =
+        |line: &&str| line.contains(char::is_alphabetic) && !line.starts_with("Exit code ");
+    let telling = output.lines().map(str::trim).filter(is_telling);
+    let ends = if has_failed { FROM_EACH_END / 2 } else { 0 };
+    let mut lines =
+        Vec::from_iter(telling.clone().take(ends).chain(errors).chain(telling.rev().take(ends)));
+    // Each is a slice of the output, so its address gives back its place.
+    lines.sort_by_key(|line| line.as_ptr());
+    lines.dedup();
+    Vec::from_iter(lines.iter().map(|line| cut_at_a_space(line))).join("\n")
+}
+
+/// A cut within a word could hide a credential from the mask.
+fn cut_at_a_space(line: &str) -> &str {
+    let start = line.floor_char_boundary(MAX_LINE);
+    &line[..line[start..].find([' ', ',']).map_or(line.len(), |more| start + more)]
 }
 
 #[cfg(test)]
 mod tests {
+    use super::lines_of;
+
     #[test]
     fn errors_are_kept_and_progress_is_not() {
-        let output =
-            "Compiling app\nfatal: no upstream\nTypeError: x\n3 files copied\nTypeError: x";
-        assert_eq!(&*super::lines_of(output, false), "fatal: no upstream\nTypeError: x");
-        assert_eq!(&*super::lines_of("Exit code 1\nout of luck", true), "out of luck");
+        let output = "Compiling\nok test_error\nfatal: no upstream\n3 copied\nSegmentation fault";
+        assert_eq!(&*lines_of(output, false), "fatal: no upstream\nSegmentation fault");
+        assert_eq!(&*lines_of("Exit code 1\nout of luck", true), "out of luck");
+    }
+
+    #[test]
+    fn a_value_is_masked_though_its_label_is_on_a_line_that_goes() {
+        let value = ["Qw8Er5", "Ty2Ui7Op4As"].concat();
+        let kept = lines_of(&format!("API_KEY={value}\nok\nerror: {value} is not active"), false);
+        assert_eq!(&*kept, "error: [REDACTED credential] is not active");
     }
 }

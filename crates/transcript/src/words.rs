@@ -43,7 +43,7 @@ impl Entry {
     pub fn is_acknowledgement(&self) -> bool {
         let is_routine =
             matches!(&*self.text, "/handoff quick" | "/handoff status" | "/handoff done")
-                || ["/handoff resume", "/handoff share"]
+                || ["/handoff resume", "/handoff share", "/handoff search"]
                     .iter()
                     .any(|verb| self.text.starts_with(verb));
         is_routine || (self.about.is_none() && self.is_only_filler())

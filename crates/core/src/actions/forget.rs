@@ -86,11 +86,8 @@ fn is_checkpoint_of(other: &Record, snapshot: &Record) -> bool {
 
 fn may_hold_a_copy(other: &Record, snapshot: &Record) -> bool {
     other.activity().is_some_and(|activity| {
-        // An imported fork is known only by its first message, which is its parent's.
-        let opened =
-            snapshot.activity().filter(|own| own.forked_at.is_none()).map(|own| own.opened);
-        activity.forked_at.is_some()
-            || (activity.import.is_some() && opened == Some(activity.opened))
+        // A fork's parent has the same words, but they are its own.
+        activity.forked_at > snapshot.activity().and_then(|own| own.forked_at)
             || (activity.continues.is_some() && other.thread == snapshot.thread)
     })
 }

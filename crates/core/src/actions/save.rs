@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use chrono::Utc;
-use handoff_secrets::MASKED_VALUE;
 
 use super::{Audience, Survey, cycle, gate};
 use crate::briefing::share;
@@ -273,10 +272,7 @@ pub fn save_summary(
         session: Some(session.id.clone()),
         ..Meta::at(project.position())
     };
-    let mut values = Vec::new();
-    let body = handoff_secrets::mask_and_collect(&text::clean(summary), &mut values).into_owned();
-    let body = values.iter().fold(body, |body, value| body.replace(value, MASKED_VALUE));
-    let body = capture::without_masked_values(env, project, session, &body)?;
+    let body = capture::without_masked_values(env, project, session, &text::safe(summary))?;
     Writing::private().write(
         &path,
         format!("{SENSITIVE}\n{}\n# Summary at a compaction\n\n{body}\n", meta.comment()),

@@ -6,6 +6,7 @@ use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use chrono::TimeDelta;
 use handoff_transcript::Reading;
 use handoff_transcript::timeline::{self, Seam};
 
@@ -88,17 +89,24 @@ impl<'a> Capturer<'a> {
             true => (Import::Fresh, Moment::Later, self.dirty()),
             false => (Import::History, Moment::Elsewhere, None),
         };
+        // A fork's file is made after the messages that it copies, and before its own.
+        let opened = digest.opened.map(|opened| opened + TimeDelta::seconds(2));
+        let made = disk::born(file).filter(|&made| Some(made) > opened && made < active);
+        let forked_at = digest.copied_until.or(made);
         let mut snapshot = Scene { env, project, moment, dirty }.snapshot(session, digest, file);
         snapshot.header.thread = Some(session.thread());
         snapshot.header.activity.import = Some(import);
+        snapshot.header.activity.forked_at = forked_at;
 
         let _lock = project.store.lock()?;
         let Some(permit) = permit_for(env, project, session, snapshot.digest.started) else {
             return Ok(false);
         };
-        if !records::is_open_to_import(&permit.path("jsonl"), file.len()) {
+        let path = permit.path("jsonl");
+        if !records::is_open_to_import(&path, file.len()) {
             return Ok(false);
         }
+        disk::set_aside_if_damaged(env, &path, disk::if_present(Header::read(&path)))?;
         // After a power cut the transcript is still there, and the next import mends the snapshot.
         snapshot.write(&permit.unflushed(), &timeline, &seam).map(|()| true)
     }
@@ -185,6 +193,10 @@ impl<'a> Capturer<'a> {
         let path = permit.path("jsonl");
         let before =
             disk::set_aside_if_damaged(self.env, &path, disk::if_present(Header::read(&path)))?;
+        // A session that was only opened and closed again is still one that was imported.
+        let untouched =
+            before.as_ref().filter(|before| before.active == taken.snapshot.header.active);
+        taken.snapshot.header.activity.import = untouched.and_then(|before| before.activity.import);
         if before.is_some_and(|before| before.activity.continues.is_some()) {
             older::keep_handed_down(Snapshot::read(&path)?, &mut taken.snapshot);
             taken.timeline = timeline::write(&taken.snapshot.digest.entries);

@@ -128,9 +128,15 @@ pub fn settings(env: &Environment, root: &Path) -> Vec<Value> {
     settings_files(env, root).iter().rev().filter_map(|path| disk::read_json(path).ok()?).collect()
 }
 
+/// The value that these settings give a hook's variable.
+pub fn variable(settings: &[Value], name: &str) -> Option<String> {
+    let value = settings.iter().map(|file| &file["env"][name]).find(|value| !value.is_null())?;
+    Some(value.as_str().map_or_else(|| value.to_string(), str::to_owned))
+}
+
 /// For how long it is set to keep its own transcripts.
-pub fn cleanup_period(env: &Environment, root: &Path) -> Option<TimeDelta> {
-    let days = settings(env, root).iter().find_map(|file| file["cleanupPeriodDays"].as_i64());
+pub fn cleanup_period(settings: &[Value]) -> Option<TimeDelta> {
+    let days = settings.iter().find_map(|file| file["cleanupPeriodDays"].as_i64());
     TimeDelta::try_days(days?)
 }
 

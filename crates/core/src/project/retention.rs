@@ -7,6 +7,7 @@ use super::model::Project;
 use super::store::Store;
 use crate::client::claude;
 use crate::sys::Environment;
+use crate::sys::settings::Settings;
 
 const DEFAULT: TimeDelta = TimeDelta::days(365);
 /// Whoever has Claude Code keep its transcripts for less than its usual time means that for us too.
@@ -18,11 +19,12 @@ impl Project {
         let remembered = |store: &Store| TimeDelta::try_hours(store.owner().ok()??.retain_hours?);
         let set = remembered(&self.store)
             .or_else(|| self.sibling_stores(env).iter().filter_map(remembered).max());
+        let files = claude::settings(env, &self.root);
+        let set = set.or_else(|| Settings::read(|name| claude::variable(&files, name)).retain);
         let kept = set.unwrap_or_else(|| {
-            let cleanup = claude::cleanup_period(env, &self.root);
-            let default = cleanup.filter(|period| *period < USUAL_CLEANUP).unwrap_or(DEFAULT);
+            let cleanup = claude::cleanup_period(&files).filter(|period| *period < USUAL_CLEANUP);
             // The variable may be set for all projects, and this one not opened since.
-            default.max(env.settings.retain.unwrap_or_default())
+            cleanup.unwrap_or(DEFAULT).max(env.settings.retain.unwrap_or_default())
         });
         kept.max(env.settings.max_age)
     }

@@ -75,7 +75,7 @@ pub fn is_open_to_import(path: &Path, length: u64) -> bool {
     let has_timeline = path.with_extension("txt").metadata().is_ok_and(|file| file.len() > 0);
     match Header::read(path) {
         Ok(stored) => stored.activity.import.is_some() && (stored.length < length || !has_timeline),
-        Err(_) => path.metadata().map_or(true, |file| file.len() == 0),
+        Err(error) => error.is_missing() || matches!(error, Error::Damaged { .. }),
     }
 }
 

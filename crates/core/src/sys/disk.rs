@@ -336,7 +336,11 @@ pub fn touched(metadata: &Metadata) -> Time {
 
 /// When the file or folder was made, if its file system keeps that.
 pub fn birth(path: &Path) -> Option<Time> {
-    to_time(path.metadata().ok()?.created())
+    born(&path.metadata().ok()?)
+}
+
+pub fn born(metadata: &Metadata) -> Option<Time> {
+    to_time(metadata.created())
 }
 
 /// Names a folder for as long as it lives, wherever on its disk it is moved.

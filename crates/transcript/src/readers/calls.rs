@@ -86,7 +86,11 @@ impl ShellCall {
         if !self.script().only_runs_handoff() {
             let command = Masked::line(self.source.source(), 600);
             let has_failed = code.is_some_and(|code| code != 0);
-            let is_telling = has_failed || self.script().has_telling_output();
+            // What `handoff` prints is a copy of records, which must go when they are forgotten.
+            let is_telling = !self.script().commands.iter().any(|own| own.program() == "handoff")
+                && (has_failed
+                    || self.script().has_telling_output()
+                    || errors::is_complaint(output));
             let errors = errors::lines_of(if is_telling { output } else { "" }, has_failed);
             let entry = Entry::new(Speaker::Command, log.now, errors);
             log.push(Event::Noted(Entry { about: Some(command), ..entry }));

@@ -174,7 +174,7 @@ impl Claude {
         self.settle_command(!self.is_mid_turn, log);
         self.is_mid_turn = !ends_turn;
         self.turns.answered(record.parent_uuid.is_given());
-        for typed in self.queue.take_delivered() {
+        for typed in self.queue.take_delivered(log.now) {
             log.said(&typed, Voice::Prompt, None);
         }
     }
@@ -321,6 +321,7 @@ impl Claude {
             Text::Prompt(typed) if !typed.starts_with(['/', '{']) => Some(typed),
             _ => None,
         };
+        self.queue.last_row = record.timestamp.time();
         match record.operation.tag() {
             "enqueue" if self.is_scheduled => self.queue.enqueue(None),
             "enqueue" => self.queue.enqueue(typed),
@@ -331,7 +332,11 @@ impl Claude {
 }
 
 fn note_place(record: &Record, log: &mut Log) {
+    let now = log.now;
     let session = log.session();
+    if record.forked_from.is_given() {
+        session.copied_until = now;
+    }
     if session.cwd.is_none() && record.cwd.is_given() {
         session.cwd = Some(Masked::path(&record.cwd.text()));
     }

@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
 
+use crate::Time;
 use crate::masked::Masked;
 
 /// Past this many, rows that say a message has left must be missing.
@@ -16,6 +17,8 @@ pub struct Queue {
     waiting: VecDeque<Option<Masked>>,
     /// Out of the queue, but not yet seen in another form.
     delivered: Vec<Masked>,
+    /// A fork's file opens with the rows of its first prompt, and only then has the older history.
+    pub last_row: Option<Time>,
 }
 
 fn masked(text: impl Into<String>) -> Masked {
@@ -60,8 +63,8 @@ impl Queue {
     }
 
     /// The messages that reached the model in no other form.
-    pub fn take_delivered(&mut self) -> Vec<Masked> {
-        std::mem::take(&mut self.delivered)
+    pub fn take_delivered(&mut self, now: Option<Time>) -> Vec<Masked> {
+        if now < self.last_row { Vec::new() } else { std::mem::take(&mut self.delivered) }
     }
 
     /// Those, and the ones that the session ended before reading.

@@ -11,6 +11,7 @@ use std::sync::LazyLock;
 use memchr::memmem::{self, Finder};
 
 use super::tools::{Interest, REASON, Tools};
+use crate::errors::MAX_COMPLAINT;
 
 /// How far into a line its type and its first block are looked for.
 const HEAD: usize = 700;
@@ -104,7 +105,8 @@ fn result_cuts(line: &[u8], span: Range<usize>, tools: &Tools) -> Option<Cuts> {
         Interest::Details => return None,
         Interest::None if REFUSAL.find(message).is_none() => return Some(everything(line)),
         Interest::Success if FAILURE.find(message).is_none() => {
-            cuts.extend(string_after(&CONTENT, &line[..span.end], span.start));
+            let content = string_after(&CONTENT, &line[..span.end], span.start);
+            cuts.extend(content.filter(|content| content.len() > MAX_COMPLAINT));
         }
         _ => {}
     }

@@ -8,6 +8,7 @@ use super::typed::{self, Text};
 use super::wire::{Annotation, Block, Details, Input, Record, Todo};
 use crate::digest::{Plan, Task};
 use crate::entry::{Entry, Speaker, Voice};
+use crate::errors::MAX_COMPLAINT;
 use crate::event::Event;
 use crate::json::Field;
 use crate::log::Log;
@@ -96,10 +97,14 @@ impl Tools {
         match self.pending.get(id) {
             None => Interest::None,
             Some(Call::Shell(shell)) if shell.script().has_telling_output() => Interest::Result,
-            Some(Call::Poll(_) | Call::Ticket | Call::Subagent) => Interest::Result,
-            Some(Call::NewTask(_) | Call::TaskList | Call::Question | Call::Plan { .. }) => {
-                Interest::Details
-            }
+            Some(Call::Poll(_) | Call::Ticket) => Interest::Result,
+            Some(
+                Call::NewTask(_)
+                | Call::TaskList
+                | Call::Subagent
+                | Call::Question
+                | Call::Plan { .. },
+            ) => Interest::Details,
             Some(_) => Interest::Success,
         }
     }
@@ -175,11 +180,13 @@ impl Tools {
             Some(Call::Poll(id)) => self.background_result(&id, &block.content.prose(), log),
             Some(Call::Ticket) => log.linked_in(&block.content.prose()),
             Some(Call::Subagent) => {
-                // The client adds how to reach the subagent. Of one in the background, that is all.
-                let result = block.content.prose();
-                if !result.starts_with("Async agent launched") {
-                    log.reported(result.rsplit_once("\nagentId: ").map_or(&result, |own| own.0));
-                }
+                // The result's own text has the client's remarks around the report.
+                let Details { content, status, .. } = details();
+                log.reported(&if status.is_given() {
+                    content.prose()
+                } else {
+                    block.content.prose()
+                });
             }
             Some(Call::Tasks(tasks)) => log.push(Event::Tasks(tasks)),
             Some(Call::NewTask(subject)) => {
@@ -215,7 +222,9 @@ impl Tools {
     }
 
     fn shell_result(&mut self, shell: ShellCall, content: Field, has_failed: bool, log: &mut Log) {
-        let matters = has_failed || shell.script().has_telling_output();
+        let matters = has_failed
+            || content.raw().len() < MAX_COMPLAINT
+            || shell.script().has_telling_output();
         let output = if matters { content.prose() } else { "".into() };
         let output = typed::without_inserts(&output);
         let opening = &output[..output.floor_char_boundary(300)];

@@ -142,6 +142,8 @@ pub struct Fork<'a> {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
 pub struct Details<'a> {
+    pub status: Field<'a>,
+    pub content: Field<'a>,
     pub answers: Field<'a>,
     pub annotations: Field<'a>,
     pub task: Option<Labelled<'a>>,
