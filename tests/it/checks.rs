@@ -69,6 +69,7 @@ fn each_runners_failure_is_named_even_behind_a_pipe_and_cleared_by_a_pass() {
 fn only_what_is_failing_now_is_failing() {
     let sandbox = Sandbox::without_git();
     let failed = ("pytest", 1, "FAILED tests/test_a.py::test_sums");
+    let (edit, narrower) = (("sed -i s/a/b/ a.py", 0, ""), ("pytest tests/test_a.py::test_sums", 0, "1 passed"));
     let from_root = format!("pytest {}", sandbox.path("a.py").display());
     let cases: &[(&str, &[Ran], Option<Outcome>)] = &[
         ("not a runner", &[("grep -r FAILED .", 1, ""), ("cat log", 0, "test a ... FAILED"), ("ls missing", 2, "No such file")], None),
@@ -80,7 +81,21 @@ fn only_what_is_failing_now_is_failing() {
         ("fixed behind make", &[failed, ("make test", 0, "4 passed")], None),
         ("a build fixed by passing tests", &[("cargo build", 101, "error[E0308]: mismatched types"), ("cargo test", 0, "")], None),
         ("the same file from the root", &[("pytest a.py", 1, "1 failed"), (&from_root, 0, "")], None),
-        ("a narrower pass", &[failed, ("pytest tests/test_a.py::test_sums", 0, "1 passed")], Some(Outcome::NotRerunInFull)),
+        ("a narrower pass after an edit", &[failed, edit, narrower], Some(Outcome::NotRerunInFull)),
+        ("a narrower pass with no edit", &[failed, narrower], Some(Outcome::Failing)),
+        ("the suite after an edit", &[("go test -race -run Sums ./a/...", 1, "--- FAIL: TestSums"), edit, ("mise run test | tail", 0, "ok  \ta\t1s")], Some(Outcome::NotRerunInFull)),
+        ("a quiet run after an edit", &[failed, edit, ("pytest | grep FAILED", 1, "")], Some(Outcome::Unclear)),
+        ("a quiet run with no edit", &[failed, ("pytest | grep -c x", 0, "")], Some(Outcome::Failing)),
+        ("a pass that head may have cut off", &[("cargo test | head", 0, "test result: ok. 3 passed; 0 failed")], Some(Outcome::Unclear)),
+        ("a wrong directory", &[("go test ./a/...", 1, "directory prefix a does not contain main module\nFAIL\t./a/... [setup failed]")], None),
+        ("a wrong flag", &[("golangci-lint run --quick", 3, "Error: unknown flag: --quick"), ("pytest --fast", 4, "ERROR: usage: pytest\npytest: error: unrecognized arguments: --fast")], None),
+        ("a usage error that a test printed", &[("pytest", 1, "usage: app\nFAILED tests/test_cli.py::test_flags\n1 failed")], Some(Outcome::Failing)),
+        ("a listing", &[("jobs list | head", 0, "● 7f2 the upload failed\n2 failed, 5 queued")], None),
+        ("warnings", &[("npx eslint . | tail", 0, "✖ 3 problems (0 errors, 3 warnings)")], None),
+        ("tests that pass and an error status", &[("npx jest --coverage && echo fine", 1, "threshold not met\nTests: 5 passed, 5 total")], Some(Outcome::Failing)),
+        ("a build after tests", &[("make -j test", 2, "1 failed"), ("make", 0, "")], Some(Outcome::Failing)),
+        ("a build whose tests failed", &[("make all", 2, "1 failed"), ("make", 0, "")], Some(Outcome::Failing)),
+        ("the program after the build", &[("cargo build && ./app", 1, "no such account")], Some(Outcome::Unclear)),
         ("a pass of another kind", &[failed, ("ruff check .", 0, "All checks passed!")], Some(Outcome::Failing)),
         ("a pass in another language", &[failed, ("cargo test", 0, "")], Some(Outcome::Failing)),
     ];

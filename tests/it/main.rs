@@ -5,6 +5,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod accounts;
 mod branches;
 mod briefings;
 mod checks;
@@ -23,6 +24,7 @@ mod masking;
 mod moments;
 mod ownership;
 mod properties;
+mod quoting;
 mod recorded;
 mod released;
 mod reliability;
@@ -38,3 +40,4 @@ mod transcripts;
 mod truth;
 mod verbs;
 mod walks;
+mod word_lists;

@@ -44,7 +44,7 @@ fn narration_is_not_taken_for_the_last_reply() {
             .assistant(json!({ "type": "text", "text": "Let me find the logger." }), "tool_use")
             .edit("log.rs")
     });
-    has!(briefing, "(last reply): Totals are right.", "cut off\n- Edit log.rs");
+    has!(briefing, "(last reply): Totals are right.", "cut off\n- Edited log.rs");
 }
 
 #[test]
@@ -152,12 +152,12 @@ fn a_failure_from_before_the_last_edit_is_only_said_to_have_been_seen() {
 fn what_a_machine_said_is_never_the_users() {
     let refusal = "The user doesn't want to proceed with this tool use. To tell you how to \
                    proceed, \
-                   the user said:\nThe user wants to clarify: MACHINE";
+                   the user said:\nThe user wants to clarify these questions.\nMACHINE";
     let briefing = Sandbox::new().after(|work| {
         work.unfinished("Fix the totals");
         work.assistant(json!({ "type": "tool_use", "id": "t", "name": "ToolSearch" }), "tool_use")
             .unattributed(json!([
-                { "type": "tool_result", "tool_use_id": "t", "content": "" },
+                { "type": "tool_result", "tool_use_id": "t", "content": [{ "type": "tool_reference" }] },
                 { "type": "text", "text": "Loaded by the MACHINE" },
             ]))
             .reply("Read.");
@@ -172,10 +172,10 @@ fn what_a_machine_said_is_never_the_users() {
         work.record(json!({ "type": "user", "isMeta": true, "message": scheduled }))
             .reply("Polled.")
             .unattributed(
-                "A peer wrote:\n<teammate-message teammate_id=\"a\">\nMACHINE\n</teammate-message>",
+                "Another Claude session sent a message:\n<teammate-message teammate_id=\"a\">\nMACHINE\n</teammate-message>",
             )
             .reply("Seen.")
-            .unattributed("<build-event-from-the-future>MACHINE</build-event-from-the-future>")
+            .user("<future-build-event>MACHINE</future-build-event>")
             .reply("Seen.")
             .call("AskUserQuestion", json!({}), true, refusal, Value::Null)
             .reply("Go on.")
@@ -260,7 +260,7 @@ fn a_plan_is_in_hand_only_until_it_has_been_reported_on() {
     session.user("Plan it").call("ExitPlanMode", plan, false, "Approved", json!({})).edit("a.rs");
     has!(sandbox.handoff(&["show"]).ok(), "## Plan in hand", "alias in src/**/*.rs");
     session.reply("All of it is done.");
-    has!(sandbox.handoff(&["show"]).ok(), "## Plan that was worked through");
+    has!(sandbox.handoff(&["show"]).ok(), "## Plan that was worked on and reported on");
 }
 
 #[test]

@@ -167,6 +167,10 @@ impl Transcript {
         self.raw(line)
     }
 
+    pub fn remark(&mut self, text: &str) -> &mut Self {
+        self.assistant(json!({ "type": "text", "text": text }), "tool_use")
+    }
+
     pub fn reply(&mut self, text: &str) -> &mut Self {
         self.assistant(json!({ "type": "text", "text": text }), "end_turn")
     }

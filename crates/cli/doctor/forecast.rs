@@ -1,7 +1,7 @@
 //! What the next session in this project would be given, and why.
 
 use handoff_core::actions::{Audience, Survey};
-use handoff_core::briefing::{Contents, Detail, Namer, Occasion};
+use handoff_core::briefing::{Contents, Namer, Occasion};
 use handoff_core::client::Client;
 use handoff_core::project::Project;
 use handoff_core::records::{Kind, Snapshot};
@@ -30,13 +30,7 @@ pub fn check(env: &Environment, project: &Project, report: &mut Report) {
     let lines = &mut report.next_session;
     match choice.whole {
         Some(thread) => {
-            let occasion = Occasion {
-                cap,
-                detail: Detail::Usual,
-                is_own: false,
-                card: card.as_deref(),
-                now: env.now,
-            };
+            let occasion = Occasion { card: card.as_deref(), ..Occasion::usual(cap, env.now) };
             let size =
                 Contents::of_thread(env, project, thread, None).briefing(&occasion).chars().count();
             lines.push(format!(

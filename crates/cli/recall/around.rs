@@ -75,7 +75,9 @@ fn fitting<'p>(passages: impl Iterator<Item = &'p Passage<'p>>) -> usize {
 
 fn as_context(passage: &Passage) -> String {
     match passage.speaker {
-        Some(Speaker::Command) => text::clip(&passage.whole(), COMMAND_LENGTH).into_owned(),
+        Some(Speaker::Command | Speaker::FailedCommand) => {
+            text::clip(&passage.whole(), COMMAND_LENGTH).into_owned()
+        }
         _ => passage.whole(),
     }
 }

@@ -87,7 +87,7 @@ impl<'t> Passage<'t> {
             (Some(Speaker::Agent(_)), _) => "agent",
             (Some(Speaker::Subagent), _) => "subagent",
             (Some(Speaker::Plan), _) => "plan",
-            (Some(Speaker::Command), _) => "command",
+            (Some(Speaker::Command | Speaker::FailedCommand), _) => "command",
             (Some(Speaker::Edit), _) => "edit",
             (None, Kind::Checkpoint | Kind::Summary) => "checkpoint",
             (None, Kind::Notes) => "notes",
@@ -99,7 +99,9 @@ impl<'t> Passage<'t> {
     pub fn whole(&self) -> String {
         match (self.about, self.speaker) {
             ("", _) => self.text.to_owned(),
-            (command, Some(Speaker::Command)) => format!("$ {command}\n{}", self.text),
+            (command, Some(Speaker::Command | Speaker::FailedCommand)) => {
+                format!("$ {command}\n{}", self.text)
+            }
             (about, _) => format!("(on {about}) {}", self.text),
         }
     }

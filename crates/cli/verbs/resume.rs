@@ -1,5 +1,5 @@
 use handoff_core::actions::{self, Audience, Survey};
-use handoff_core::briefing::{Contents, Detail, Occasion};
+use handoff_core::briefing::{Contents, Occasion};
 use handoff_core::client::{Cap, Client};
 use handoff_core::records::Kind;
 use handoff_core::session::Caller;
@@ -44,13 +44,7 @@ impl Resume {
         // Only a long handoff is worth more than a start's room.
         let has_handoff = thread.handoff.is_some();
         let cap = if has_handoff { Cap::ROOMY } else { Client::default().cap.less(1) };
-        ui::say(contents.briefing(&Occasion {
-            cap,
-            detail: Detail::Usual,
-            is_own: false,
-            card: None,
-            now: env.now,
-        }));
+        ui::say(contents.briefing(&Occasion::usual(cap, env.now)));
         if let Some(advice) =
             project_map::state(env, project).and_then(project_map::State::on_resume)
         {

@@ -32,14 +32,15 @@ pub struct Digest {
     pub plan: Option<Plan>,
     /// The latest commands that worked, other than checks.
     pub runs: Vec<Run>,
-    /// The latest files read and names searched for, with repeats.
+    /// The latest files read, with repeats.
     pub looked: Vec<Masked>,
-    /// Addresses of pull requests and issues.
+    /// Addresses of the pull requests and issues that it opened, and of those that it only saw.
     pub links: Vec<Masked>,
+    pub seen_links: Vec<Masked>,
     /// The branches that the transcript names, the most recent last.
     pub branches: Vec<Masked>,
-    /// The last few tool calls of a turn that has no final reply.
-    pub last_calls: Vec<Masked>,
+    /// What the client wrote to sum it up, if no work came after that.
+    pub recap: Option<Masked>,
     pub calls: usize,
     pub ends_on_question: bool,
     pub cut_off: bool,
@@ -112,6 +113,9 @@ impl Task {
 pub struct Run {
     pub command: Masked,
     pub dir: Masked,
+    /// It was only seen to start.
+    #[serde(default)]
+    pub in_background: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -226,16 +230,16 @@ impl Digest {
         #[rustfmt::skip]
         let Self {
             entries, first_request, tasks, checks, files, commits, plan, runs, looked, links,
-            branches, last_calls, name, client_title, maybe_edited,
+            branches, recap, name, client_title, maybe_edited, seen_links,
             handed_down: _, prompts: _, opened: _, opens_with_continue: _, calls: _, ends_on_question: _,
             cut_off: _, hit_usage_limit: _, editing_turns: _, tasks_changed: _, last_work: _,
             committed: _, continued_in: _, started: _, active: _, prompted: _, worked: _, ended: _,
             cwd: _, unattended: _, forked_from: _, copied_until: _, shell_spans: _, commit_spans: _, unrecognised: _,
         } = self;
         let mut texts = Vec::from_iter(entries.iter_mut().flat_map(Entry::texts));
-        texts.extend([first_request, name, client_title].into_iter().flatten());
+        texts.extend([first_request, recap, name, client_title].into_iter().flatten());
         texts.extend(
-            [files, looked, links, branches, last_calls, maybe_edited].into_iter().flatten(),
+            [files, looked, links, seen_links, branches, maybe_edited].into_iter().flatten(),
         );
         texts.extend(tasks.iter_mut().map(|task| &mut task.subject));
         texts.extend(
@@ -251,6 +255,10 @@ impl Digest {
     pub(crate) fn absorb(&mut self, helper: Self) {
         if let Some(plan) = &mut self.plan {
             plan.begun |= !helper.files.is_empty();
+        }
+        let edited = helper.last_work.as_ref().filter(|_| !helper.files.is_empty());
+        for check in &mut self.checks {
+            check.edited_since |= edited.map(|(_, at)| *at) > check.at;
         }
         for file in helper.files {
             if !self.files.contains(&file) {

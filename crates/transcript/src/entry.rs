@@ -26,6 +26,7 @@ pub enum Speaker {
     Plan,
     /// A shell command, with the error lines of its output.
     Command,
+    FailedCommand,
     /// The name of a file that was edited.
     Edit,
 }
@@ -40,6 +41,8 @@ pub enum Voice {
     /// The reason for refusing a tool call.
     Refusal,
     Answer,
+    /// What they typed while approving a tool call.
+    Approval,
     /// A shell or client command, which asks nothing of the model.
     Command,
 }
@@ -68,6 +71,10 @@ impl Entry {
     /// Where in its turn the model said this, if it is the model's.
     pub fn stage(&self) -> Option<Stage> {
         if let Speaker::Agent(stage) = self.speaker { Some(stage) } else { None }
+    }
+
+    pub fn is_command(&self) -> bool {
+        matches!(self.speaker, Speaker::Command | Speaker::FailedCommand)
     }
 
     pub(crate) fn texts(&mut self) -> impl Iterator<Item = &mut Masked> {

@@ -38,6 +38,10 @@ pub fn lines_of(output: &str, has_failed: bool) -> Masked {
     Masked::text(lines, MAX_CHARACTERS)
 }
 
+pub fn is_error(line: &str) -> bool {
+    FINDER.is_match(line)
+}
+
 /// Whether the output of a command that shows files is an error in their place.
 pub fn is_complaint(output: &str) -> bool {
     let complains = |line: &str| {
@@ -66,8 +70,7 @@ fn pick(output: &str, has_failed: bool) -> String {
         errors.drain(FROM_EACH_END..errors.len() - FROM_EACH_END);
     }
 
-    let is_telling =
-        |line: &&str| line.contains(char::is_alphabetic) && !line.starts_with("Exit code ");
+    let is_telling = |line: &&str| line.contains(char::is_alphabetic);
     let telling = output.lines().map(str::trim).filter(is_telling);
     let ends = if has_failed { FROM_EACH_END / 2 } else { 0 };
     let mut lines =
@@ -92,7 +95,7 @@ mod tests {
     fn errors_are_kept_and_progress_is_not() {
         let output = "Compiling\nok test_error\nfatal: no upstream\n3 copied\nSegmentation fault";
         assert_eq!(&*lines_of(output, false), "fatal: no upstream\nSegmentation fault");
-        assert_eq!(&*lines_of("Exit code 1\nout of luck", true), "out of luck");
+        assert_eq!(&*lines_of("out of luck", true), "out of luck");
     }
 
     #[test]

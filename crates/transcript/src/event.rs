@@ -18,8 +18,10 @@ pub enum Event {
         text: String,
         is_final: bool,
     },
-    /// The model called a tool, which is described in a few words.
-    Called(Masked),
+    /// The model called a tool.
+    Called,
+    /// What the client wrote to sum up the session for a user who had been away.
+    Recapped(Masked),
     /// The turn stopped before its final reply.
     Interrupted,
     /// The request to the model failed, which ends the turn.
@@ -29,7 +31,7 @@ pub enum Event {
     Edited(String),
     /// Only the file system can confirm it.
     MayHaveEdited(String),
-    /// A file that was read, or a name that was searched for.
+    /// A file that was read.
     Looked(Masked),
     /// A shell command, which ran until the event's time.
     Ran {
@@ -44,8 +46,9 @@ pub enum Event {
     Worked(Run),
     Checked(Check),
     Committed(Commit),
-    /// A pull request or an issue.
-    Linked(Masked),
+    /// The address of a pull request or an issue that the session opened, or only looked at.
+    OpenedTicket(Masked),
+    SawTicket(Masked),
     Tasks(Vec<Task>),
     TaskChanged {
         id: String,

@@ -14,7 +14,6 @@ pub const MAX_MESSAGE: usize = 64_000;
 const MAX_FILES: usize = 2_000;
 /// The most entries kept in each other list.
 const MAX_ITEMS: usize = 240;
-const LAST_CALLS: usize = 5;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Fold {
@@ -84,17 +83,16 @@ impl Fold {
                 push(&mut digest.commits, commit);
                 self.committed(at);
             }
-            Event::Linked(address) => {
-                digest.links.retain(|link| *link != address);
-                push(&mut digest.links, address);
-            }
+            Event::OpenedTicket(address) => push_anew(&mut digest.links, address),
+            Event::SawTicket(address) => push_anew(&mut digest.seen_links, address),
             Event::Noted(entry) => self.add(entry),
             Event::Overheard(_) => self.overhear(event),
             _ if self.is_helper => {}
             Event::Said { text, voice, about } => self.said(at, text, voice, about),
             Event::Notice => self.after_notice = !digest.cut_off && self.has_replied,
             Event::Replied { text, is_final } => self.replied(at, text, is_final),
-            Event::Called(call) => self.called(at, call),
+            Event::Called => self.called(at),
+            Event::Recapped(recap) => digest.recap = Some(recap),
             Event::Interrupted => {
                 digest.cut_off = true;
                 self.interrupted = true;
@@ -177,13 +175,11 @@ impl Fold {
                 digest.first_request = Some(Masked::line(words.text.source(), 400));
             }
         }
-        if !digest.cut_off {
-            digest.last_calls.clear();
-            if let Some(plan) = &mut digest.plan {
-                plan.reported |= plan.begun;
-            }
+        if let Some(plan) = &mut digest.plan {
+            plan.reported |= plan.begun && !digest.cut_off;
         }
         if !words.is_acknowledgement() {
+            digest.recap = None;
             digest.prompted = digest.prompted.max(words.at);
             digest.worked = digest.worked.max(words.at);
         }
@@ -211,7 +207,7 @@ impl Fold {
         self.held = self.digest.entries.pop_if(|_| stage == Stage::Final);
     }
 
-    fn called(&mut self, at: Option<Time>, call: Masked) {
+    fn called(&mut self, at: Option<Time>) {
         let digest = &mut self.digest;
         // Older clients do not say whether a reply ends its turn. A call after it shows that.
         if let Some(mut reply) = self.held.take() {
@@ -220,9 +216,7 @@ impl Fold {
             }
             digest.entries.push(reply);
         }
-        digest.last_calls.pop_if(|last| *last == call);
-        digest.last_calls.drain(..digest.last_calls.len().saturating_sub(LAST_CALLS - 1));
-        digest.last_calls.push(call);
+        digest.recap = None;
         digest.calls += 1;
         digest.hit_usage_limit = false;
         digest.cut_off = true;
@@ -302,9 +296,6 @@ impl Fold {
                 digest.editing_turns_after(digest.checks[index].turn);
         }
         digest.tasks.retain(|task| matches!(&*task.status, "pending" | "in_progress"));
-        if !digest.cut_off {
-            digest.last_calls.clear();
-        }
         if let Some(plan) = &mut digest.plan {
             plan.reported |= plan.begun && !digest.cut_off;
         }
@@ -317,4 +308,9 @@ fn push<T>(list: &mut Vec<T>, item: T) {
         list.drain(..MAX_ITEMS / 4);
     }
     list.push(item);
+}
+
+fn push_anew(list: &mut Vec<Masked>, item: Masked) {
+    list.retain(|known| *known != item);
+    push(list, item);
 }

@@ -6,13 +6,11 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use serde::{Deserialize, Serialize};
 
 use crate::Time;
-use crate::checks;
-use crate::digest::{Commit, Digest, Run};
+use crate::digest::Digest;
 use crate::entry::{Entry, Speaker, Voice};
 use crate::event::Event;
 use crate::fold::{Fold, MAX_MESSAGE};
 use crate::masked::Masked;
-use crate::shell::{Command, Execution, Script};
 use crate::text;
 
 /// How many events back a rewind can reach. Older ones are folded away, which bounds memory.
@@ -87,9 +85,7 @@ impl Log {
     }
 
     pub fn said(&mut self, text: &str, voice: Voice, about: Option<String>) {
-        // Nobody calls themselves "the user": the client has answered in their place.
-        let is_clients = about.is_some() && text.trim_start().starts_with("The user ");
-        if !text.trim().is_empty() && !is_clients {
+        if !text.trim().is_empty() {
             self.push(Event::Said { text: text.trim().to_owned(), voice, about });
         }
     }
@@ -108,72 +104,16 @@ impl Log {
         }
     }
 
-    /// `subject` is the command, path or pattern that the tool was given.
-    pub fn called(&mut self, tool: &str, subject: &str) {
-        // What follows the first line is a heredoc, or the body of a script.
-        let subject = subject.lines().find(|line| !line.starts_with('#')).unwrap_or_default();
-        self.push(Event::Called(Masked::line(&[tool, " ", subject].concat(), 200)));
-    }
-
-    /// Notes a file that was read, or a pattern that was searched for.
-    pub fn looked(&mut self, subject: &str) {
-        if (3..200).contains(&subject.len()) {
-            self.push(Event::Looked(Masked::path(subject)));
-        }
-    }
-
-    pub fn ran(&mut self, execution: &Execution) {
-        let script = execution.script;
-        if script.only_runs_handoff() {
-            return;
-        }
-        let has_failed = execution.succeeded() == Some(false);
-        let printed = if script.commits() { Commit::printed_in(execution.output) } else { vec![] };
-        let writes = script.writes(execution.cwd);
-        self.push(Event::Ran {
-            from: execution.from,
-            changes_things: !writes.is_empty() || script.commands.iter().any(Command::repairs),
-            commits_quietly: script.commits() && printed.is_empty() && !has_failed,
-        });
-        for path in writes {
-            self.push(Event::MayHaveEdited(path));
-        }
-        for path in script.commands.iter().filter_map(Command::reads) {
-            self.looked(path);
-        }
-        let verdict = checks::judge(execution, self.now);
-        if !has_failed && !verdict.checks.iter().any(|check| check.is_failure()) {
-            self.worked(script, execution.cwd, &verdict.runners);
-            if script.commands.iter().any(Command::names_one_ticket) {
-                self.linked_in(execution.output);
-            }
-        }
-        let mut events = Vec::from_iter(verdict.checks.into_iter().map(Event::Checked));
-        let commit = script.commands.iter().position(|command| command.is_git(&["commit"]));
-        let place = if commit < verdict.runners.last().copied() { 0 } else { events.len() };
-        events.splice(place..place, printed.into_iter().map(Event::Committed));
-        events.into_iter().for_each(|event| self.push(event));
-    }
-
-    /// Notes the commands of `script` that are worth running again, other than its `checks`.
-    pub fn worked(&mut self, script: &Script, cwd: &str, checks: &[usize]) {
-        for (index, command) in script.commands.iter().enumerate() {
-            if command.is_worth_repeating() && !checks.contains(&index) {
-                let command = Masked::line(&script.typed(index), 400);
-                let dir = Masked::path(&script.dir(index, cwd));
-                self.push(Event::Worked(Run { command, dir }));
-            }
-            if let Some(ticket) = command.ticket() {
-                self.push(Event::Linked(Masked::path(&ticket)));
-            }
-        }
-    }
-
-    /// Notes the first pull request or issue whose address is in `output`.
-    pub fn linked_in(&mut self, output: &str) {
+    /// Notes the pull request or issue that the session has opened, if `output` has its address.
+    pub fn opened_ticket(&mut self, output: &str) {
         if let Some(address) = text::ticket_address(output) {
-            self.push(Event::Linked(Masked::line(address, 200)));
+            self.push(Event::OpenedTicket(Masked::path(address)));
         }
+    }
+
+    /// Notes a file that was read.
+    pub fn looked(&mut self, path: &str) {
+        self.push(Event::Looked(Masked::path(path)));
     }
 
     /// Facts about the whole session, which no rewind takes back.

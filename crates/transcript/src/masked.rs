@@ -41,6 +41,14 @@ impl Masked {
         Self { is_one_line: true, ..Self::text(start, limit) }
     }
 
+    /// At most `limit` characters from its start.
+    pub(crate) fn start(&self, limit: usize) -> Self {
+        // Masking it once serves both.
+        let values = self.masked_values().to_vec();
+        let text = text::clip(self, limit).into_owned();
+        Self { safe: Box::new(Safe { text, values }).into(), ..Self::default() }
+    }
+
     pub fn path(raw: &str) -> Self {
         Self::line(raw, 1000)
     }

@@ -16,8 +16,10 @@ const BETWEEN: char = '\x1f';
 const END: &str = "\x1e\n";
 
 /// Each speaker's name in the stored text.
-const NAMES: [(Speaker, &str); 12] = [
+const NAMES: [(Speaker, &str); 14] = [
     (Speaker::Command, "command"),
+    (Speaker::FailedCommand, "failure"),
+    (Speaker::User(Voice::Approval), "approval"),
     (Speaker::Edit, "edit"),
     (Speaker::Agent(Stage::MidTurn), "remark"),
     (Speaker::Agent(Stage::Final), "reply"),

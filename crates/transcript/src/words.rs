@@ -62,8 +62,10 @@ impl Entry {
     /// Whether they set a rule or set the model right.
     pub fn is_correction(&self) -> bool {
         let objects = |word| is_among(word, OBJECTIONS) || is_among(word, ORDERS);
-        matches!(self.voice(), Some(Voice::Interruption | Voice::Refusal | Voice::Answer))
-            || self.each_word().take(120).any(objects)
+        matches!(
+            self.voice(),
+            Some(Voice::Interruption | Voice::Refusal | Voice::Answer | Voice::Approval)
+        ) || self.each_word().take(120).any(objects)
     }
 
     /// Whether they say what must always or never be done.

@@ -171,17 +171,11 @@ fn appended(mut file: String, line: &str) -> Result<String> {
 }
 
 fn check_off(file: &mut String, words: &str) -> Result<()> {
-    let mut open = Vec::new();
-    let mut end = 0;
-    for line in file.split_inclusive('\n') {
-        end += line.len();
-        let item = markdown::list_item(line).filter(|item| !item.starts_with("[x]"));
-        if let Some(item) = item.filter(|item| item.to_lowercase().contains(&words.to_lowercase()))
-        {
-            let start = end - item.len();
-            open.push(start..start + if item.starts_with("[ ] ") { "[ ] ".len() } else { 0 });
-        }
-    }
+    let wanted = words.to_lowercase();
+    let open = markdown::items(file)
+        .filter(|(_, item)| !item.is_checked() && item.text.to_lowercase().contains(&wanted))
+        .map(|(end, item)| end - item.text.len() - item.checkbox.len()..end - item.text.len());
+    let open = Vec::from_iter(open);
     let [checkbox] = &open[..] else {
         let problem = format!("{} open items have \"{words}\" in them", open.len());
         return Err(Error::refused(problem, "give words that only one list item has"));

@@ -62,8 +62,9 @@ pub fn failure(cause: &str) -> Error {
 
 /// If the model tries a tool first, what it said then comes before the handoff.
 fn handoff_in(reply: &str) -> Option<&str> {
-    let heading =
-        markdown::headings(reply).find(|&(_, level, _)| level < 7).map(|(start, ..)| start);
+    let heading = markdown::headings(reply)
+        .find(|&(_, level, _)| level != markdown::Level::Label)
+        .map(|(start, ..)| start);
     let start = heading.into_iter().chain(reply.find("# Handoff")).min()?;
     let handoff = &reply[start..];
     let has_body = handoff

@@ -1,6 +1,6 @@
 //! The card, which tells the model of threads that are not loaded, and the line for the user.
 
-use super::Contents;
+use super::contents::Contents;
 use crate::client::{Cap, Client};
 use crate::project::Project;
 use crate::records::Author;

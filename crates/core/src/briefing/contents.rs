@@ -1,18 +1,29 @@
 //! A thread's records, read in full.
 
+use std::path::Path;
+
 use super::drift::Drift;
-use super::outline;
-use super::work::{self, Work};
 use crate::Time;
 use crate::project::{Project, Shelf};
 use crate::records::{Handoff, Kind, LooseEnd, Record, Snapshot};
-use crate::session::{Session, ThreadLink};
+use crate::session::Session;
 use crate::sys::{Environment, Result, disk};
-use crate::text;
 use crate::thread::Thread;
 
-/// How many of a thread's files can show that a session has taken it up.
-const MAX_TIED_FILES: usize = 100;
+/// How many of the files that a session read last are looked for.
+const MAX_READ: usize = 40;
+/// How many of a session's commits a briefing may name. Git is asked about each.
+const MAX_COMMITS: usize = 10;
+
+/// How much of the contents is told.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Detail {
+    /// Beside the client's own summary, which has the reasons.
+    Lean,
+    Usual,
+    /// All that is stored.
+    Full,
+}
 
 #[derive(Debug, Default)]
 pub struct Contents {
@@ -67,7 +78,28 @@ impl Contents {
         contents.snapshots.sort_by_key(|snapshot| snapshot.header.active);
         env.or_report(contents.settle_shared(env, project, thread));
         contents.drift = contents.measure_drift(project);
+        contents.drop_what_is_gone(project, thread);
         contents
+    }
+
+    /// Leaves out scratch files, files that are gone, and commits that no branch leads to any more.
+    fn drop_what_is_gone(&mut self, project: &Project, thread: &Thread) {
+        // On another branch or in another worktree, a file that is not here may still be there.
+        let can_tell = thread.dir == project.root && !self.drift.is_on_another_branch();
+        let is_there = |file: &str| {
+            !can_tell || file.starts_with('~') || project.root.join(file).symlink_metadata().is_ok()
+        };
+        for Snapshot { digest, .. } in &mut self.snapshots {
+            digest.files.retain(|file| !file.starts_with("thoughts/scratch/") && is_there(file));
+            digest.looked.drain(..digest.looked.len().saturating_sub(MAX_READ));
+            digest.looked.retain(|file| {
+                Path::new(&**file).is_relative() && project.root.join(&**file).is_file()
+            });
+            digest.commits.drain(..digest.commits.len().saturating_sub(MAX_COMMITS));
+            digest
+                .commits
+                .retain(|own| !project.repo().is_some_and(|repo| repo.has_abandoned(&own.id)));
+        }
     }
 
     pub fn of_record(env: &Environment, project: &Project, record: &Record) -> Result<Self> {
@@ -112,7 +144,7 @@ impl Contents {
     }
 
     /// The last handoff or checkpoint, which was written to describe the work.
-    fn description(&self) -> Option<&Document> {
+    pub(super) fn description(&self) -> Option<&Document> {
         self.documents
             .iter()
             .rfind(|document| matches!(document.record.kind(), Kind::Handoff | Kind::Checkpoint))
@@ -134,25 +166,6 @@ impl Contents {
         self.snapshots.iter().any(|snapshot| snapshot.header.worked > written)
     }
 
-    /// The session that wrote the handoff, and those after it.
-    pub fn work(&self) -> Work<'_> {
-        let handoff = self
-            .description()
-            .map(|document| &document.record)
-            .filter(|record| record.session.is_some());
-        let is_current = |snapshot: &Snapshot| {
-            let header = &snapshot.header;
-            handoff.is_none_or(|handoff| {
-                header.active >= handoff.written()
-                    || handoff.session.as_ref() == Some(&header.session)
-            })
-        };
-        Work(
-            &self.snapshots
-                [self.snapshots.iter().position(is_current).unwrap_or(self.snapshots.len())..],
-        )
-    }
-
     /// What the thread's own sessions did is no drift.
     fn measure_drift(&self, project: &Project) -> Drift {
         match (self.description(), self.snapshots.last()) {
@@ -164,41 +177,7 @@ impl Contents {
         }
     }
 
-    pub fn next_step(&self) -> Option<String> {
-        let written = || outline::next_step(&self.description()?.text);
-        let task =
-            || self.work().open_tasks().first().map(|task| text::safe_line(&task.subject, 100));
-        let failure = || {
-            let check = self.work().checks().into_iter().find(|check| check.is_open_failure())?;
-            Some(text::safe_line(
-                &format!("{} last failed", work::command(&check.command, &check.dir)),
-                100,
-            ))
-        };
-        // After more work, the handoff's first step may well be done.
-        if self.has_later_work() {
-            task().or_else(failure)
-        } else {
-            written().or_else(task).or_else(failure)
-        }
-    }
-
     pub fn last_reply(&self) -> Option<&str> {
         self.snapshots.iter().rev().find_map(|snapshot| Some(&*snapshot.digest.last_reply()?.text))
-    }
-
-    /// The link of a session that is given these.
-    pub fn link(&self, project: &Project, thread: &Thread) -> ThreadLink {
-        let cited = self.description().map(|document| document.handoff.cited(&project.root));
-        let mut files = cited.unwrap_or_default();
-        for file in Work(&self.snapshots).latest(|snapshot| &snapshot.digest.files) {
-            if files.len() < MAX_TIED_FILES && !files.iter().any(|known| known == file) {
-                files.push(file.to_owned());
-            }
-        }
-        ThreadLink::new(thread.id.clone(), project.position().branch)
-            .with_title(&thread.title)
-            .with_title(thread.handoff().map_or(&thread.title, |handoff| &handoff.title))
-            .with_files(files.iter().map(String::as_str))
     }
 }

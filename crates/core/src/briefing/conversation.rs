@@ -2,130 +2,216 @@
 
 use std::collections::HashSet;
 
-use handoff_transcript::{Entry, Stage};
+use handoff_transcript::{Entry, Speaker, Stage, Voice};
 
-use super::pack::Page;
-use super::turn::{self, Message, Role};
-use super::{Contents, Detail};
-use crate::Time;
+use super::contents::{Contents, Detail};
+use super::pack::{Page, Part};
+use super::worth::{self, Lengths, Message, Priority};
 use crate::records::handoff::STANDS_ALONE;
-use crate::text::wording;
+use crate::text::abridge::{Blocks, GAP};
+use crate::text::{self, wording};
 
 /// How many sessions have a heading of their own.
 const HEADED: usize = 3;
-/// No cap has room for more replies than this.
-const MOST_REPLIES: usize = 60;
+/// No cap has room for more of the model's replies than this.
+const MOST_REPLIES: usize = 50;
 /// A final reply that is shorter than this says little more than "Done".
 const REAL_REPLY: usize = 60;
+/// How a remark opens that only announces the next tool call.
+const ANNOUNCEMENTS: [&str; 8] =
+    ["let me ", "let's ", "now let", "now i", "i'll ", "i’ll ", "i'm ", "i’m "];
 
-enum Said<'s> {
-    User(&'s Entry),
-    Model(&'s Entry),
-}
+/// An entry, with the index of its snapshot.
+type Line<'s> = (usize, &'s Entry);
 
-struct Turn<'s> {
-    said: Said<'s>,
-    /// The index of its snapshot.
-    session: usize,
-    /// A handoff that was written later covers it.
-    is_covered: bool,
+/// What comes after an entry. The conversation is weighed from its end.
+#[derive(Default)]
+struct Later<'s> {
+    messages: usize,
+    /// Turns that have ended, by a final reply or an interruption.
+    turns: usize,
+    replies: usize,
+    remarks: usize,
+    has_request: bool,
+    has_reply: bool,
+    /// The turn that the entry is in has a final reply.
+    is_answered: bool,
+    /// Where in the conversation the next remark of this turn is.
+    next_remark: Option<usize>,
+    texts: HashSet<(&'s str, Option<&'s str>)>,
 }
 
 pub fn add(page: &mut Page, contents: &Contents, detail: Detail) {
-    let turns = turns(contents, detail);
-    let is_request = |turn: &Turn| matches!(turn.said, Said::User(words) if words.is_request());
+    let lines = lines(contents, detail);
     let began_with_plan = contents
         .snapshots
         .first()
         .and_then(|first| first.digest.plan.as_ref())
         .is_some_and(|plan| plan.is_goal);
-    let first_request = if began_with_plan { None } else { turns.iter().position(is_request) };
-    let latest_request = turns.iter().rposition(is_request);
-    let last_reply = last_reply(&turns);
-
+    let first_request =
+        lines.iter().position(|(_, entry)| entry.is_request()).filter(|_| !began_with_plan);
+    let mut later = Later::default();
+    let mut parts = Vec::new();
+    for (index, &(_, entry)) in lines.iter().enumerate().rev() {
+        let is_covered = entry.at.is_some() && entry.at <= contents.described_until();
+        parts.push(match entry.speaker {
+            _ if detail == Detail::Full => {
+                Part::new(Priority::Words.worth(), item(&label(entry), &entry.text))
+            }
+            Speaker::User(_) => later.message(entry, first_request == Some(index), is_covered),
+            // A reply that repeats what `handoff share` printed says nothing new.
+            _ if is_covered || entry.text.contains(STANDS_ALONE) => Part::default(),
+            Speaker::Agent(Stage::MidTurn) if detail == Detail::Lean => Part::default(),
+            Speaker::Agent(Stage::MidTurn) => later.remark(entry, page.next_number() + index),
+            _ => later.reply(entry, detail),
+        });
+    }
     let mut heading = String::new();
-    let mut seen = HashSet::new();
-    let mut replies_after = turns.iter().filter(|turn| matches!(turn.said, Said::Model(_))).count();
-    let mut messages_after = turns.len() - replies_after;
-    for (index, turn) in turns.iter().enumerate() {
-        if index == 0 || turn.session != turns[index - 1].session {
-            let own = heading_of(contents, turn.session);
-            if own != heading {
-                page.section(&own);
-                heading = own;
-            }
+    for (&(session, _), part) in lines.iter().zip(parts.into_iter().rev()) {
+        let own = heading_of(contents, session);
+        if own != heading {
+            page.section(&own);
+            heading = own;
         }
-        match turn.said {
-            Said::User(words) => {
-                messages_after -= 1;
-                let role = match Some(index) {
-                    this if this == latest_request && this != first_request => Role::Latest,
-                    this if this == first_request => Role::First,
-                    _ => Role::Other,
-                };
-                let is_repeat = !seen.insert((&*words.text, words.about.as_deref()));
-                let is_covered = turn.is_covered;
-                let message = Message { words, role, is_repeat, age: messages_after, is_covered };
-                page.add(message.part(detail));
-            }
-            Said::Model(reply) => {
-                replies_after -= 1;
-                let is_last = Some(index) == last_reply;
-                if detail == Detail::Full {
-                    page.add(turn::whole_reply(reply, is_last));
-                } else if is_last {
-                    page.add(turn::last_reply(reply, detail));
-                } else if Some(index) > last_reply
-                    || (detail == Detail::Usual && replies_after < MOST_REPLIES)
-                {
-                    page.add(turn::earlier_reply(reply, replies_after, messages_after, detail));
-                }
-            }
-        }
+        page.add(part);
     }
 }
 
-fn turns(contents: &Contents, detail: Detail) -> Vec<Turn<'_>> {
-    let covered_until = if detail == Detail::Full { None } else { contents.described_until() };
-    let is_covered = |at: Option<Time>| covered_until.is_some() && at <= covered_until;
-    let mut turns = Vec::new();
-    // A fork repeats its parent's conversation, and version 1 handed words down.
+/// What was said, or in full detail every entry. A fork repeats its parent's, and version 1 handed
+/// words down, so what an earlier snapshot has is left out.
+fn lines(contents: &Contents, detail: Detail) -> Vec<Line<'_>> {
+    let mut lines: Vec<Line> = Vec::new();
     let mut known = HashSet::new();
     for (session, snapshot) in contents.snapshots.iter().enumerate() {
-        let handed_down = snapshot.digest.handed_down;
-        let mut own = Vec::new();
+        known.extend(
+            lines
+                .iter()
+                .rev()
+                .take_while(|own| own.0 + 1 == session)
+                .map(|(_, own)| (own.at, &*own.text)),
+        );
         for (index, entry) in snapshot.digest.entries.iter().enumerate() {
-            // A reply that repeats what `handoff share` printed says nothing new.
-            let said = match entry.stage() {
-                _ if entry.voice().is_some() => Said::User(entry),
-                Some(_) if !is_covered(entry.at) && !entry.text.contains(STANDS_ALONE) => {
-                    Said::Model(entry)
-                }
-                _ => continue,
+            let is_wanted = match entry.speaker {
+                Speaker::User(_) | Speaker::Agent(_) => true,
+                Speaker::Edit | Speaker::Plan => false,
+                _ => detail == Detail::Full,
             };
-            let key = (entry.at, &*entry.text);
-            if !known.contains(&key) || (entry.at.is_none() && index >= handed_down) {
-                own.push(key);
-                turns.push(Turn { said, session, is_covered: is_covered(entry.at) });
+            let is_undated = entry.at.is_none() && index >= snapshot.digest.handed_down;
+            if is_wanted && (is_undated || !known.contains(&(entry.at, &*entry.text))) {
+                lines.push((session, entry));
             }
         }
-        known.extend(own);
     }
-    turns
+    lines
 }
 
-/// The last final reply that is more than a bare "Done", if one of the last few is.
-fn last_reply(turns: &[Turn]) -> Option<usize> {
-    let finals = turns.iter().enumerate().rev().filter_map(|(index, turn)| match turn.said {
-        Said::Model(reply) if reply.stage() == Some(Stage::Final) => Some((index, reply)),
-        _ => None,
-    });
-    let finals: Vec<_> = finals.take(3).collect();
-    finals
-        .iter()
-        .find(|(_, reply)| reply.text.len() >= REAL_REPLY)
-        .or(finals.first())
-        .map(|(index, _)| *index)
+impl<'s> Later<'s> {
+    fn message(&mut self, words: &'s Entry, is_first: bool, is_covered: bool) -> Part<'static> {
+        let is_latest = words.is_request() && !std::mem::replace(&mut self.has_request, true);
+        let is_repeat = !self.texts.insert((&words.text, words.about.as_deref()));
+        let kind = match words {
+            _ if is_first || (is_latest && !is_covered) => Message::Request,
+            _ if is_repeat || words.is_acknowledgement() => Message::Filler,
+            _ if words.is_rule() => Message::Rule,
+            _ if is_covered => Message::Covered,
+            // A short message is cheap to keep, and may be a rule in any language.
+            _ if words.text.chars().nth(36).is_none() || words.is_correction() => {
+                Message::Correction
+            }
+            _ => Message::Other,
+        };
+        let lengths = worth::message(kind, self.messages);
+        self.messages += 1;
+        // Any other message may have been typed while the turn went on.
+        if words.voice() == Some(Voice::Interruption) {
+            (self.is_answered, self.next_remark) = (false, None);
+            self.turns += 1;
+        }
+        let is_labelled = is_latest && !is_first && words.about.is_none();
+        let label = if is_labelled { "User (latest request)".to_owned() } else { label(words) };
+        let blocks = Blocks::of(&words.text);
+        Part::of_lengths(lengths, words.text.len(), |limit| {
+            item(&label, &with_rules(blocks.within(limit), words, &blocks, kind))
+        })
+    }
+
+    fn reply(&mut self, reply: &Entry, detail: Detail) -> Part<'static> {
+        let is_final = reply.stage() == Some(Stage::Final);
+        let is_last = is_final && !std::mem::replace(&mut self.has_reply, true);
+        let age = if is_final { self.replies } else { self.replies + 2 };
+        // "Done." and an answer to a notice do not take the place of one of the last two replies.
+        self.replies += usize::from(is_final && (reply.text.len() >= REAL_REPLY || age >= 2));
+        self.is_answered = true;
+        self.turns += 1;
+        let lengths = match detail {
+            Detail::Lean if is_last => worth::reply_beside_summary(),
+            Detail::Usual if age < MOST_REPLIES => worth::reply(age),
+            _ => Vec::new(),
+        };
+        shortened(if is_last { "Agent (last reply)".into() } else { label(reply) }, reply, lengths)
+    }
+
+    /// A remark is shown only with the later ones of its turn, which may correct it.
+    fn remark(&mut self, remark: &Entry, number: usize) -> Part<'static> {
+        let is_the_very_last = self.turns == 0 && self.remarks == 0;
+        if self.is_answered
+            || self.remarks > MOST_REPLIES
+            || (only_announces(&remark.text) && !is_the_very_last)
+        {
+            return Part::default();
+        }
+        let lengths = worth::remark(self.remarks, self.turns);
+        self.remarks += 1;
+        shortened(label(remark), remark, lengths).only_with(self.next_remark.replace(number))
+    }
+}
+
+fn only_announces(remark: &str) -> bool {
+    let opening = text::clip(remark, 12).to_lowercase();
+    let is_one_sentence = remark.len() < 160 && !remark.contains(". ") && !remark.contains('\n');
+    is_one_sentence
+        && (remark.ends_with(':') || ANNOUNCEMENTS.iter().any(|own| opening.starts_with(own)))
+}
+
+fn shortened(label: String, entry: &Entry, lengths: Lengths) -> Part<'static> {
+    let blocks = Blocks::of(if lengths.is_empty() { "" } else { &entry.text });
+    Part::of_lengths(lengths, entry.text.len(), |limit| item(&label, &blocks.within(limit)))
+}
+
+/// A shortened message, with the standing orders that it has lost.
+fn with_rules(mut short: String, words: &Entry, blocks: &Blocks, kind: Message) -> String {
+    if matches!(kind, Message::Request | Message::Rule) && short.contains(GAP) {
+        let is_free =
+            |rule: &&str| blocks.free_paragraphs().any(|paragraph| paragraph.contains(rule));
+        for rule in words.rules().filter(is_free).take(3) {
+            if !short.contains(rule) {
+                short = format!("{} {GAP} {rule} {GAP}", short.trim_end_matches(GAP).trim_end());
+            }
+        }
+    }
+    short
+}
+
+fn label(entry: &Entry) -> String {
+    match (entry.speaker, entry.about.as_deref()) {
+        (Speaker::User(Voice::Refusal), Some(about)) => format!("User (refusing {about})"),
+        (Speaker::User(_), Some(about)) => format!("User (to \"{about}\")"),
+        (Speaker::User(Voice::Interruption), None) => "User (interrupting)".to_owned(),
+        (Speaker::User(Voice::Approval), None) => "User (approving a tool call)".to_owned(),
+        (Speaker::User(_), None) => "User".to_owned(),
+        (Speaker::Agent(Stage::MidTurn), _) => "Agent (mid-turn)".to_owned(),
+        (Speaker::Agent(Stage::AfterNotice), _) => "Agent (after a background notice)".to_owned(),
+        (Speaker::Subagent, _) => "Subagent".to_owned(),
+        (Speaker::FailedCommand, Some(command)) => format!("Ran `{command}`, which failed"),
+        (_, Some(command)) => format!("Ran `{command}`"),
+        (_, None) => "Agent".to_owned(),
+    }
+}
+
+/// Further lines are indented, so that a pasted heading cannot pass for one of the briefing's own.
+pub fn item(label: &str, text: &str) -> String {
+    let separator = if text.is_empty() { "" } else { ": " };
+    format!("- {}\n", [label, separator, text].concat().replace('\n', "\n  "))
 }
 
 fn heading_of(contents: &Contents, session: usize) -> String {

@@ -19,8 +19,11 @@ impl Drift {
     pub fn of_handoff(project: &Project, meta: &Meta) -> Self {
         let mut drift = Self::in_git(project, &meta.position(), meta.time.unwrap_or_default());
         for (file, then) in &meta.files {
-            match handoff::hash(&project.root.join(file)) {
+            let path = project.root.join(file);
+            match handoff::hash(&path) {
                 Some(now) if now == *then => {}
+                // It is there, but cannot be read.
+                None if path.is_file() => {}
                 Some(_) => drift.changed.push(text::safe_line(file, 80)),
                 None => drift.gone.push(text::safe_line(file, 80)),
             }
@@ -52,6 +55,10 @@ impl Drift {
             progress,
             ..Self::default()
         }
+    }
+
+    pub fn is_on_another_branch(&self) -> bool {
+        self.branch.is_some()
     }
 
     /// A phrase for each kind of change, with up to `most` examples. No drift, no words.

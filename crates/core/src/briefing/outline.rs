@@ -1,6 +1,6 @@
 //! What a handoff's sections are for, by their headings. Next steps usually lie far down.
 
-use crate::text::markdown::{self, Section};
+use crate::text::markdown::{self, Level, Section};
 use crate::text::{self, dates};
 
 /// From the most to the least worth keeping.
@@ -67,78 +67,96 @@ pub fn next_step(text: &str) -> Option<String> {
         matches!(ranked.rank, Rank::Next | Rank::Open) && ranked.age.unwrap_or(0) == 0
     });
     sections.sort_by_key(|ranked| ranked.rank);
-    let lines = || sections.iter().flat_map(|ranked| ranked.section.text.lines().skip(1));
-    let mut items = lines().filter_map(markdown::list_item).peekable();
+    let texts = sections.iter().map(|ranked| ranked.section.text);
+    let mut items = texts.clone().flat_map(markdown::items).map(|(_, item)| item).peekable();
     let step = match items.peek() {
-        Some(_) => items.find(|item| !item.to_lowercase().starts_with("[x]")),
-        None => lines().find(|line| line.contains(char::is_alphabetic)),
+        Some(_) => items.find(|item| !item.is_checked())?.text,
+        None => texts
+            .flat_map(|own| own.lines().skip(1))
+            .find(|line| line.contains(char::is_alphabetic))?,
     };
-    Some(text::safe_line(&step?.trim_start_matches("[ ]").replace("**", ""), 100))
+    Some(text::safe_line(step, 100))
 }
 
 /// A section is worth as much as the one that it lies in.
 fn ranks(sections: &[Section]) -> Vec<Rank> {
-    let top = sections.iter().position(|section| section.level > 0);
-    let mut enclosing: Vec<(usize, Rank)> = Vec::new();
+    let top = sections.iter().position(|section| section.level != Level::Preamble);
+    let mut enclosing: Vec<(Level, Rank)> = Vec::new();
     let mut ranks = Vec::new();
     for (index, section) in sections.iter().enumerate() {
         enclosing.retain(|(level, _)| *level < section.level);
         // The title speaks for the whole document, whatever words it has.
-        if section.level == 0 || (Some(index) == top && section.level == 1) {
+        if section.level == Level::Preamble
+            || (Some(index) == top && section.level == Level::Heading(1))
+        {
             ranks.push(Rank::State);
             continue;
         }
         let inherited = enclosing.last().map_or(Rank::Other, |(_, rank)| *rank);
         let rank = by_heading(section.heading).min(inherited);
         enclosing.push((section.level, rank));
-        let has_open_items = section.text.contains("- [ ]") || section.text.contains("[P0]");
+        let has_open_items = markdown::items(section.text).any(|(_, item)| item.checkbox == "[ ] ");
         ranks.push(if has_open_items { rank.min(Rank::Open) } else { rank });
     }
     ranks
 }
 
+/// A listed word must start a word of the heading. "next" must be all of one, unlike in "NextAuth".
 fn by_heading(heading: &str) -> Rank {
     let heading = heading.to_lowercase().replace('’', "'").replace("next.js", "");
-    let starts_a_word = |at: usize| !heading[..at].ends_with(|c: char| c.is_ascii_alphabetic());
+    let is_letter = |c: char| c.is_ascii_alphabetic();
     let has = |word: &&str| {
-        heading.contains(word) && heading.match_indices(word).any(|(at, _)| starts_a_word(at))
+        heading.match_indices(word).any(|(at, _)| {
+            let goes_on = *word == "next" && heading[at + word.len()..].starts_with(is_letter);
+            !heading[..at].ends_with(is_letter) && !goes_on
+        })
     };
     RANKS.iter().find(|(_, words)| words.iter().any(has)).map_or(Rank::Other, |(rank, _)| *rank)
 }
 
-/// A journal has two or more dated headings of one level.
+/// For each section of a journal, how many entries are newer than the one that it lies in. A journal
+/// has two or more dated headings of one level.
 fn ages(sections: &[Section]) -> Vec<Option<usize>> {
-    let dated = |day_first: bool| {
-        Vec::from_iter(sections.iter().map(|section| dates::find(section.heading, day_first)))
-    };
     // Of the two readings of `03/04/2026`, the one that makes more headings dates is right.
-    let readings = [dated(true), dated(false)];
+    let readings = [true, false].map(|day_first| {
+        Vec::from_iter(sections.iter().map(|own| dates::find(own.heading, day_first)))
+    });
     let dates =
         readings.into_iter().max_by_key(|dates| dates.iter().flatten().count()).unwrap_or_default();
-    let at_level = |level: usize| {
-        let headings = sections
-            .iter()
-            .zip(&dates)
-            .enumerate()
-            .filter(move |(_, (section, _))| section.level == level);
-        Vec::from_iter(headings.filter_map(|(index, (_, date))| Some((date.clone()?, index))))
-    };
+    let dated = Vec::from_iter((0..sections.len()).filter(|&index| dates[index].is_some()));
+    let at_level =
+        |level: Level| dated.iter().copied().filter(move |&index| sections[index].level == level);
+    let levels = (1..=6).map(Level::Heading).chain([Level::Label]);
     let mut ages = vec![None; sections.len()];
-    let Some(mut entries): Option<Vec<(dates::Stamp, usize)>> =
-        (1..=7).map(at_level).find(|entries| entries.len() >= 2)
-    else {
+    let Some(level) = levels.into_iter().find(|&level| at_level(level).count() >= 2) else {
         return ages;
     };
-    // Entries that are stamped alike follow the order of the file.
-    if entries[0].0 <= entries[entries.len() - 1].0 {
+    let mut entries = Vec::from_iter(at_level(level));
+    let (first, last) = (entries[0], entries[entries.len() - 1]);
+    let is_newest_first = dates[first] > dates[last];
+    // Entries that are dated alike follow the order of the file.
+    if !is_newest_first {
         entries.reverse();
     }
-    entries.sort_by(|a, b| b.0.cmp(&a.0));
-    for (age, (_, start)) in entries.into_iter().enumerate() {
+    entries.sort_by(|a, b| dates[*b].cmp(&dates[*a]));
+    // What is undated on the old side of the newest entry is older still, unless it stands for all.
+    let newest = entries[0];
+    let leftovers = (0..sections.len()).filter(|&index| {
+        let own = &sections[index];
+        let is_unique =
+            || sections.iter().filter(|other| other.heading == own.heading).count() == 1;
+        own.level == level
+            && dates[index].is_none()
+            && (index > newest) == is_newest_first
+            && (by_heading(own.heading) == Rank::Other || !is_unique())
+    });
+    for (age, start) in
+        entries.into_iter().chain(leftovers.filter(|_| level != Level::Label)).enumerate()
+    {
         // A date in bold may stand over headings of any level.
-        let is_within = |index: &usize| match sections[start].level {
-            7 => dates[*index].is_none(),
-            level => sections[*index].level > level,
+        let is_within = |&index: &usize| match level {
+            Level::Label => dates[index].is_none(),
+            _ => sections[index].level > level,
         };
         let within = (start + 1..sections.len()).take_while(is_within).count();
         ages[start..=start + within].fill(Some(age));
@@ -153,7 +171,7 @@ mod tests {
     #[test]
     fn the_next_step_is_the_first_that_is_not_checked_off() {
         let text = "# T\n## Done\n- a\n## What's next\n1. [x] b\n2. **Fix** c\n";
-        assert_eq!(next_step(text).as_deref(), Some("Fix c"));
+        assert_eq!(next_step(text).as_deref(), Some("**Fix** c"));
     }
 
     #[test]

@@ -1,17 +1,13 @@
-//! Fits a briefing into its cap. This is the only place where anything is left out for want of
-//! room.
+//! Fits a briefing into its cap.
 //!
-//! A briefing is made of parts, and each part comes in a few lengths, each with a *worth*: the size
-//! to which the briefing may grow for its sake. The lengths are tried from the most worth to the
-//! least. So whatever is worth more than the cap competes for all of it, and a nicety is added only
-//! to a briefing that is still short.
+//! A briefing is made of parts, and each part comes in a few lengths, each with a [`Worth`]. The
+//! lengths are tried from the most worth to the least, and each is taken if it still fits.
 
 use std::borrow::Cow;
 use std::cmp::Reverse;
 
+use super::worth::{Lengths, Worth};
 use crate::client::Cap;
-
-pub type Worth = usize;
 
 #[derive(Default)]
 pub struct Page<'t> {
@@ -34,6 +30,17 @@ pub struct Packed(Vec<Option<usize>>);
 impl<'t> Part<'t> {
     pub fn new(worth: Worth, text: impl Into<Cow<'t, str>>) -> Self {
         Self::default().or(worth, text)
+    }
+
+    /// `at` gives its text within a size. A size that shortens nothing is the last that is tried.
+    pub fn of_lengths(lengths: Lengths, size: usize, at: impl Fn(usize) -> String) -> Self {
+        let useful = lengths
+            .iter()
+            .position(|(_, limit)| *limit >= size)
+            .map_or(lengths.len(), |last| last + 1);
+        lengths[..useful]
+            .iter()
+            .fold(Self::default(), |part, &(worth, limit)| part.or(worth, at(limit)))
     }
 
     /// Adds another length.
@@ -84,7 +91,10 @@ impl<'t> Page<'t> {
             let Part { section, needs, .. } = self.parts[number];
             let heading = if is_headed[section] { 0 } else { cap.size(&self.headings[section]) };
             let grown = total + heading + size - sizes[number];
-            let is_allowed = cap == Cap::NONE || grown <= cap.limit.min(worth);
+            let is_allowed = match worth {
+                Worth::Within(size) if cap != Cap::NONE => grown <= size.min(cap.limit),
+                _ => grown <= cap.limit,
+            };
             if size > sizes[number]
                 && is_allowed
                 && needs.is_none_or(|other| chosen[other].is_some())
@@ -122,15 +132,16 @@ impl<'t> Page<'t> {
 
 #[cfg(test)]
 mod tests {
+    use super::Worth::Within;
     use super::*;
 
     fn packed(limit: usize) -> String {
         let mut page = Page::default();
         page.section("A:");
-        page.add(Part::new(50, "aa").or(20, "aaaaaaaa"));
+        page.add(Part::new(Within(50), "aa").or(Within(20), "aaaaaaaa"));
         page.section("B:");
-        page.add(Part::new(40, "bbbb"));
-        page.add(Part::new(17, "cc"));
+        page.add(Part::new(Within(40), "bbbb"));
+        page.add(Part::new(Within(17), "cc"));
         page.render(&page.pack(Cap::ROOMY.with(limit), 0))
     }
 

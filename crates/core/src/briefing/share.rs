@@ -5,8 +5,9 @@ use std::path::{MAIN_SEPARATOR, Path};
 
 use chrono::Local;
 
+use super::contents::Contents;
+use super::frame::Occasion;
 use super::pack::Page;
-use super::{Contents, Detail, Occasion};
 use crate::client::Client;
 use crate::project::Project;
 use crate::records::{Kind, Record, handoff};
@@ -75,10 +76,8 @@ impl Contents {
         }
         let cap = Client::default().cap;
         let cap = cap.with(cap.less(FRAME + cap.size(&text)).limit.max(LEAST_ROOM));
-        let occasion =
-            Occasion { cap, detail: Detail::Usual, is_own: false, card: None, now: env.now };
         let mut page = Page::default();
-        self.add_snapshots(&mut page, &occasion, None);
+        self.add_snapshots(&mut page, &Occasion::usual(cap, env.now), None);
         if !self.snapshots.is_empty() {
             text += &format!("{STATE}{}", page.render(&page.pack(cap, 0)));
         }

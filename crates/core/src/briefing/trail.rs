@@ -2,163 +2,150 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use handoff_transcript::{Check, Outcome};
+use handoff_transcript::{Check, Entry, Outcome, Run, Speaker, Stage};
 
+use super::contents::Detail;
+use super::conversation::item;
 use super::pack::{Page, Part};
-use super::work::{Work, by_age, command};
-use super::{Detail, worth};
+use super::work::{Work, command};
+use super::worth::{self, Priority};
 use crate::records::{LooseEnd, Snapshot};
-use crate::text::{self, wording};
+use crate::text::{self, abridge, wording};
+
+/// How many checks a briefing beside the client's summary names.
+const LEAN_CHECKS: usize = 3;
+const MOST_READ: usize = 12;
 
 impl Work<'_> {
-    pub(super) fn add_trail(self, page: &mut Page, checks: &[Check], detail: Detail) {
-        let is_lean = detail == Detail::Lean;
-        if !is_lean {
-            self.add_last_calls(page);
-        }
-        page.section("\n## Commands that worked\n");
-        add_passes(page, checks, if is_lean { 3 } else { usize::MAX });
-        if !is_lean {
-            self.add_runs(page);
-        }
-        page.section("\n## Files edited\n");
-        add_files(page, &self.latest(|snapshot| &snapshot.digest.files));
-        self.add_history(page);
-        if !is_lean {
-            self.add_looked(page);
-        }
-    }
-
-    fn add_last_calls(self, page: &mut Page) {
-        let Some(last) = self.0.last() else { return };
-        let calls = &last.digest.last_calls;
-        page.section("\n## The last tool calls of the turn that was cut off\n");
-        for (index, call) in calls.iter().enumerate() {
-            let age = calls.len() - index;
-            let short = format!("- {}\n", text::clip(call, 160));
-            let part = Part::new(by_age(worth::NEEDED, age, 600), short);
-            page.add(part.or(by_age(worth::USUAL, age, 300), format!("- {call}\n")));
-        }
-    }
-
-    /// Of commands that start alike, the latest. Those that were used most and last come first.
-    fn add_runs(self, page: &mut Page) {
-        let runs = self.0.iter().flat_map(|snapshot| &snapshot.digest.runs).rev();
-        let mut kinds: HashMap<Vec<&str>, (usize, usize, String)> = HashMap::new();
-        for (age, run) in runs.enumerate() {
-            let own = run
-                .command
-                .strip_prefix("cd ")
-                .and_then(|rest| rest.split_once("&&"))
-                .map_or(&*run.command, |(_, own)| own);
-            let kind = own.split_whitespace().take(3).collect();
-            kinds.entry(kind).or_insert_with(|| (age, 0, command(&run.command, &run.dir))).1 += 1;
-        }
-        let mut kinds = Vec::from_iter(kinds.into_values());
-        kinds.sort();
-        let mut by_program: HashMap<String, usize> = HashMap::new();
-        for (age, (_, uses, line)) in kinds.into_iter().enumerate() {
-            // Variables are the part of a command that is hardest to find out again.
-            let program = line.split(' ').next().unwrap_or_default();
-            let setup = if program.contains('=') || program == "`export" { 900 } else { 0 };
-            let alike = by_program.entry(program.to_owned()).or_default();
-            let worth = worth::USUAL + 600 + 350 * uses.min(5) + setup;
-            let worth = by_age(worth, age, 50).saturating_sub(line.len() * 3 + *alike * 500);
-            *alike += 1;
-            page.add(Part::new(worth, format!("- {line}\n")));
+    /// The last edit, error and command of a turn that was cut off, in their order.
+    pub(super) fn add_last_steps(self, page: &mut Page) {
+        let Some(digest) = self.0.last().map(|last| &last.digest).filter(|last| last.cut_off)
+        else {
+            return;
+        };
+        let is_in_turn = |entry: &&Entry| entry.stage().is_none_or(|stage| stage == Stage::MidTurn);
+        let turn = Vec::from_iter(digest.entries.iter().rev().take_while(is_in_turn));
+        let edit = turn.iter().position(|entry| entry.speaker == Speaker::Edit);
+        let last_command = turn.iter().position(|entry| entry.is_command());
+        let error = turn.iter().position(|entry| entry.speaker == Speaker::FailedCommand);
+        // An error says nothing once its command has been run again.
+        let error =
+            error.filter(|&age| turn[..age].iter().all(|later| later.about != turn[age].about));
+        page.section("\n## The last steps of the turn that was cut off\n");
+        for (age, entry) in turn
+            .iter()
+            .enumerate()
+            .rev()
+            .filter(|own| [edit, last_command, error].contains(&Some(own.0)))
+        {
+            let file =
+                digest.files.iter().find(|file| entry.text.replace('\\', "/").ends_with(&***file));
+            let at = |limit: usize| match (&entry.about, file) {
+                (Some(typed), _) => {
+                    let outcome = if error == Some(age) { ", which failed" } else { "" };
+                    let output = if entry.text.len() > limit {
+                        abridge::start_of(&entry.text, limit)
+                    } else {
+                        entry.text.to_string()
+                    };
+                    item(&format!("Ran `{}`{outcome}", text::clip(typed, limit)), &output)
+                }
+                (None, Some(file)) => format!("- Edited {file}\n"),
+                (None, None) => String::new(),
+            };
+            page.add(Part::of_lengths(worth::last_step(), usize::MAX, at));
         }
     }
 
-    fn add_history(self, page: &mut Page) {
+    pub(super) fn add_commands(self, page: &mut Page, checks: &[Check], detail: Detail) {
+        page.section("\n## Commands that ran\n");
+        let ran = checks
+            .iter()
+            .filter(|check| matches!(check.outcome, Outcome::Passed | Outcome::Unclear));
+        for (age, check) in
+            ran.take(if detail == Detail::Lean { LEAN_CHECKS } else { usize::MAX }).enumerate()
+        {
+            let when = if check.edited_since { " before later edits" } else { "" };
+            let outcome = match (check.outcome, check.lines.first()) {
+                (Outcome::Passed, _) => format!("passed{when}"),
+                (_, Some(line)) => {
+                    format!("ran{when}, result not known; the output ended \"{line}\"")
+                }
+                (_, None) => format!("ran{when}, result not known"),
+            };
+            let line = item(&command(&check.command, &check.dir), &outcome);
+            page.add(Part::new(worth::passed_check(age, line.len()), line));
+        }
+        let runs = if detail == Detail::Lean { Vec::new() } else { self.kinds_of_run() };
+        for (age, (run, uses)) in runs.into_iter().enumerate() {
+            let how = if run.in_background { "started in the background" } else { "" };
+            let line = item(&command(&run.command, &run.dir), how);
+            let has_variables = run.command.split(' ').take(2).any(|word| word.contains('='));
+            if checks.iter().all(|check| !check.command.contains(&*run.command)) {
+                page.add(Part::new(worth::command(uses, age, line.len(), has_variables), line));
+            }
+        }
+    }
+
+    /// Of the commands that start with the same three words, the latest, and how many there are.
+    fn kinds_of_run(&self) -> Vec<(&Run, usize)> {
+        let mut places = HashMap::new();
+        let mut kinds = Vec::new();
+        for run in self.0.iter().flat_map(|snapshot| &snapshot.digest.runs).rev() {
+            let start = Vec::from_iter(run.command.split_whitespace().take(3));
+            let place = *places.entry(start).or_insert(kinds.len());
+            kinds.extend((place == kinds.len()).then_some((run, 0)));
+            kinds[place].1 += 1;
+        }
+        kinds
+    }
+
+    pub(super) fn add_git(self, page: &mut Page) {
         page.section("\n## Git\n");
         if let Some(state) = self.0.last().and_then(git_state) {
-            page.add(Part::new(worth::WORDS, state));
+            page.add(Part::new(Priority::Words.worth(), state));
         }
         let branches = self.latest(|snapshot| &snapshot.digest.branches);
         let current = self.0.last().and_then(|last| last.header.position.branch.as_deref());
         if branches.iter().any(|&branch| Some(branch) != current) {
-            page.add(Part::new(
-                worth::USEFUL,
-                format!("- Branches worked on: {}\n", wording::some_of(&branches, 4)),
-            ));
+            let line = format!("- Branches it was on: {}\n", wording::some_of(&branches, 4));
+            page.add(Part::new(worth::BRANCHES, line));
         }
-        let links = self.latest(|snapshot| &snapshot.digest.links);
-        for (age, link) in links.iter().filter(|link| !has_address(link, &links)).enumerate() {
-            page.add(Part::new(by_age(worth::NEEDED, age, 1100), format!("- {link}\n")));
+        for (age, link) in self.latest(|snapshot| &snapshot.digest.links).iter().enumerate() {
+            page.add(Part::new(worth::link(age), format!("- {link}\n")));
         }
-        for (age, commit) in
-            self.0.iter().flat_map(|snapshot| &snapshot.digest.commits).rev().enumerate()
-        {
+        let commits = self.0.iter().flat_map(|snapshot| &snapshot.digest.commits);
+        for (age, commit) in commits.rev().enumerate() {
             page.add(Part::new(
-                by_age(worth::USEFUL + 500, age, 600),
+                worth::commit(age),
                 format!("- Commit {} {}\n", commit.id, commit.subject),
             ));
         }
     }
 
-    /// What was read or searched for, often and lately, and not edited.
-    fn add_looked(self, page: &mut Page) {
+    /// The files that were read last, and not edited.
+    pub(super) fn add_files_read(self, page: &mut Page) {
         let edited = self.latest(|snapshot| &snapshot.digest.files);
-        let mut scores: BTreeMap<&str, f32> = BTreeMap::new();
-        let looked = self.0.iter().flat_map(|snapshot| &snapshot.digest.looked).rev();
-        for (age, subject) in looked.enumerate() {
-            for name in names_in(subject) {
-                if !edited.contains(&name) && !name.is_empty() {
-                    *scores.entry(name).or_default() += 20.0 / (20 + age) as f32;
-                }
-            }
-        }
-        let mut names = Vec::from_iter(scores);
-        names.sort_by(|a, b| b.1.total_cmp(&a.1));
-        page.section("\n## Read or searched for most\n");
-        for (age, (name, _)) in names.into_iter().take(30).enumerate() {
-            page.add(Part::new(
-                by_age(worth::USEFUL - 300, age, 90),
-                format!("- {}\n", text::clip(name, 120)),
-            ));
+        let mut read = self.latest(|snapshot| &snapshot.digest.looked);
+        read.retain(|file| !edited.contains(file));
+        page.section("\n## Files read last\n");
+        for (place, file) in read.into_iter().take(MOST_READ).enumerate() {
+            page.add(Part::new(worth::file_read(place), format!("- {file}\n")));
         }
     }
-}
 
-/// Whether `link` is a bare number, such as `PR #12`, and one of `links` is its address.
-fn has_address(link: &str, links: &[&str]) -> bool {
-    let Some((_, number)) = link.split_once(" #") else { return false };
-    links.iter().any(|other| other.rsplit_once('/').is_some_and(|(_, last)| last == number))
-}
-
-/// A path within the project, or the names from the code that are in a pattern.
-fn names_in(subject: &str) -> Vec<&str> {
-    let is_pattern = subject.contains(['|', '*', '\\', '^', '(', '[', ' ']);
-    if !is_pattern && subject.contains(['/', '.']) {
-        return Vec::from_iter(Some(subject).filter(|path| !path.starts_with(['/', '~'])));
+    pub(super) fn add_files_edited(self, page: &mut Page) {
+        let files = self.latest(|snapshot| &snapshot.digest.files);
+        page.section("\n## Files edited\n");
+        if !files.is_empty() {
+            let names = Part::new(Priority::FileNames.worth(), by_name(&files, 12))
+                .or(Priority::ManyFileNames.worth(), by_name(&files, 120));
+            let paths = worth::FILE_PATHS.iter();
+            page.add(
+                paths.fold(names, |part, &(worth, most)| part.or(worth, by_path(&files, most))),
+            );
+        }
     }
-    let is_name = |word: &&str| {
-        let is_compound = word.contains(['_', '-']) || word.chars().skip(1).any(char::is_uppercase);
-        word.len() > 5 && is_compound && !word.contains("a-z")
-    };
-    subject.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '-').filter(is_name).collect()
-}
-
-fn add_passes(page: &mut Page, checks: &[Check], most: usize) {
-    let passes = checks.iter().filter(|check| check.outcome == Outcome::Passed);
-    for (age, check) in passes.take(most).enumerate() {
-        let when = if check.edited_since { "passed before later edits" } else { "passed" };
-        let line = format!("- {}: {when}\n", command(&check.command, &check.dir));
-        let worth = by_age(worth::USEFUL + 1000, age, 700).saturating_sub(line.len() * 3);
-        page.add(Part::new(worth, line));
-    }
-}
-
-/// `files` are the latest first.
-fn add_files(page: &mut Page, files: &[&str]) {
-    if files.is_empty() {
-        return;
-    }
-    let part = Part::new(worth::FILE_NAMES, by_name(files, 12))
-        .or(worth::WORDS - 950, by_name(files, 120))
-        .or(worth::USEFUL, by_path(files, 40))
-        .or(worth::NICE, by_path(files, usize::MAX));
-    page.add(part);
 }
 
 fn by_name(files: &[&str], most: usize) -> String {

@@ -4,11 +4,20 @@ use handoff_transcript::{
     Check, Digest, HISTORY_AFTER_TURNS, Masked, Outcome, Plan, Task, merge_checks,
 };
 
-use super::gist::Gist;
-use super::pack::{Page, Part, Worth};
-use super::{Detail, worth};
+use super::contents::{Contents, Detail};
+use super::conversation::item;
+use super::outline;
+use super::pack::{Page, Part};
+use super::worth::{self, Priority, Worth};
+use crate::project::Project;
 use crate::records::Snapshot;
-use crate::text;
+use crate::session::ThreadLink;
+use crate::text::abridge::Blocks;
+use crate::text::{self, markdown};
+use crate::thread::Thread;
+
+/// How many of a thread's files can show that a session has taken it up.
+const MAX_TIED_FILES: usize = 100;
 
 /// The sessions that say how things stand, the oldest first.
 #[derive(Clone, Copy)]
@@ -29,11 +38,6 @@ impl<'s> Work<'s> {
         let mut checks = if self.0.len() > 1 { merge_checks(checks) } else { checks };
         checks.reverse();
         checks
-    }
-
-    /// The last session that changed anything knows best what is still open.
-    fn last_to_change(self) -> Option<&'s Snapshot> {
-        self.0.iter().rfind(|snapshot| !snapshot.header.activity.changed_nothing)
     }
 
     /// The last task list that was kept, and whether the work has gone on for long without it.
@@ -64,49 +68,137 @@ impl<'s> Work<'s> {
             .collect()
     }
 
-    pub(super) fn add_open(self, page: &mut Page, checks: &[Check], detail: Detail) {
-        let failures = || checks.iter().filter(|check| check.is_open_failure());
-        page.section("\n## Failing checks\n");
-        add_failures(page, failures().filter(|check| !check.edited_since), worth::FAILING);
-        page.section("\n## Checks that failed, and were not run again after later edits\n");
-        add_failures(page, failures().filter(|check| check.edited_since), worth::FAILING - 100);
+    pub(super) fn add_checks(self, page: &mut Page, checks: &[Check]) {
+        let mut age = 0;
+        for (heading, is_edited) in [
+            ("Failing checks", false),
+            ("Checks that failed, and were not run again after later edits", true),
+        ] {
+            page.section(format!("\n## {heading}\n"));
+            for check in
+                checks.iter().filter(|own| own.is_open_failure() && own.edited_since == is_edited)
+            {
+                page.add(failure(check, worth::failure(age)));
+                age += 1;
+            }
+        }
         for check in checks.iter().filter(|check| check.is_failure() && check.is_history()) {
             page.section(format!(
                 "\n## A check that failed{}; the work went on\n",
                 as_of(check.at)
             ));
-            add_failures(page, [check].into_iter(), worth::USEFUL);
+            page.add(failure(check, [worth::HISTORY, worth::CLIENTS_SUMMARY]));
         }
-        if let Some((digest, true)) = self.task_list() {
-            let as_of = as_of(digest.tasks_changed.1);
-            page.section(format!("\n## The task list{as_of}; the work went on\n"));
-            for task in &digest.tasks {
-                page.add(Part::new(
-                    worth::USEFUL,
-                    format!("- {}\n", text::clip(&task.subject, 120)),
-                ));
-            }
-        }
-        page.section("\n## Checks that failed, then passed in part; not rerun in full\n");
+        page.section(
+            "\n## Checks that failed before later edits, and were run again only in part\n",
+        );
         for check in checks.iter().filter(|check| check.outcome == Outcome::NotRerunInFull) {
             page.add(Part::new(
-                worth::USUAL,
-                format!("- {}\n", command(&check.command, &check.dir)),
+                worth::UNSETTLED_CHECK,
+                item(&command(&check.command, &check.dir), ""),
             ));
         }
+    }
 
-        page.section("\n## Open tasks\n");
-        for (index, task) in self.open_tasks().iter().enumerate() {
+    pub(super) fn add_tasks(self, page: &mut Page) {
+        let Some((digest, is_history)) = self.task_list() else { return };
+        page.section(match is_history {
+            true => {
+                format!("\n## The task list{}; the work went on\n", as_of(digest.tasks_changed.1))
+            }
+            false => "\n## Open tasks\n".to_owned(),
+        });
+        for (place, task) in digest.tasks.iter().enumerate() {
             let status = if &*task.status == "in_progress" { " (in progress)" } else { "" };
-            let at = |limit: usize| format!("- {}{status}\n", text::clip(&task.subject, limit));
-            let worth = if index < 12 { worth::OPEN_TASK } else { worth::WORDS };
-            page.add(Part::new(worth, at(70)).or(by_age(worth::NEEDED, index, 600), at(400)));
+            let lengths = if is_history { vec![(worth::HISTORY, 120)] } else { worth::task(place) };
+            let at = |limit| format!("- {}{status}\n", text::clip(&task.subject, limit));
+            page.add(Part::of_lengths(lengths, task.subject.len(), at));
         }
-        if let Some(snapshot) = self.last_to_change()
-            && let Some(plan) = &snapshot.digest.plan
-        {
-            add_plan(page, plan, detail);
+    }
+
+    /// The last session that changed anything knows best whether a plan is still in hand.
+    pub(super) fn add_plan(self, page: &mut Page, detail: Detail) {
+        let last = self.0.iter().rfind(|snapshot| !snapshot.header.activity.changed_nothing);
+        let Some(plan) = last.and_then(|snapshot| snapshot.digest.plan.as_ref()) else { return };
+        page.section(format!("\n## {}\n", standing(plan)));
+        let file = plan.file.as_ref().map(|file| format!(" is in {file}")).unwrap_or_default();
+        let name = format!("\"{}\"{file}\n", plan.title);
+        let body = markdown::without_title(&plan.text).trim();
+        let lengths = match detail {
+            Detail::Full => vec![(worth::HISTORY, usize::MAX)],
+            _ if plan.reported && !plan.is_goal => Vec::new(),
+            Detail::Lean if plan.begun && plan.file.is_some() => Vec::new(),
+            _ => worth::plan(detail == Detail::Usual && !plan.reported),
+        };
+        let blocks = Blocks::of(body);
+        let at = |limit| format!("{name}  {}\n", blocks.within(limit).replace('\n', "\n  "));
+        page.add(
+            Part::of_lengths(lengths, body.len(), at).or(Priority::OpenTask.worth(), name.clone()),
+        );
+    }
+}
+
+impl Contents {
+    /// The session that wrote the handoff, and those after it.
+    pub fn work(&self) -> Work<'_> {
+        let handoff = self
+            .description()
+            .map(|document| &document.record)
+            .filter(|record| record.session.is_some());
+        let is_current = |snapshot: &Snapshot| {
+            let header = &snapshot.header;
+            handoff.is_none_or(|handoff| {
+                header.active >= handoff.written()
+                    || handoff.session.as_ref() == Some(&header.session)
+            })
+        };
+        Work(
+            &self.snapshots
+                [self.snapshots.iter().position(is_current).unwrap_or(self.snapshots.len())..],
+        )
+    }
+
+    pub fn next_step(&self) -> Option<String> {
+        let written = || outline::next_step(&self.description()?.text);
+        let task =
+            || self.work().open_tasks().first().map(|task| text::safe_line(&task.subject, 100));
+        let failure = || {
+            let check = self.work().checks().into_iter().find(|check| check.is_open_failure())?;
+            Some(text::safe_line(
+                &format!("{} last failed", command(&check.command, &check.dir)),
+                100,
+            ))
+        };
+        // After more work, the handoff's first step may well be done.
+        if self.has_later_work() {
+            task().or_else(failure)
+        } else {
+            written().or_else(task).or_else(failure)
         }
+    }
+
+    /// The link of a session that is given these.
+    pub fn link(&self, project: &Project, thread: &Thread) -> ThreadLink {
+        let cited = self.description().map(|document| document.handoff.cited(&project.root));
+        let mut files = cited.unwrap_or_default();
+        for file in Work(&self.snapshots).latest(|snapshot| &snapshot.digest.files) {
+            if files.len() < MAX_TIED_FILES && !files.iter().any(|known| known == file) {
+                files.push(file.to_owned());
+            }
+        }
+        ThreadLink::new(thread.id.clone(), project.position().branch)
+            .with_title(&thread.title)
+            .with_title(thread.handoff().map_or(&thread.title, |handoff| &handoff.title))
+            .with_files(files.iter().map(String::as_str))
+    }
+}
+
+fn standing(plan: &Plan) -> &'static str {
+    match (plan.begun, plan.is_proposal) {
+        _ if plan.reported => "Plan that was worked on and reported on",
+        (true, _) => "Plan in hand",
+        (false, true) => "Plan that was proposed, not begun",
+        (false, false) => "Approved plan, not begun",
     }
 }
 
@@ -114,70 +206,22 @@ fn as_of(time: Option<crate::Time>) -> String {
     time.map(|time| format!(", as of {}", text::wording::date(time))).unwrap_or_default()
 }
 
-pub(super) fn by_age(worth: Worth, age: usize, step: usize) -> Worth {
-    worth.saturating_sub(age * step)
-}
-
 /// As it was typed, with its directory if that was not the project's root.
 pub fn command(command: &str, dir: &str) -> String {
-    let place = if dir.is_empty() || command.starts_with("cd /") {
-        String::new()
+    if dir.is_empty() || command.starts_with("cd /") {
+        format!("`{command}`")
     } else {
-        format!(" (in {dir})")
-    };
-    format!("`{}`{place}", command.replace('\n', "\n  "))
-}
-
-fn add_failures<'c>(page: &mut Page, failures: impl Iterator<Item = &'c Check>, worth: Worth) {
-    for (age, check) in failures.enumerate() {
-        let at = |most: usize, limit: usize| {
-            let lines = check
-                .lines
-                .iter()
-                .take(most)
-                .map(|line| format!("    {}\n", text::clip(line, limit)));
-            format!(
-                "- {}\n{}",
-                command(&text::shorten(&check.command, 3 * limit), &check.dir),
-                String::from_iter(lines)
-            )
-        };
-        let worth = if age < 3 { worth } else { worth::USUAL };
-        page.add(
-            Part::new(worth, at(2, 120)).or(by_age(worth::USEFUL, age, 1000), at(usize::MAX, 1000)),
-        );
+        format!("`{command}` (in {dir})")
     }
 }
 
-fn add_plan(page: &mut Page, plan: &Plan, detail: Detail) {
-    let standing = match (plan.begun, plan.is_proposal) {
-        _ if plan.reported => "Plan that was worked through",
-        (true, _) => "Plan in hand",
-        (false, true) => "Plan that was proposed, not begun",
-        (false, false) => "Approved plan, not begun",
+/// A failed check with two lines of its output, or with all that were kept.
+fn failure(check: &Check, [short, long]: [Worth; 2]) -> Part<'static> {
+    let at = |most: usize, limit: usize| {
+        let lines =
+            check.lines.iter().take(most).map(|line| format!("    {}\n", text::clip(line, limit)));
+        item(&command(&text::shorten(&check.command, 3 * limit), &check.dir), "")
+            + &String::from_iter(lines)
     };
-    page.section(format!("\n## {standing}\n"));
-    let file = plan.file.as_ref().map(|file| format!(" is in {file}")).unwrap_or_default();
-    let name = format!("\"{}\"{file}\n", plan.title);
-    let with = |text: &str| format!("{name}  {}\n", text.replace('\n', "\n  "));
-    // Its first line is the title.
-    let body = plan.text.split_once('\n').map_or("", |(_, rest)| rest);
-    let opening = text::one_line(&text::clip(body, 1000).replace("## ", ""));
-    let gist = Gist::of(body, false);
-    let with_text = |limit: usize| with(&gist.within(limit));
-    let part = Part::new(worth::OPEN_TASK, name.clone());
-    page.add(match detail {
-        Detail::Full => part.or(0, with(&plan.text)),
-        _ if gist.size() == 0 || (plan.reported && !plan.is_goal) => part,
-        Detail::Lean if plan.begun && plan.file.is_some() => part,
-        Detail::Lean => part.or(worth::USUAL, with_text(1000)),
-        // Its steps may have been overruled since, but its opening says what the work was for.
-        Detail::Usual if plan.reported => part.or(worth::USUAL, with(&text::clip(&opening, 700))),
-        // It is the whole of what the user asked for.
-        Detail::Usual => part
-            .or(worth::NEEDED, with_text(1500))
-            .or(worth::USEFUL + 500, with_text(3000))
-            .or(worth::USEFUL, with_text(4500))
-            .or(worth::USEFUL - 1, with_text(6000)),
-    });
+    Part::new(short, at(2, 120)).or(long, at(usize::MAX, 1000))
 }

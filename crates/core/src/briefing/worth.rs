@@ -1,34 +1,188 @@
-//! What each part of a briefing is worth: the size to which the briefing may grow for its sake.
-//! Anything above `MUST` may use the whole of any client's cap, in this order.
+//! What each part of a briefing is worth. All priorities stand here, and nowhere else.
+//!
+//! A part may have several lengths, each with its own worth. `age` counts the later parts of the
+//! same kind.
 
-use super::pack::Worth;
+use std::cmp::Reverse;
 
-pub const MUST: Worth = 30_000;
+use self::Priority as P;
+use self::Worth::Within;
 
-pub const TITLE: Worth = MUST + 20_000;
-pub const NEXT_STEPS: Worth = MUST + 19_000;
-pub const NOTES: Worth = MUST + 18_000;
-/// The first and the latest request.
-pub const REQUEST: Worth = MUST + 17_000;
-pub const FAILING: Worth = MUST + 16_000;
-pub const RULE: Worth = MUST + 15_000;
-pub const OPEN_TASK: Worth = MUST + 14_000;
-pub const LAST_REPLY: Worth = MUST + 13_000;
-pub const OPEN_SECTION: Worth = MUST + 12_000;
-pub const GOTCHAS: Worth = MUST + 11_000;
-pub const FILE_NAMES: Worth = MUST + 10_000;
-/// The opening of each of the user's messages.
-pub const WORDS: Worth = MUST + 9_000;
-pub const STATE_SECTION: Worth = MUST + 7_000;
-pub const OTHER_SECTION: Worth = MUST + 6_000;
-pub const CARD: Worth = MUST + 5_000;
-pub const WORDS_BEFORE_HANDOFF: Worth = MUST + 4_000;
-pub const OLDER_ENTRY: Worth = MUST + 2_000;
+/// Of two, the greater gets room first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Worth {
+    /// It is added only if the briefing then has no more than this size.
+    Within(usize),
+    /// It may use all of the client's cap. Within one priority, the newest comes first.
+    Always(Priority, Reverse<usize>),
+}
+
+/// From the least to the most important.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Priority {
+    OlderJournalEntry,
+    WordsBeforeHandoff,
+    Card,
+    PieceOfSection,
+    OtherSection,
+    StateSection,
+    ManyFileNames,
+    /// The opening of each of the user's messages.
+    Words,
+    Correction,
+    FileNames,
+    Gotchas,
+    OpenSection,
+    LastReply,
+    OpenTask,
+    Rule,
+    Failure,
+    /// The first and the latest request.
+    Request,
+    Notes,
+    NextSteps,
+    Title,
+}
+
+impl Priority {
+    pub fn worth(self) -> Worth {
+        self.aged(0)
+    }
+
+    pub fn aged(self, age: usize) -> Worth {
+        Worth::Always(self, Reverse(age))
+    }
+}
 
 /// What the next session is likely to need, though it could find it out again.
-pub const NEEDED: Worth = 9_500;
-pub const USEFUL: Worth = 7_000;
+pub const NEEDED: usize = 9_500;
+const USEFUL: usize = 7_400;
 /// The size of a usual briefing. What is worth less only fills up a short one.
-pub const USUAL: Worth = 5_900;
-pub const NICE: Worth = 5_000;
-pub const SPARE: Worth = 3_000;
+const USUAL: usize = 5_950;
+const NICE: usize = 5_400;
+const SPARE: usize = 3_000;
+
+/// A size that falls by `step` with each later part, down to `SPARE`.
+fn fading(size: usize, age: usize, step: usize) -> Worth {
+    Within(size.saturating_sub(age * step).max(SPARE.saturating_sub(age)))
+}
+
+/// The sizes to which a text is shortened, each with its worth.
+pub type Lengths = Vec<(Worth, usize)>;
+
+pub const CLIENTS_SUMMARY: Worth = Within(NICE - 1000);
+pub const HISTORY: Worth = Within(USEFUL);
+pub const UNSETTLED_CHECK: Worth = Within(USEFUL);
+pub const BRANCHES: Worth = Within(USEFUL);
+pub const FILE_PATHS: [(Worth, usize); 2] = [(Within(USEFUL), 40), (Within(NICE), usize::MAX)];
+
+/// How much a message from the user matters, from its place and its words.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Message {
+    Request,
+    Rule,
+    /// A handoff that was written later covers it.
+    Covered,
+    Correction,
+    Other,
+    /// A repeat, or a bare "ok".
+    Filler,
+}
+
+pub fn message(kind: Message, age: usize) -> Lengths {
+    let first = match kind {
+        Message::Request => {
+            return vec![(P::Request.worth(), 300), (Within(NEEDED), 1000), (Within(NICE), 3000)];
+        }
+        Message::Filler => return vec![(fading(USUAL, age, 1500), 80)],
+        Message::Rule => (P::Rule.aged(age), 160),
+        Message::Covered => (P::WordsBeforeHandoff.aged(age), 80),
+        Message::Correction => (P::Correction.aged(age), 80),
+        Message::Other => (P::Words.aged(age), 80),
+    };
+    vec![
+        first,
+        (fading(NEEDED - 1500, age, 40), 320),
+        (fading(USUAL, age, 40), 1000),
+        (Within(SPARE), 3000),
+    ]
+}
+
+/// `age` counts the later final replies.
+pub fn reply(age: usize) -> Lengths {
+    match age {
+        0 => vec![
+            (P::LastReply.worth(), 400),
+            (Within(NEEDED), 1850),
+            (Within(USEFUL), 3000),
+            (Within(USUAL), 5000),
+        ],
+        1 => vec![(Within(NEEDED), 400), (Within(NEEDED - 500), 1850), (Within(USUAL), 3000)],
+        _ => vec![
+            (fading(USEFUL, age, 200), 300),
+            (fading(USEFUL, age, 300), 800),
+            (fading(USUAL + 200, age, 120), 1850),
+        ],
+    }
+}
+
+/// Beside the client's summary, which has the last reply too.
+pub fn reply_beside_summary() -> Lengths {
+    vec![(P::LastReply.worth(), 240), (Within(USUAL), 900)]
+}
+
+/// What the model said on the way, in a turn that was cut off.
+pub fn remark(age: usize, later_turns: usize) -> Lengths {
+    let size = if later_turns == 0 { USEFUL + 1000 } else { USUAL };
+    let age = age + later_turns * 3;
+    vec![(fading(size, age, 200), 400), (fading(size - 1500, age, 400), 1500)]
+}
+
+pub fn last_step() -> Lengths {
+    vec![(Within(NEEDED - 1000), 240), (Within(USUAL), 900)]
+}
+
+/// For the lines of a failure: the first two, and all.
+pub fn failure(age: usize) -> [Worth; 2] {
+    [if age < 3 { P::Failure.aged(age) } else { Within(USUAL) }, fading(USEFUL, age, 1000)]
+}
+
+pub fn task(place: usize) -> Lengths {
+    let priority = if place < 12 { P::OpenTask } else { P::Words };
+    vec![(priority.aged(place), 70), (fading(NEEDED, place, 600), 400)]
+}
+
+/// A plan that is still to be worked through is the whole of what the user asked for.
+pub fn plan(is_in_hand: bool) -> Lengths {
+    match is_in_hand {
+        true => vec![
+            (Within(NEEDED), 1500),
+            (Within(USEFUL + 500), 3000),
+            (Within(USEFUL), 4500),
+            (Within(USEFUL - 1), 6000),
+        ],
+        false => vec![(Within(USUAL), 800), (Within(NICE), 1800), (Within(NICE - 1), 3000)],
+    }
+}
+
+pub fn passed_check(age: usize, length: usize) -> Worth {
+    fading((USEFUL + 1000).saturating_sub(length * 3), age, 700)
+}
+
+/// A command that was used once is noise, unless its variables would be hard to find out again.
+pub fn command(uses: usize, age: usize, length: usize, has_variables: bool) -> Worth {
+    let size = USUAL + 300 * uses.min(5) + if has_variables { 1500 } else { 0 };
+    fading(size.saturating_sub(length * 2), age, 50)
+}
+
+pub fn link(age: usize) -> Worth {
+    fading(NEEDED, age, 1100)
+}
+
+pub fn commit(age: usize) -> Worth {
+    fading(USEFUL + 500, age, 600)
+}
+
+pub fn file_read(place: usize) -> Worth {
+    fading(USEFUL - 300, place, 150)
+}

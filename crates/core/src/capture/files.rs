@@ -1,7 +1,7 @@
 //! Which files a session really changed. `dirty` is what `git status` lists, if it answered.
 
 use std::collections::{BTreeSet, HashSet};
-use std::path::{MAIN_SEPARATOR, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use chrono::TimeDelta;
 use handoff_transcript::{Digest, Masked};
@@ -18,6 +18,9 @@ const MAX_COMPARED: usize = 100;
 const TICK: TimeDelta = TimeDelta::milliseconds(20);
 const SLACK: TimeDelta = TimeDelta::seconds(1);
 
+/// Where Linux and macOS keep temporary files.
+const SCRATCH: [&str; 5] = ["/tmp", "/var/tmp", "/var/folders", "/private/tmp", "/private/var"];
+
 type Dirty<'d> = Option<&'d BTreeSet<PathBuf>>;
 
 /// Adds the files that shell commands changed, and makes all paths relative to the project.
@@ -31,7 +34,7 @@ pub fn settle(env: &Environment, project: &Project, digest: &mut Digest, dirty: 
     let spelled = |file: &Masked| {
         let path = Path::new(&**file);
         let is_aside = path.starts_with(&temp)
-            || path.starts_with("/tmp")
+            || SCRATCH.iter().any(|dir| path.starts_with(dir))
             || path.starts_with(&drafts)
             || file.contains("/.claude/");
         let relative = project.relative(path).or_else(|| by_text(path));
@@ -46,12 +49,6 @@ pub fn settle(env: &Environment, project: &Project, digest: &mut Digest, dirty: 
     digest.files.reverse();
     digest.maybe_edited.clear();
 
-    let roots = [Some(&project.root), cwd.as_ref()].into_iter().flatten();
-    for prefix in roots.map(|root| format!("{}{MAIN_SEPARATOR}", root.display())) {
-        for call in digest.last_calls.iter_mut().filter(|call| call.contains(&prefix)) {
-            *call = Masked::path(&call.replace(&prefix, ""));
-        }
-    }
     let dirs = digest
         .checks
         .iter_mut()

@@ -65,6 +65,10 @@ impl Scene<'_> {
             check.committed_since =
                 repo.is_some_and(|repo| !repo.commits_within(&later).is_empty());
         }
+        let seen = std::mem::take(&mut digest.seen_links).into_iter();
+        let seen =
+            Vec::from_iter(seen.filter(|link| repo.is_some_and(|repo| repo.is_at_a_remote(link))));
+        digest.links.splice(..0, seen);
         let operation = repo.and_then(Repo::operation);
         let with_blob = |file: &Masked| {
             (file.clone(), repo.and_then(|repo| repo.committed(&self.project.root.join(&**file))))

@@ -28,6 +28,7 @@ struct OldDigest {
     /// Version 1 kept only the last reply, and any later one to a background notice.
     reply: Option<Masked>,
     afterword: Option<Masked>,
+    last_calls: Vec<Masked>,
 }
 
 #[derive(Default, Deserialize)]
@@ -73,6 +74,12 @@ pub(super) fn snapshot(json: &[u8]) -> serde_json::Result<Snapshot> {
     digest
         .entries
         .extend(files.chain(plans).map(|(speaker, text)| Entry::new(speaker, at, text.clone())));
+    for call in old.last_calls {
+        digest.entries.push(Entry {
+            about: Some(call),
+            ..Entry::new(Speaker::Command, at, Masked::default())
+        });
+    }
     Ok(snapshot)
 }
 

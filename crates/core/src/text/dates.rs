@@ -2,7 +2,7 @@
 
 use chrono::NaiveDate;
 
-/// In English, German, Spanish, Portuguese and French. Three letters of any will do.
+/// In English, German, Spanish, Portuguese and French. With a year, three letters of any will do.
 const MONTHS: [&str; 12] = [
     "january januar enero janeiro janvier",
     "february februar febrero fevereiro février",
@@ -22,10 +22,10 @@ const ANY_YEAR: i32 = 2000;
 
 /// A date, and the numbers after it, which are a time or a count. Later is greater.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Stamp(NaiveDate, Vec<u32>);
+pub struct Date(NaiveDate, Vec<u32>);
 
 /// The first date in `heading`. In `03/04/2026`, the day is taken to come first if `day_first`.
-pub fn find(heading: &str, day_first: bool) -> Option<Stamp> {
+pub fn find(heading: &str, day_first: bool) -> Option<Date> {
     let lower = heading.to_lowercase().replace(['年', '月', '日'], " ");
     let mut words = Vec::from_iter(lower.split(|c: char| !c.is_alphanumeric()));
     words.retain(|word| !matches!(*word, "" | "de" | "of"));
@@ -33,7 +33,7 @@ pub fn find(heading: &str, day_first: bool) -> Option<Stamp> {
     let has_short_year = lower.matches('/').count() >= 2;
     (0..words.len()).find_map(|start| {
         let (date, length) = date_at(&words[start..], day_first, has_short_year)?;
-        Some(Stamp(date, numbers_after(&words[start + length - 1..])))
+        Some(Date(date, numbers_after(&words[start + length - 1..])))
     })
 }
 
@@ -50,9 +50,8 @@ fn date_at(words: &[&str], day_first: bool, has_short_year: bool) -> Option<(Nai
                 named_month(first).is_none() && (day_first || named_month(second).is_some());
             (if is_day_first { (year, second, first) } else { (year, first, second) }, 3)
         }
-        [month, day, ..] | [day, month, ..] if named_month(month).is_some() => {
-            ((ANY_YEAR, month, day), 2)
-        }
+        // Without a year, "1. Set up" and "2. Out of scope" must not pass for Portuguese dates.
+        [month, day, ..] | [day, month, ..] if is_plain_month(month) => ((ANY_YEAR, month, day), 2),
         _ => return None,
     };
     let month = named_month(month).or_else(|| month.parse().ok())?;
@@ -76,6 +75,13 @@ fn numbers_after(words: &[&str]) -> Vec<u32> {
 
 fn is_year(word: &str) -> bool {
     word.len() == 4 && word.starts_with("20")
+}
+
+fn is_plain_month(word: &str) -> bool {
+    let is_named = |names: &&str| {
+        (word.len() >= 3 && names.starts_with(word)) || names.split(' ').any(|name| name == word)
+    };
+    MONTHS.iter().any(is_named)
 }
 
 fn named_month(word: &str) -> Option<u32> {

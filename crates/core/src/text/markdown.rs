@@ -1,10 +1,19 @@
 //! The outline of a Markdown text. Only headings matter here, so this reads lines and builds no
 //! tree.
 
+/// A section lies within the one before it that has a lesser level.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Level {
+    /// What comes before the first heading.
+    Preamble,
+    Heading(usize),
+    /// A line in bold, or a few words with a colon, that stands in for a heading.
+    Label,
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Section<'a> {
-    /// From 1 to 6; 7 for a label standing in for a heading; 0 for what comes before the first.
-    pub level: usize,
+    pub level: Level,
     pub heading: &'a str,
     /// The heading and all that follows, up to the next heading of any level.
     pub text: &'a str,
@@ -36,7 +45,11 @@ pub fn field<'a>(front_matter: &'a str, name: &str) -> Option<&'a str> {
 pub fn sections(text: &str) -> impl Iterator<Item = Section<'_>> {
     let mut headings = headings(text).peekable();
     let lead_end = headings.peek().map_or(text.len(), |&(start, ..)| start);
-    let lead = (lead_end > 0).then(|| Section { level: 0, heading: "", text: &text[..lead_end] });
+    let lead = (lead_end > 0).then(|| Section {
+        level: Level::Preamble,
+        heading: "",
+        text: &text[..lead_end],
+    });
     lead.into_iter().chain(std::iter::from_fn(move || {
         let (start, level, heading) = headings.next()?;
         Some(Section {
@@ -48,7 +61,7 @@ pub fn sections(text: &str) -> impl Iterator<Item = Section<'_>> {
 }
 
 /// Where each heading starts, its level and its words.
-pub fn headings(text: &str) -> impl Iterator<Item = (usize, usize, &str)> {
+pub fn headings(text: &str) -> impl Iterator<Item = (usize, Level, &str)> {
     let (front, rest) = front_matter(text);
     let mut lines = rest.split_inclusive('\n').peekable();
     let mut at = front.len();
@@ -74,7 +87,11 @@ pub fn headings(text: &str) -> impl Iterator<Item = (usize, usize, &str)> {
     })
 }
 
-fn heading<'a>(line: &'a str, next: &str, stands_alone: bool) -> Option<(usize, &'a str)> {
+pub(super) fn heading<'a>(
+    line: &'a str,
+    next: &str,
+    stands_alone: bool,
+) -> Option<(Level, &'a str)> {
     let words = line.trim_start_matches('#');
     let is_underlined = |mark: char| next.len() >= 3 && next.chars().all(|c| c == mark);
     let is_plain = stands_alone
@@ -87,22 +104,26 @@ fn heading<'a>(line: &'a str, next: &str, stands_alone: bool) -> Option<(usize, 
         .and_then(|rest| rest.strip_suffix("**"))
         .filter(|inner| !inner.contains("**"));
     match line.len() - words.len() {
-        level @ 1..=6 if words.starts_with([' ', '\t', '\u{a0}']) => {
-            Some((level, words.trim_matches(|c: char| c == '#' || c.is_whitespace())))
-        }
+        level @ 1..=6 if words.starts_with([' ', '\t', '\u{a0}']) => Some((
+            Level::Heading(level),
+            words.trim_matches(|c: char| c == '#' || c.is_whitespace()),
+        )),
         _ if !is_plain => None,
-        _ if is_underlined('=') => Some((1, line)),
-        _ if is_underlined('-') => Some((2, line)),
+        _ if is_underlined('=') => Some((Level::Heading(1), line)),
+        _ if is_underlined('-') => Some((Level::Heading(2), line)),
         _ => bold
             .or(line.strip_suffix(':').filter(|label| label.len() <= 30))
-            .map(|label| (7, label.trim_end_matches(':'))),
+            .map(|label| (Level::Label, label.trim_end_matches(':'))),
     }
 }
 
 /// The first heading without its "Handoff:", or else the first line. It is masked.
 pub fn title(text: &str) -> String {
     let (front, rest) = front_matter(text);
-    let heading = headings(text).next().filter(|&(_, level, _)| level < 7).map(|(.., words)| words);
+    let heading = headings(text)
+        .next()
+        .filter(|&(_, level, _)| level != Level::Label)
+        .map(|(.., words)| words);
     let first_line = rest.lines().find(|line| !line.trim().is_empty() && !line.starts_with("<!--"));
     let title = heading.or(field(front, "title")).or(first_line).unwrap_or("untitled");
     super::safe_line(without_label(title).unwrap_or(title), 100)
@@ -123,12 +144,37 @@ fn without_label(title: &str) -> Option<&str> {
     (label.eq_ignore_ascii_case("handoff") && !subject.trim().is_empty()).then_some(subject)
 }
 
-/// What follows the bullet or number of a list item.
-pub fn list_item(line: &str) -> Option<&str> {
-    let (marker, item) = line.trim_start().split_once(char::is_whitespace)?;
-    let is_number =
-        marker.strip_suffix(['.', ')']).is_some_and(|number| number.parse::<u16>().is_ok());
-    (is_number || matches!(marker, "-" | "*" | "+")).then_some(item)
+/// One item of a list.
+pub struct Item<'a> {
+    /// Its checkbox with the space after it, or `""`.
+    pub checkbox: &'a str,
+    pub text: &'a str,
+}
+
+impl<'a> Item<'a> {
+    pub fn of(line: &'a str) -> Option<Self> {
+        let (marker, rest) = line.trim_start().split_once(char::is_whitespace)?;
+        let is_number =
+            marker.strip_suffix(['.', ')']).is_some_and(|own| own.parse::<u16>().is_ok());
+        let rest = rest.trim_start_matches([' ', '\t']);
+        let has_box = ["[ ] ", "[x] ", "[X] "].iter().any(|checkbox| rest.starts_with(checkbox));
+        let (checkbox, text) = rest.split_at(if has_box { "[ ] ".len() } else { 0 });
+        (is_number || matches!(marker, "-" | "*" | "+")).then_some(Self { checkbox, text })
+    }
+
+    pub fn is_checked(&self) -> bool {
+        self.checkbox.contains(['x', 'X'])
+    }
+}
+
+/// The list items of `text` that are not in code, each with the place at which its line ends.
+pub fn items(text: &str) -> impl Iterator<Item = (usize, Item<'_>)> {
+    let mut fence = Fence::default();
+    let mut end = 0;
+    text.split_inclusive('\n').filter_map(move |line| {
+        end += line.len();
+        if fence.covers(line) { None } else { Some((end, Item::of(line)?)) }
+    })
 }
 
 /// Follows fenced code, in which `#` starts a comment and not a heading.
@@ -155,6 +201,7 @@ impl<'a> Fence<'a> {
 
 #[cfg(test)]
 mod tests {
+    use super::Level::{Heading, Label, Preamble};
     use super::*;
 
     #[test]
@@ -176,7 +223,16 @@ mod tests {
                     not\n```\n\nTwo\n---\n\n**Three:**\n- a\n\nFour:\n#5 is not\n    # not\n";
         let found: Vec<_> =
             sections(text).map(|section| (section.level, section.heading)).collect();
-        assert_eq!(found, [(0, ""), (1, "One"), (2, "Two"), (7, "Three"), (7, "Four")]);
+        assert_eq!(
+            found,
+            [
+                (Preamble, ""),
+                (Heading(1), "One"),
+                (Heading(2), "Two"),
+                (Label, "Three"),
+                (Label, "Four")
+            ]
+        );
         assert_eq!(sections(text).map(|section| section.text).collect::<String>(), text);
     }
 }

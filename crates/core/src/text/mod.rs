@@ -1,5 +1,6 @@
 //! Work on text that knows nothing of where the text is kept.
 
+pub mod abridge;
 pub mod dates;
 pub mod markdown;
 pub mod wording;
@@ -65,12 +66,21 @@ fn short_link(link: &str) -> String {
 pub fn defuse(text: &str) -> String {
     let mut defused = String::with_capacity(text.len());
     for line in text.split_inclusive('\n') {
-        let letters = || line.replace(|c: char| !c.is_ascii_alphabetic(), "").to_ascii_uppercase();
-        let is_marker = line.contains("==")
-            && ["ENDHANDOFF", "RESUMINGFROMHANDOFF"]
+        let is_marker = line.contains("==") && {
+            let packed = line.replace(char::is_whitespace, "").to_ascii_uppercase();
+            ["==ENDHANDOFF", "ENDHANDOFF==", "==RESUMINGFROMHANDOFF"]
                 .iter()
-                .any(|marker| letters().contains(marker));
-        if is_marker { defused += &line.replace('=', "-") } else { defused += line }
+                .any(|own| packed.contains(own))
+                && line
+                    .to_ascii_uppercase()
+                    .split_whitespace()
+                    .any(|word| word.trim_matches('=') == "HANDOFF")
+        };
+        if is_marker {
+            defused += &line.replace("===", "---").replace("==", "--")
+        } else {
+            defused += line
+        }
     }
     // Claude Code gives the model a hook's text inside this element.
     for (at, _) in defused.to_ascii_lowercase().match_indices("system-reminder") {

@@ -2,7 +2,7 @@
 
 use self::Kind::{Build, Format, Lint, Test, Types};
 use super::scope::{Overlap, Scope};
-use crate::shell::{self, Command};
+use crate::shell::{self, Command, Script};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -44,25 +44,8 @@ const DRIVERS: &[(&str, &[&str])] = &[
     ("rust", &["cargo", "cross"]),
     ("go", &["go", "gofmt"]),
     ("python", &["ruff", "manage.py", "hatch", "poe", "black", "isort"]),
-    (
-        "js",
-        &[
-            "npm",
-            "pnpm",
-            "yarn",
-            "bun",
-            "deno",
-            "turbo",
-            "nx",
-            "ng",
-            "next",
-            "vite",
-            "playwright",
-            "biome",
-            "prettier",
-            "node",
-        ],
-    ),
+    ("js", &["npm", "pnpm", "yarn", "bun", "deno", "turbo", "nx", "ng", "next", "vite", "node"]),
+    ("js", &["playwright", "biome", "prettier"]),
     ("jvm", &["mvn", "mvnw", "gradle", "gradlew", "sbt", "lein"]),
     ("ruby", &["rake", "rails"]),
     ("dotnet", &["dotnet"]),
@@ -100,7 +83,7 @@ const SKIPPING_FLAGS: &[&str] = &["--no-run", "-DskipTests"];
 /// Other options that take a value.
 #[rustfmt::skip]
 const VALUED: &[&str] = &[
-    "-c", "-f", "-o", "-j", "--config", "--manifest-path", "--features", "--target", "--tb",
+    "-c", "-f", "-o", "--config", "--manifest-path", "--features", "--target", "--tb",
     "--reporter", "--format", "--color", "--project", "-D", "-W", "-A", "-n", "--configuration",
     "-s",
 ];
@@ -123,12 +106,34 @@ pub struct Runner {
     scope: Scope,
 }
 
+/// A runner, with its place in a script.
+pub type Placed = (usize, Runner);
+
 impl Runner {
-    /// The check that `command` is by its name, when it runs in `dir`.
-    pub fn of(command: &Command, dir: String) -> Option<Self> {
+    /// The commands of a script that are known by name to be checks.
+    pub fn all_in(script: &Script, cwd: &str) -> Vec<Placed> {
+        let runner =
+            |index| Some((index, Self::of(&script.commands[index], script.dir(index, cwd))?));
+        script.programs().filter_map(runner).collect()
+    }
+
+    /// The last command of a script that could have run tests, which only its output can show.
+    pub fn guess_in(script: &Script, cwd: &str) -> Vec<Placed> {
+        let runner =
+            |index| Some((index, Self::unknown(&script.commands[index], script.dir(index, cwd))?));
+        script.programs().last().and_then(runner).into_iter().collect()
+    }
+
+    fn of(command: &Command, dir: String) -> Option<Self> {
         let program = command.program();
         if command.arguments().any(|word| IDLE_FLAGS.contains(&word)) {
             return None;
+        }
+        // These run a tool of the project by its name, as in `pnpm tsc`.
+        if matches!(program, "pnpm" | "yarn" | "bun")
+            && command.arguments().next().is_some_and(is_js_tool)
+        {
+            return Self::of(&command.without_program(), dir);
         }
         let tool = TOOLS.iter().find(|(.., programs)| programs.contains(&program));
         let driver = DRIVERS.iter().find(|(_, programs)| programs.contains(&program));
@@ -145,8 +150,7 @@ impl Runner {
         Some(Self { language, kind, scope: arguments.into_scope() })
     }
 
-    /// A command that is known to run tests only by its output.
-    pub fn unknown(command: &Command, dir: String) -> Option<Self> {
+    fn unknown(command: &Command, dir: String) -> Option<Self> {
         let is_inline = command.arguments().any(|word| matches!(word, "-c" | "-e" | "-" | "logs"));
         if is_inline && NOT_RUNNERS.contains(&command.program()) {
             return None;
@@ -186,6 +190,11 @@ impl Runner {
     fn shares_language(&self, other: &Self) -> bool {
         self.language == other.language || self.language == ANY || other.language == ANY
     }
+}
+
+fn is_js_tool(name: &str) -> bool {
+    matches!(name, "playwright" | "biome" | "prettier" | "turbo" | "nx")
+        || TOOLS.iter().any(|(language, _, programs)| *language == "js" && programs.contains(&name))
 }
 
 /// What a project's own `run-tests.sh` or `lint.sh` is for.

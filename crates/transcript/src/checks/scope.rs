@@ -24,13 +24,12 @@ pub struct Scope {
 impl Scope {
     /// How much of `earlier` this run covers.
     pub fn overlap(&self, earlier: &Self) -> Overlap {
-        if earlier.extras.iter().any(|extra| !self.extras.contains(extra)) {
-            return Overlap::None;
-        }
+        let has_extras = earlier.extras.iter().all(|extra| self.extras.contains(extra));
         let places = compare(self.places(), earlier.places());
         let filters = match compare(&self.filters, &earlier.filters) {
             // Two filters may well select the same test.
             Overlap::None => Overlap::Part,
+            _ if !has_extras => Overlap::Part,
             overlap => overlap,
         };
         let packages = match compare(&self.packages, &earlier.packages) {

@@ -4,7 +4,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::calls::{Pending, ShellCall};
+use super::calls::Pending;
+use super::shell_call::ShellCall;
 use super::{Pace, Reader, each_record, mentions, number_after, wrappers};
 use crate::digest::Task;
 use crate::entry::Voice;
@@ -162,7 +163,7 @@ fn model(row: &Row, log: &mut Log) {
         let subject = Field::first_given(&subjects).text();
         log.set_time(row.timestamp.time());
         if !log.is_repeat((row.id.raw(), call.id.raw())) {
-            log.called(call.name.tag(), &subject);
+            log.push(Event::Called);
         }
         if call.status.tag() != "success" || log.is_repeat((row.id.raw(), call.id.raw(), "result"))
         {
@@ -171,7 +172,7 @@ fn model(row: &Row, log: &mut Log) {
         log.set_time(call.timestamp.time());
         match call.name.tag() {
             "replace" | "write_file" => log.push(Event::Edited(subject.into_owned())),
-            "read_file" | "grep_search" | "search_file_content" => log.looked(&subject),
+            "read_file" => log.looked(&subject),
             "run_shell_command" => {
                 let output = output_of(call.result);
                 let code = number_after(&output, "\nExit Code: ").unwrap_or(0);

@@ -6,6 +6,7 @@ pub mod codex;
 pub mod copilot;
 pub mod gemini;
 pub mod opencode;
+mod shell_call;
 mod wrappers;
 
 use std::io;

@@ -3,7 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::calls::ShellCall;
+use super::shell_call::ShellCall;
 use super::{Pace, Reader, each_record, patched_files, wrappers};
 use crate::Time;
 use crate::digest::Task;
@@ -173,7 +173,7 @@ fn call(tool: &str, state: &State, log: &mut Log) {
     let subjects = [input.command, input.file_path, input.pattern];
     let subject = Field::first_given(&subjects).text();
     log.set_time(state.time.end.and_then(Time::from_timestamp_millis));
-    log.called(tool, &subject);
+    log.push(Event::Called);
     if state.status.tag() != "completed" {
         return;
     }
@@ -184,7 +184,7 @@ fn call(tool: &str, state: &State, log: &mut Log) {
                 log.push(Event::Edited(path.to_owned()));
             }
         }
-        "read" | "grep" => log.looked(&subject),
+        "read" => log.looked(&subject),
         "bash" => {
             let from = state.time.created.and_then(Time::from_timestamp_millis);
             let shell =

@@ -10,6 +10,7 @@ const WRAPPERS: &[(&[&str], &[&str], usize)] = &[
     (&["sudo"], &["-u"], 0),
     (&["nice"], &["-n"], 0),
     (&["nohup"], &[], 0),
+    (&["rtk"], &[], 0),
     (&["exec"], &[], 0),
     (&["stdbuf"], &[], 0),
     (&["xvfb-run"], &[], 0),
@@ -80,7 +81,20 @@ impl Command {
         self.words.iter().skip(1).map(String::as_str)
     }
 
-    pub fn is_redirected(&self) -> bool {
+    /// The command that its first argument names.
+    pub fn without_program(&self) -> Self {
+        Self { words: self.words[1..].to_vec(), ..Self::default() }
+    }
+
+    /// Whether it is unlikely to be why a script failed. A `cd` that fails says so.
+    pub(super) fn hardly_fails(&self) -> bool {
+        matches!(
+            self.program(),
+            "cd" | "echo" | "printf" | "true" | "export" | "tail" | "head" | "tee" | "sleep"
+        )
+    }
+
+    pub(super) fn is_redirected(&self) -> bool {
         !self.redirects.is_empty()
     }
 
@@ -120,37 +134,24 @@ impl Command {
     }
 
     pub(super) fn sets_environment(&self) -> bool {
-        matches!(self.program(), "export" | "source" | ".") && self.typed.len() <= 120
+        matches!(self.program(), "export" | "source" | ".")
+            && self.typed.len() <= 120
+            && !self.typed.contains("$(")
     }
 
     /// Whether a later session might want to run it again.
     pub fn is_worth_repeating(&self) -> bool {
         let asks_a_service = matches!(self.program(), "gh" | "glab" | "curl");
-        let is_inline_script = self.typed.contains('\n') || self.has_heredoc;
+        let is_inline_script = self.typed.contains('\n')
+            || self.has_heredoc
+            || self.arguments().next().is_some_and(|flag| matches!(flag, "-c" | "-e"));
         (asks_a_service || !self.is_plumbing()) && !is_inline_script && self.typed.len() <= 300
     }
 
-    /// Whether it opens or changes a single pull request or issue, whose address it prints.
-    pub fn names_one_ticket(&self) -> bool {
-        let is_forge = matches!(self.program(), "gh" | "glab");
-        let verbs = ["create", "edit", "view", "comment", "merge", "ready", "checks"];
-        is_forge && self.arguments().nth(1).is_some_and(|verb| verbs.contains(&verb))
-    }
-
-    /// The pull request or issue that it names by number.
-    pub fn ticket(&self) -> Option<String> {
-        if !matches!(self.program(), "gh" | "glab") {
-            return None;
-        }
-        let mut words = self.arguments().flat_map(|word| word.split('/'));
-        let kind = words.find_map(|word| match word {
-            "pr" | "pulls" => Some("PR"),
-            "mr" => Some("MR"),
-            "issue" | "issues" => Some("Issue"),
-            _ => None,
-        })?;
-        let number: u32 = words.take(2).find_map(|word| word.parse().ok())?;
-        Some(format!("{kind} #{number}"))
+    /// Whether it is one of these verbs of a forge's command, such as `gh pr create`.
+    pub fn is_forge(&self, verbs: &[&str]) -> bool {
+        matches!(self.program(), "gh" | "glab")
+            && self.arguments().nth(1).is_some_and(|verb| verbs.contains(&verb))
     }
 
     /// Whether it may put a failure right without naming a file, as an install or a fixer does.

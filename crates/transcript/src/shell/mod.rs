@@ -3,15 +3,14 @@
 mod command;
 mod lexer;
 
-pub use command::{Command, Then};
+use std::path::Path;
 
-use crate::Time;
+pub use command::{Command, Then};
 
 /// A finished shell command.
 pub struct Execution<'a> {
     pub script: &'a Script,
     pub cwd: &'a str,
-    pub from: Option<Time>,
     /// Its exit status, where the transcript has it.
     pub code: Option<i64>,
     pub output: &'a str,
@@ -20,6 +19,26 @@ pub struct Execution<'a> {
 impl Execution<'_> {
     pub fn succeeded(&self) -> Option<bool> {
         self.code.map(|code| code == 0)
+    }
+
+    /// Whether the script succeeded, and could not have if the command at `index` had failed.
+    pub fn vouches_for(&self, index: usize) -> bool {
+        let mut rest = self.script.commands[index..].iter().map(|command| command.then);
+        self.succeeded() == Some(true)
+            && matches!(rest.next(), Some(Then::And | Then::End))
+            && rest.all(|then| matches!(then, Then::And | Then::Pipe | Then::End))
+    }
+
+    /// If the script failed, the places of the commands whose status that may be.
+    pub fn possible_causes(&self) -> Vec<usize> {
+        let commands = self.script.commands.iter().enumerate().rev();
+        let last_chain =
+            commands.take_while(|(_, own)| matches!(own.then, Then::And | Then::Pipe | Then::End));
+        let causes = last_chain.filter(|(_, own)| own.then != Then::Pipe && !own.hardly_fails());
+        let mut causes = Vec::from_iter(causes.map(|(index, _)| index));
+        causes.retain(|_| self.succeeded() == Some(false));
+        causes.reverse();
+        causes
     }
 }
 
@@ -50,6 +69,20 @@ impl Script {
         Self { commands }
     }
 
+    /// The places of the commands that do more than look at things or move them about.
+    pub fn programs(&self) -> impl Iterator<Item = usize> {
+        (0..self.commands.len()).filter(|&index| !self.commands[index].is_plumbing())
+    }
+
+    /// Whether a pipe may have dropped the end of what the command at `index` printed.
+    pub fn is_filtered(&self, index: usize) -> bool {
+        let mut pipe =
+            self.commands[index..].windows(2).take_while(|pair| pair[0].then == Then::Pipe);
+        pipe.any(|pair| {
+            matches!(pair[1].program(), "head" | "grep" | "rg" | "egrep" | "sed" | "awk")
+        })
+    }
+
     /// Whether its output is more than the contents of the project's files.
     pub fn has_telling_output(&self) -> bool {
         self.commits() || !self.commands.iter().all(Command::only_shows_files)
@@ -61,6 +94,20 @@ impl Script {
             matches!(command.program(), "handoff" | "cd")
                 || command.words.iter().take(2).any(is_helper)
         })
+    }
+
+    /// Whether it commits in another repository than the one in which it starts.
+    pub fn commits_elsewhere(&self, cwd: &str) -> bool {
+        let Some(index) = self.commands.iter().position(|own| own.is_git(&["commit"])) else {
+            return false;
+        };
+        let named =
+            self.commands[index].arguments().take(2).skip_while(|word| *word != "-C").nth(1);
+        let dir = join(&self.dir(index, cwd), named.unwrap_or("."));
+        let [dir, cwd] = [&dir, cwd].map(Path::new);
+        !dir.starts_with(cwd)
+            && !cwd.starts_with(dir)
+            && !dir.to_string_lossy().starts_with(['~', '$'])
     }
 
     pub fn commits(&self) -> bool {

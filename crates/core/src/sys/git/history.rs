@@ -45,6 +45,17 @@ impl Repo {
         Some(line.take(OLD_ENOUGH).last()?.id().to_string())
     }
 
+    /// Whether the repository has this commit, but no branch leads to it any more.
+    pub fn has_abandoned(&self, id: &str) -> bool {
+        let Ok(commit) = self.repo.find_commit_by_prefix(id).map(|commit| commit.id()) else {
+            return false;
+        };
+        let branches = self.repo.branches(None).into_iter().flatten().flatten();
+        let mut tips =
+            self.head.into_iter().chain(branches.filter_map(|(own, _)| own.get().target()));
+        !tips.any(|tip| tip == commit || self.repo.graph_descendant_of(tip, commit).unwrap_or(true))
+    }
+
     /// When the history of HEAD began.
     pub fn began(&self) -> Option<Time> {
         let tip = self.repo.find_commit(self.head?).ok();

@@ -52,6 +52,20 @@ impl Repo {
             || command::author_email(&self.top).is_some_and(|own| own.eq_ignore_ascii_case(email))
     }
 
+    /// Whether a web address such as `https://host/team/app/pull/7` is within one of the remotes.
+    pub fn is_at_a_remote(&self, address: &str) -> bool {
+        let address = address.trim_start_matches("https://").to_lowercase();
+        let Ok(names) = self.repo.remotes() else { return false };
+        let mut remotes = names.iter().flatten().flat_map(|name| self.repo.find_remote(name));
+        remotes.any(|remote| {
+            // It may be `https://user@host/team/app.git` or `git@host:team/app`.
+            let url = String::from_utf8_lossy(remote.url_bytes()).to_lowercase();
+            let place = url.rsplit("://").next().and_then(|rest| rest.rsplit('@').next());
+            let place = place.unwrap_or_default().trim_end_matches('/').trim_end_matches(".git");
+            address.starts_with(&(place.replace(':', "/") + "/"))
+        })
+    }
+
     pub fn ignores(&self, path: &Path) -> bool {
         let path = paths::relative(path, &self.top);
         path.is_some_and(|path| self.repo.is_path_ignored(path).unwrap_or(false))

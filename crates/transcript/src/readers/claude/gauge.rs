@@ -25,6 +25,10 @@ struct Message {
 
 #[derive(Deserialize)]
 struct Counts {
+    #[serde(rename = "type")]
+    kind: Option<String>,
+    /// A reply that took several requests has their sums, and each one here.
+    iterations: Option<Vec<Counts>>,
     input_tokens: Option<u32>,
     cache_creation_input_tokens: Option<u32>,
     cache_read_input_tokens: Option<u32>,
@@ -53,7 +57,10 @@ impl Record {
         if self.kind != "assistant" {
             return None;
         }
-        let counts = self.message.usage?;
+        let mut total = self.message.usage?;
+        let mut rounds = total.iterations.take().into_iter().flatten();
+        let counts =
+            rounds.rfind(|round| round.kind.as_deref() == Some("message")).unwrap_or(total);
         let parts = [
             counts.input_tokens,
             counts.cache_creation_input_tokens,

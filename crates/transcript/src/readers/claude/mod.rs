@@ -21,7 +21,7 @@ use self::tools::Tools;
 use self::turns::Turns;
 use self::typed::Text;
 use self::wire::{Block, Fork, Labelled, Message, Record};
-use super::calls::ShellCall;
+use super::shell_call::ShellCall;
 use super::wrappers::element;
 use super::{Pace, Reader, each_record};
 use crate::digest::Plan;
@@ -89,8 +89,14 @@ impl Claude {
             }
             ("queue-operation", _) => self.queue_row(record),
             ("attachment", _) => self.attachment(record, log),
+            ("system", _) if record.subtype.tag() == "away_summary" => {
+                let recap = record.content.text();
+                let recap = recap.trim_end().trim_end_matches("(disable recaps in /config)");
+                log.set_time(record.timestamp.time());
+                log.push(Event::Recapped(Masked::text(recap, 1000)));
+            }
             ("system", _) => self.is_scheduled |= record.subtype.tag() == "scheduled_task_fire",
-            ("pr-link", _) => log.linked_in(&record.pr_url.text()),
+            ("pr-link", _) => log.opened_ticket(&record.pr_url.text()),
             ("continued-in", _) => {
                 log.session().continued_in =
                     Some(Masked::path(record.continued_in_session_id.tag()));
@@ -203,14 +209,17 @@ impl Claude {
             }
             return;
         }
-        // What stands beside a tool's result was put there by the client.
         let is_from_elsewhere = !matches!(record.row_source.tag(), "" | "local");
-        let is_injected = has_results || is_from_elsewhere || self.is_scheduled;
+        let is_injected = is_from_elsewhere || self.is_scheduled;
         let is_meta = record.is_meta.is_true() || record.prompt_source.tag() == "system";
         let mut prompt = Vec::new();
         let mut asides = Vec::new();
         for text in &texts {
             match authored(text, record.origin, is_meta, is_injected) {
+                Text::Prompt(typed) if has_results => {
+                    self.queue.seen(&typed);
+                    log.said(&typed, Voice::Approval, None);
+                }
                 Text::Prompt(typed) => prompt.push(typed),
                 other => {
                     self.queue.seen(text.trim());
@@ -256,7 +265,11 @@ impl Claude {
             self.tools.result(result, record, log);
         }
         let mut texts: Vec<Cow<str>> = of_kind("text").map(|block| block.text.text()).collect();
-        if texts.is_empty() && of_kind("image").next().is_some() {
+        // The client's own remark stands beside a result that loads a tool.
+        if of_kind("tool_result").any(|result| result.content.raw().contains("\"tool_reference\""))
+        {
+            texts.clear();
+        } else if texts.is_empty() && of_kind("image").next().is_some() {
             texts.push(IMAGE.into());
         }
         (texts, of_kind("tool_result").next().is_some())

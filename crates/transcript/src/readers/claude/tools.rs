@@ -13,8 +13,9 @@ use crate::event::Event;
 use crate::json::Field;
 use crate::log::Log;
 use crate::masked::Masked;
-use crate::readers::calls::{Pending, ShellCall};
+use crate::readers::calls::Pending;
 use crate::readers::number_after;
+use crate::readers::shell_call::ShellCall;
 use crate::readers::wrappers::element;
 use crate::{Time, errors};
 
@@ -73,13 +74,9 @@ pub struct Tools {
 
 /// Reports a call as it is made.
 pub fn describe(block: &Block, log: &mut Log) {
-    let blank = Input::default();
-    let input = block.input.as_ref().unwrap_or(&blank);
-    let fields = [input.command, input.file(), input.pattern, input.description, input.subject];
-    let subject = Field::first_given(&fields).text();
-    log.called(block.name.tag(), &subject);
-    if matches!(block.name.tag(), "Read" | "Grep") {
-        log.looked(&if input.pattern.is_given() { input.pattern.text() } else { subject });
+    log.push(Event::Called);
+    if let Some(input) = block.input.as_ref().filter(|_| block.name.tag() == "Read") {
+        log.looked(&input.file().text());
     }
 }
 
@@ -168,7 +165,7 @@ impl Tools {
             Some(Call::Shell(shell)) => self.shell_result(shell, block.content, has_failed, log),
             Some(Call::Foreign(tool)) if has_failed => {
                 let errors = errors::lines_of(&block.content.prose(), true);
-                let entry = Entry::new(Speaker::Command, log.now, errors);
+                let entry = Entry::new(Speaker::FailedCommand, log.now, errors);
                 log.push(Event::Noted(Entry { about: Some(tool), ..entry }));
             }
             Some(Call::Foreign(_)) => {}
@@ -178,7 +175,7 @@ impl Tools {
                 log.push(Event::MayHaveEdited(path.source().to_owned()))
             }
             Some(Call::Poll(id)) => self.background_result(&id, &block.content.prose(), log),
-            Some(Call::Ticket) => log.linked_in(&block.content.prose()),
+            Some(Call::Ticket) => log.opened_ticket(&block.content.prose()),
             Some(Call::Subagent) => {
                 // The result's own text has the client's remarks around the report.
                 let Details { content, status, .. } = details();
@@ -228,7 +225,8 @@ impl Tools {
         let output = if matters { content.prose() } else { "".into() };
         let output = typed::without_inserts(&output);
         let opening = &output[..output.floor_char_boundary(300)];
-        let code = opening.lines().next().and_then(|line| number_after(line, "Exit code "));
+        let code =
+            opening.lines().next().and_then(|line| line.strip_prefix("Exit code ")?.parse().ok());
         let refusals =
             ["<tool_use_error>", "requires approval", "ermission", "hook error", "Blocked"];
         if has_failed && code.is_none() && refusals.iter().any(|phrase| opening.contains(phrase)) {
@@ -242,7 +240,9 @@ impl Tools {
             shell.started(log);
             return self.background.insert(id, shell);
         }
-        shell.finished(Some(if has_failed { code.unwrap_or(1) } else { 0 }), &output, log);
+        let printed =
+            if code.is_some() { output.split_once('\n').unwrap_or_default().1 } else { &output };
+        shell.finished(Some(if has_failed { code.unwrap_or(1) } else { 0 }), printed, log);
     }
 
     /// Reads a poll's result, or the notice that a background command ended.
@@ -299,7 +299,9 @@ fn answers_given(details: &Details, log: &mut Log) {
         let mut parts = answer.parse::<Vec<String>>().unwrap_or_else(|| vec![answer.text().into()]);
         parts.retain(|part| part != "(notes only)");
         let note = notes.get(&question).map(|note| note.notes.text().into_owned());
-        parts.extend(note.filter(|note| !note.is_empty() && !parts.contains(note)));
+        parts.extend(note.filter(|note| {
+            !note.is_empty() && !parts.iter().any(|part| part.trim() == note.trim())
+        }));
         log.said(&parts.join(", "), Voice::Answer, Some(question));
     }
 }
@@ -324,7 +326,7 @@ fn is_refusal(block: &Block, record: &Record, call: Option<&Call>, log: &mut Log
         Some(Call::Question) => "a question".to_owned(),
         _ => "a tool call".to_owned(),
     };
-    if let Text::Prompt(reason) = typed::classify(reason, true) {
+    if let Text::Prompt(reason) = typed::classify(reason, false) {
         log.said(&reason, Voice::Refusal, Some(about));
     }
     true

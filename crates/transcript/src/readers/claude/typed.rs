@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::readers::wrappers::{element, is_wrapped};
+use crate::readers::wrappers::{element, is_banner, is_wrapped};
 
 /// Elements that the client adds to a message, wherever they stand in it.
 const INSERTS: &[&str] = &[
@@ -13,21 +13,8 @@ const INSERTS: &[&str] = &[
     "user-prompt-submit-hook",
 ];
 
-/// Openings of messages that are the client's from start to end.
-const MACHINE: &[&str] = &[
-    "<local-command-",
-    "<system-reminder>",
-    "<ide_",
-    "Caveat: The messages below",
-    "This session is being continued from",
-    "Operation stopped by hook",
-    "Stop hook feedback",
-    "Unknown slash command",
-    "Unknown skill",
-    "Base directory for this skill",
-    "[Image: ",
-    "[Image source",
-];
+const INTERRUPTS: [&str; 2] =
+    ["[Request interrupted by user]", "[Request interrupted by user for tool use]"];
 
 #[derive(Debug, PartialEq)]
 pub enum Text {
@@ -46,15 +33,10 @@ pub enum Text {
 pub fn classify(text: &str, vouched: bool) -> Text {
     let text = without_inserts(text);
     let text = text.trim();
-    let starts = |opening: &str| text.starts_with(opening);
-    if starts("<command-") {
-        return slash_command(text);
-    }
+    let starts = |opening: &str| text.starts_with(opening) && text.ends_with('>');
     match text {
-        _ if starts("[Request interrupted") => Text::Interrupt,
-        _ if starts("<task-notification>") || starts("<teammate-message") => {
-            Text::Notice(text.to_owned())
-        }
+        _ if starts("<command-name>") || starts("<command-message>") => slash_command(text),
+        _ if INTERRUPTS.contains(&text) => Text::Interrupt,
         _ if starts("<bash-input>") => {
             Text::Shell(element(text, "bash-input").unwrap_or_default().to_owned())
         }
@@ -66,7 +48,7 @@ pub fn classify(text: &str, vouched: bool) -> Text {
         _ if starts("<user-memory-input>") => {
             Text::Prompt(element(text, "user-memory-input").unwrap_or_default().into())
         }
-        _ if starts("Implement the following plan:") && !vouched => {
+        _ if text.starts_with("Implement the following plan:\n\n") && !vouched => {
             let plan = text.split_once('\n').map_or("", |(_, plan)| plan);
             Text::Plan(
                 plan.split("If you need specific details from before")
@@ -76,8 +58,10 @@ pub fn classify(text: &str, vouched: bool) -> Text {
                     .to_owned(),
             )
         }
-        _ if text.is_empty() || MACHINE.iter().any(|opening| starts(opening)) => Text::Machine,
-        _ if is_wrapped(text) && !vouched => Text::Notice(text.to_owned()),
+        _ if text.is_empty() || starts("<local-command-") => Text::Machine,
+        _ if is_banner(text) && !vouched => Text::Machine,
+        // A delivery may be marked as a person's.
+        _ if is_wrapped(text) => Text::Notice(text.to_owned()),
         _ => Text::Prompt(text.to_owned()),
     }
 }

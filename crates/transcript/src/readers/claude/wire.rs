@@ -72,7 +72,6 @@ pub struct Input<'a> {
     pub relative_path: Field<'a>,
     #[serde(rename = "filePath")]
     pub camel_file_path: Field<'a>,
-    pub pattern: Field<'a>,
     pub description: Field<'a>,
     pub todos: Field<'a>,
     pub subject: Field<'a>,

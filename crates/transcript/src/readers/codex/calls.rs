@@ -11,8 +11,9 @@ use crate::event::Event;
 use crate::json::Field;
 use crate::log::Log;
 use crate::masked::Masked;
-use crate::readers::calls::{Pending, ShellCall};
-use crate::readers::{number_after, patched_files};
+use crate::readers::calls::Pending;
+use crate::readers::number_after;
+use crate::readers::shell_call::ShellCall;
 
 #[derive(Serialize, Deserialize)]
 enum Call {
@@ -43,8 +44,7 @@ impl Calls {
         } else {
             (source_of(arguments.command), arguments.workdir.parse())
         };
-        let subject = patched_files(&source).next().unwrap_or(&command);
-        log.called(name, subject);
+        log.push(Event::Called);
         if name == "update_plan" || (is_script && source.contains("update_plan(")) {
             let steps =
                 strings_named(&source, "step").into_iter().zip(strings_named(&source, "status"));
@@ -82,7 +82,7 @@ impl Calls {
     pub fn output(&mut self, payload: &Payload, log: &mut Log) {
         match self.pending.take(payload.call_id.tag()) {
             None => {}
-            Some(Call::Ticket) => log.linked_in(&payload.output.prose()),
+            Some(Call::Ticket) => log.opened_ticket(&payload.output.prose()),
             Some(Call::Questions(questions)) => answered(&questions, &payload.output.prose(), log),
             Some(Call::Shell(shell)) => self.shell_output(shell, &payload.output.prose(), log),
         }

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 
 use self::calls::Calls;
 use self::wire::{Change, Git, Info, Payload, Record};
-use super::calls::ShellCall;
+use super::shell_call::ShellCall;
 use super::{Pace, Reader, each_record, mentions, wrappers};
 use crate::Time;
 use crate::digest::Plan;
@@ -137,8 +137,8 @@ impl Codex {
                 let has_image = item.images.raw().len() > 2 || item.local_images.raw().len() > 2;
                 self.prompt(&item.message.text(), has_image, log);
             }
-            "AgentMessage" => log.replied(&item.content.prose(), is_final),
-            "agent_message" => log.replied(&item.message.text(), is_final),
+            "AgentMessage" => reply(&item.content.prose(), is_final, log),
+            "agent_message" => reply(&item.message.text(), is_final, log),
             "Plan" => {
                 log.push(Event::Planned(Plan { is_proposal: true, ..Plan::new(&item.text.text()) }))
             }
@@ -206,6 +206,14 @@ impl Codex {
             );
         }
     }
+}
+
+/// The model tells the desktop app things in lines such as `::git-push{branch="a"}`.
+fn reply(text: &str, is_final: bool, log: &mut Log) {
+    let is_directive =
+        |line: &str| line.starts_with("::") && line.contains('{') && line.ends_with('}');
+    let spoken = Vec::from_iter(text.lines().filter(|line| !is_directive(line.trim())));
+    log.replied(&spoken.join("\n"), is_final);
 }
 
 fn command(item: &Payload, started_ms: Field, log: &mut Log) {

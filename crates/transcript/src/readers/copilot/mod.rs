@@ -4,7 +4,8 @@ mod todos;
 
 use serde::{Deserialize, Serialize};
 
-use super::calls::{Pending, ShellCall};
+use super::calls::Pending;
+use super::shell_call::ShellCall;
 use super::{Pace, Reader, each_record, number_after, patched_files, wrappers};
 use crate::digest::Plan;
 use crate::entry::Voice;
@@ -132,7 +133,7 @@ impl Copilot {
         let subjects = [given.command, given.pattern, given.path];
         let subject = Field::first_given(&subjects).text();
         if !is_helpers {
-            log.called(name, &subject);
+            log.push(Event::Called);
         }
         let call = match name {
             "bash" | "powershell" => Call::Shell(ShellCall::new(&subject, &log.cwd(), log.now)),
@@ -141,7 +142,7 @@ impl Copilot {
                 Call::Edit(patched_files(&data.arguments.text()).map(Masked::path).collect())
             }
             _ if is_helpers => return,
-            "view" | "grep" | "rg" => return log.looked(&subject),
+            "view" => return log.looked(&subject),
             "sql" => Call::Sql(Masked::text(given.query.text(), 64_000)),
             "ask_user" => Call::Question(Masked::path(&given.question.text())),
             "exit_plan_mode" => Call::Plan(Masked::text(given.summary.text(), 16_000)),

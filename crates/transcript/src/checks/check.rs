@@ -1,0 +1,131 @@
+//! The [`Check`] type, and what a later check says about an earlier one.
+
+use serde::{Deserialize, Serialize};
+
+use super::runners::{Kind, Runner};
+use super::scope::Overlap;
+use crate::Time;
+use crate::masked::Masked;
+use crate::shell::Script;
+
+/// A failure or a task list that this many later turns with edits have left alone is history.
+pub const HISTORY_AFTER_TURNS: usize = 3;
+const MAX_CHECKS: usize = 24;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Check {
+    /// As it was typed. Of a chain that failed, each command that could be the cause.
+    pub command: Masked,
+    pub dir: Masked,
+    pub outcome: Outcome,
+    /// The lines of output that name the failure. Of an unclear one, the last line.
+    pub lines: Vec<Masked>,
+    /// Its output says that tests failed, whatever its name suggests.
+    pub has_failed_tests: bool,
+    pub edited_since: bool,
+    /// The same session has made a commit since.
+    pub committed_since: bool,
+    /// The number of the turn in which it ran, and how many later turns had edits.
+    pub turn: usize,
+    pub turns_since: usize,
+    pub at: Option<Time>,
+    #[serde(skip)]
+    pub(super) runners: Runners,
+}
+
+/// Worked out from a check's command when they are first needed, so they tell no two checks apart.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Runners(pub Vec<Runner>);
+
+impl PartialEq for Runners {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Passed,
+    Failing,
+    /// It failed, and after edits only a part of it was run again.
+    NotRerunInFull,
+    /// It ran, but a pipe or another command hides how it ended.
+    #[default]
+    Unclear,
+}
+
+impl Check {
+    pub fn is_failure(&self) -> bool {
+        self.outcome == Outcome::Failing
+    }
+
+    /// Whether the work has moved on from it, so that it no longer makes that work unfinished.
+    pub fn is_history(&self) -> bool {
+        self.committed_since || self.turns_since >= HISTORY_AFTER_TURNS
+    }
+
+    pub fn is_open_failure(&self) -> bool {
+        self.is_failure() && !self.is_history()
+    }
+
+    fn find_runners(&mut self) {
+        if self.runners.0.is_empty() {
+            let script = Script::parse(&self.command);
+            let known = Runner::all_in(&script, &self.dir);
+            let all = if known.is_empty() { Runner::guess_in(&script, &self.dir) } else { known };
+            self.runners.0 = all.into_iter().map(|(_, runner)| runner).collect();
+        }
+        if self.has_failed_tests {
+            self.runners.0.iter_mut().for_each(|runner| runner.kind = Kind::Test);
+        }
+    }
+
+    /// How much of `earlier` this has run again.
+    fn overlap(&self, earlier: &Self) -> Overlap {
+        let clears = self.outcome == Outcome::Passed && earlier.outcome != Outcome::Passed;
+        let mut overlap = Overlap::None;
+        for new in &self.runners.0 {
+            let alike = |old: &&Runner| new.is_like(old) || (clears && new.implies(old));
+            let overlaps = earlier.runners.0.iter().filter(alike).map(|old| new.overlap(old));
+            overlap = overlaps.fold(overlap, Overlap::max);
+        }
+        overlap
+    }
+}
+
+/// Adds the latest check, and settles what it says about earlier ones.
+pub fn record(checks: &mut Vec<Check>, mut latest: Check) {
+    latest.find_runners();
+    checks.retain_mut(|earlier| {
+        earlier.find_runners();
+        // Until something changes, only a pass of all of it says that a failure is gone.
+        let still_stands = earlier.is_failure() && !earlier.edited_since;
+        match (latest.overlap(earlier), latest.outcome) {
+            (Overlap::None, _) => true,
+            (_, Outcome::Unclear) | (Overlap::Part, _) if still_stands => true,
+            (Overlap::Whole, _) => false,
+            (Overlap::Part, Outcome::Failing) => earlier.outcome != Outcome::Passed,
+            (Overlap::Part, _) => {
+                if earlier.is_failure() {
+                    earlier.outcome = Outcome::NotRerunInFull;
+                }
+                true
+            }
+        }
+    });
+    if checks.len() >= MAX_CHECKS {
+        checks.remove(checks.iter().position(|check| !check.is_failure()).unwrap_or(0));
+    }
+    checks.push(latest);
+}
+
+/// What several sessions' checks say together.
+pub fn merge_checks(checks: impl IntoIterator<Item = Check>) -> Vec<Check> {
+    let mut checks = Vec::from_iter(checks);
+    checks.sort_by_key(|check| check.at);
+    let mut merged = Vec::new();
+    checks.into_iter().for_each(|check| record(&mut merged, check));
+    merged
+}

@@ -1,0 +1,114 @@
+//! A shell command that a model has run, and the events that follow from it.
+
+use std::cell::OnceCell;
+
+use serde::{Deserialize, Serialize};
+
+use crate::digest::{Commit, Run};
+use crate::entry::{Entry, Speaker};
+use crate::event::Event;
+use crate::log::Log;
+use crate::masked::Masked;
+use crate::shell::{Command, Execution, Script, Then};
+use crate::{Time, checks, errors, text};
+
+#[derive(Serialize, Deserialize)]
+pub struct ShellCall {
+    pub source: Masked,
+    cwd: Masked,
+    from: Option<Time>,
+    /// Parsed again from `source` once it has been stored.
+    #[serde(skip)]
+    script: OnceCell<Script>,
+}
+
+impl ShellCall {
+    pub fn new(source: &str, cwd: &str, from: Option<Time>) -> Self {
+        let source = Masked::text(source, usize::MAX);
+        Self { source, cwd: Masked::path(cwd), from, script: OnceCell::new() }
+    }
+
+    pub fn script(&self) -> &Script {
+        self.script.get_or_init(|| {
+            let script = Script::parse(self.source.source());
+            // Splitting could part a credential from the label by which the mask knows it.
+            let runs_later_parts = script.programs().any(|index| index > 0);
+            if runs_later_parts { Script::parse(&self.source) } else { script }
+        })
+    }
+
+    /// It has gone to the background, where a server stays for good.
+    pub fn started(&self, log: &mut Log) {
+        self.note_runs(true, log);
+    }
+
+    pub fn finished(&self, code: Option<i64>, output: &str, log: &mut Log) {
+        let (script, cwd) = (self.script(), self.cwd.source());
+        if script.only_runs_handoff() {
+            return;
+        }
+        let run = Execution { script, cwd, code, output };
+        let has_failed = run.succeeded() == Some(false);
+        self.note_in_timeline(&run, log);
+        let commits = script.commits() && !script.commits_elsewhere(cwd);
+        let printed = if commits { Commit::printed_in(output) } else { Vec::new() };
+        let writes = script.writes(cwd);
+        log.push(Event::Ran {
+            from: self.from,
+            changes_things: !writes.is_empty() || script.commands.iter().any(Command::repairs),
+            commits_quietly: commits && printed.is_empty() && !has_failed,
+        });
+        writes.into_iter().for_each(|path| log.push(Event::MayHaveEdited(path)));
+        script.commands.iter().filter_map(Command::reads).for_each(|path| log.looked(path));
+        self.note_ticket(output, log);
+
+        let checks = checks::judge(&run, log.now);
+        if !has_failed && checks.iter().all(|(_, check)| !check.is_failure()) {
+            self.note_runs(false, log);
+        }
+        // A commit makes history of only the failures before it.
+        let commit = script.commands.iter().position(|command| command.is_git(&["commit"]));
+        let (before, after): (Vec<_>, Vec<_>) =
+            checks.into_iter().partition(|own| Some(own.0) < commit);
+        before.into_iter().for_each(|(_, check)| log.push(Event::Checked(check)));
+        printed.into_iter().for_each(|commit| log.push(Event::Committed(commit)));
+        after.into_iter().for_each(|(_, check)| log.push(Event::Checked(check)));
+    }
+
+    fn note_in_timeline(&self, run: &Execution, log: &mut Log) {
+        let has_failed = run.succeeded() == Some(false);
+        // What `handoff` prints is a copy of records, which must go when they are forgotten.
+        let is_telling = !run.script.commands.iter().any(|own| own.program() == "handoff")
+            && (has_failed || run.script.has_telling_output() || errors::is_complaint(run.output));
+        let errors = errors::lines_of(if is_telling { run.output } else { "" }, has_failed);
+        let speaker = if has_failed { Speaker::FailedCommand } else { Speaker::Command };
+        let about = Some(self.source.start(600));
+        log.push(Event::Noted(Entry { about, ..Entry::new(speaker, log.now, errors) }));
+    }
+
+    /// Notes the commands that are worth running again, other than checks.
+    fn note_runs(&self, in_background: bool, log: &mut Log) {
+        let (script, cwd) = (self.script(), self.cwd.source());
+        let checks = checks::runners_in(script, cwd);
+        for (index, command) in script.commands.iter().enumerate() {
+            let is_fed = index > 0 && script.commands[index - 1].then == Then::Pipe;
+            if command.is_worth_repeating() && !is_fed && !checks.contains(&index) {
+                let command = Masked::text(script.typed(index), 400);
+                let dir = Masked::path(&script.dir(index, cwd));
+                log.push(Event::Worked(Run { command, dir, in_background }));
+            }
+        }
+    }
+
+    fn note_ticket(&self, output: &str, log: &mut Log) {
+        let runs = |verbs: &[&str]| self.script().commands.iter().any(|own| own.is_forge(verbs));
+        // `create` prints the address on a line of its own, after any that the title may have.
+        let created = output.lines().rev().find(|line| line.starts_with("https://"));
+        if let Some(line) = created.filter(|_| runs(&["create"])) {
+            log.opened_ticket(line);
+        } else if runs(&["edit", "view", "comment", "merge", "ready", "checks"]) {
+            let address = text::ticket_address(output).map(Masked::path);
+            address.into_iter().for_each(|address| log.push(Event::SawTicket(address)));
+        }
+    }
+}
