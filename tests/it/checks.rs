@@ -75,7 +75,7 @@ fn only_what_is_failing_now_is_failing() {
         ("not a runner", &[("grep -r FAILED .", 1, ""), ("cat log", 0, "test a ... FAILED"), ("ls missing", 2, "No such file")], None),
         ("not installed", &[("pytest", 127, "bash: pytest: command not found")], None),
         ("mistyped", &[("npm run test", 1, "npm error Missing script: \"test\""), ("cargo test -p nope", 101, "error: package ID specification `nope` did not match")], None),
-        ("the command after it failed", &[("cargo test && git push", 1, "test result: ok. 3 passed; 0 failed\nfatal: no remote")], None),
+        ("the command after it failed", &[("cargo test && git push", 1, "test result: ok. 3 passed; 0 failed\nfatal: no remote")], Some(Outcome::Unclear)),
         ("passing tests that log errors", &[("pytest | tail", 0, "error: expected in this test\n3 passed in 0.1s")], None),
         ("fixed by another spelling", &[failed, ("uv run python -m pytest -x tests/", 0, "4 passed")], None),
         ("fixed behind make", &[failed, ("make test", 0, "4 passed")], None),
@@ -96,10 +96,67 @@ fn only_what_is_failing_now_is_failing() {
         ("a build after tests", &[("make -j test", 2, "1 failed"), ("make", 0, "")], Some(Outcome::Failing)),
         ("a build whose tests failed", &[("make all", 2, "1 failed"), ("make", 0, "")], Some(Outcome::Failing)),
         ("the program after the build", &[("cargo build && ./app", 1, "no such account")], Some(Outcome::Unclear)),
+        ("another linter's pass in the same call", &[("ruff check . ; mypy src", 0, "Found 1 error.\nSuccess: no issues found")], Some(Outcome::Failing)),
+        ("another linter's pass", &[("npx eslint src", 1, "✖ 1 problem (1 error, 0 warnings)"), ("npx stylelint src", 0, "")], Some(Outcome::Failing)),
+        ("a script for a part of the tests", &[failed, ("./smoke-test.sh", 0, "")], Some(Outcome::Failing)),
+        ("another folder's tests", &[("python -m unittest", 1, "FAILED (failures=1)"), ("python -m unittest discover -s other", 0, "OK")], Some(Outcome::Failing)),
+        ("half of a chain", &[("tsc && eslint .", 1, "1 error"), ("tsc", 0, "")], Some(Outcome::Failing)),
+        ("both halves of a chain", &[("tsc && eslint .", 1, "1 error"), ("tsc", 0, ""), ("eslint .", 0, "")], None),
+        ("a crash after a pass", &[("cargo test | tail", 0, "test result: ok. 4 passed; 0 failed\nerror: test failed, to rerun pass `--test it`")], Some(Outcome::Failing)),
+        ("a bare verdict", &[("go test ./... | tail -2", 0, "ok  \ta\t1s\nFAIL")], Some(Outcome::Failing)),
+        ("an echoed status", &[("jest; echo exit=$?", 0, "Tests: 5 passed\nexit=1")], Some(Outcome::Unclear)),
+        ("errors that were fixed", &[("ruff check --fix | tail", 0, "Found 3 errors (3 fixed, 0 remaining).")], Some(Outcome::Unclear)),
+        ("a test named after a failure", &[("mocha | tail", 0, "✔ marks it as FAILED\n12 passing")], None),
+        ("a timeout", &[("pytest", 0, ""), ("timeout 9 pytest", 124, "")], Some(Outcome::Unclear)),
+        ("on stashed work", &[("git stash; pytest; git stash pop", 0, "1 failed")], None),
+        ("after a stash", &[("git stash && git pull && git stash pop && pytest", 1, "1 failed")], Some(Outcome::Failing)),
+        ("a count of something else", &[("python import.py", 1, "120 ok, 3 failed")], None),
         ("a pass of another kind", &[failed, ("ruff check .", 0, "All checks passed!")], Some(Outcome::Failing)),
         ("a pass in another language", &[failed, ("cargo test", 0, "")], Some(Outcome::Failing)),
     ];
     for (case, runs, expected) in cases {
         assert_eq!(checks(&sandbox, runs).iter().map(|check| check.outcome).find(|&outcome| outcome != Outcome::Passed), *expected, "{case}");
     }
+}
+
+#[rustfmt::skip]
+#[test]
+fn a_runner_that_refuses_to_start_is_told_from_one_that_fails() {
+    let sandbox = Sandbox::without_git();
+    let has_failed = |command, output| !checks(&sandbox, &[(command, 1, output)]).is_empty();
+    for (command, output) in [
+        ("cargo test --features serd", "error: the package 'a' does not contain this feature: serd"),
+        ("cargo test --lib", "error: no library targets found in package `a`"),
+        ("cargo build --bin foo", "error: no bin target named `foo`"),
+        ("cargo build", "error: could not find `Cargo.toml` in `/a` or any parent directory"),
+        ("mypy scr", "mypy: can't read file 'scr': No such file or directory"),
+        ("make tests", "make: *** No rule to make target 'tests'.  Stop."),
+        ("make", "make: *** No targets specified and no makefile found.  Stop."),
+        ("go test ./biling", "stat /a/biling: directory not found\nFAIL\t./biling [setup failed]\nFAIL"),
+        ("go test -quick", "flag provided but not defined: -quick"),
+        ("npm test", "npm error enoent Could not read package.json"),
+        ("npm test -w api", "npm error No workspaces found:"),
+        ("npx eslint .", "Oops!\n\nESLint couldn't find an eslint.config.js file."),
+        ("npx jest a", "No tests found, exiting with code 1"),
+        ("cd web && npm test", "bash: cd: web: No such file or directory"),
+        ("python -m pytest", "/usr/bin/python: No module named pytest"),
+        ("docker compose exec web pytest", "service \"web\" is not running"),
+    ] {
+        assert!(!has_failed(command, output), "{command}");
+    }
+    for (command, output) in [
+        ("make", "make: *** No rule to make target 'util.h', needed by 'main.o'.  Stop."),
+        ("npm run build", "Failed to compile.\nModule not found: see '/a/package.json'"),
+        ("npm run build", "The build could not resolve its entry"),
+        ("npm test", "AssertionError: expected 'usage: a' to equal 'ok'"),
+        ("cargo clippy", "error: unused\n3 |   bail!(\"usage: a\");\nerror: could not compile `a`"),
+    ] {
+        assert!(has_failed(command, output), "{command}");
+    }
+}
+
+#[test]
+fn a_chain_is_quoted_with_no_operator_that_was_not_typed() {
+    let found = checks(&Sandbox::without_git(), &[("tsc | tail; eslint .", 1, "1 error")]);
+    assert_eq!(&*found[0].command, "tsc … eslint .");
 }

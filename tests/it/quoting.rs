@@ -41,7 +41,10 @@ fn an_item_keeps_its_lead_in_and_a_lead_in_never_stands_alone() {
 #[test]
 fn one_enormous_block_is_cut_at_a_line_says_so_and_leaves_no_fence_open() {
     let rows = "| a row | of cells |\n".repeat(900);
-    for reply in [format!("```\n{rows}```"), rows.clone(), "A sentence of prose. ".repeat(900)] {
+    let in_item = format!("Done.\n\n1. ```sh\n{rows}```");
+    for reply in
+        [format!("```\n{rows}```"), in_item, rows.clone(), "A sentence of prose. ".repeat(900)]
+    {
         let briefing = Sandbox::new().after(|work| work.user("Show it").edit("a.rs").reply(&reply));
         has!(briefing, "[…]");
         assert!(briefing.len() < 10_000 && briefing.matches("```").count().is_multiple_of(2));
@@ -104,10 +107,13 @@ fn no_file_or_commit_that_is_gone_is_named() {
         ] {
             work.bash(step, 0, &sandbox.sh(step));
         }
+        work.bash("pytest first_try.rs", 1, "1 failed");
         work.bash("git -C /elsewhere commit -m Foreign", 0, "[main 1a2b3c4] Foreign").reply("Done.")
     });
     has!(briefing, "kept.rs", "Cap bursts");
     lacks!(briefing, "first_try", "probe.py", "pad.py", "Rough", "Foreign");
+    sandbox.sh("git checkout -qb other");
+    lacks!(sandbox.handoff(&["resume", "Cap"]).ok(), "first_try");
 }
 
 #[test]
@@ -117,12 +123,13 @@ fn a_pull_request_is_named_if_the_session_opened_it_or_it_is_at_a_remote() {
     let briefing = sandbox.after(|work| {
         work.user("Review it").edit("a.rs");
         work.bash("gh pr view 31 --comments", 0, "[walk](https://bot.example/acme/app/pull/31)");
+        work.bash("gh issue view 9", 0, "See https://forge.example/acme/app/pull/3");
         work.bash("gh pr view 32", 0, "url: https://forge.example/acme/app/pull/32");
         work.bash("gh pr create --fill", 0, "https://forge.example/upstream/app/pull/7")
             .reply("Done.")
     });
     has!(briefing, "acme/app/pull/32", "upstream/app/pull/7");
-    lacks!(briefing, "bot.example");
+    lacks!(briefing, "bot.example", "pull/3\n");
 }
 
 #[test]
@@ -131,7 +138,7 @@ fn a_failure_that_no_command_owns_is_the_chains() {
     let briefing = Sandbox::new().after(|work| {
         work.user("Lint").bash(chain, 0, "  × Some errors were emitted.").reply("Red.")
     });
-    has!(briefing, "- `pnpm exec tsc && pnpm biome check .`\n    × Some");
+    has!(briefing, "- `pnpm exec tsc … pnpm biome check .`\n    × Some");
 }
 
 #[test]
@@ -209,4 +216,41 @@ fn the_rounds_of_one_reply_do_not_add_up_to_a_full_context() {
         let said = session.hook("watch-context", json!({ "hook_event_name": "Stop" })).ok();
         assert_eq!(said.contains("/handoff"), reminds, "{said}");
     }
+}
+
+#[test]
+fn nothing_from_after_a_gap_seems_to_speak_of_what_is_before_it() {
+    let long = "It has many merits. ".repeat(30);
+    let reply =
+        format!("One way is to drop the table.\n\nAnother is a column. {long}\n\nI took this one.");
+    assert_eq!(Blocks::of(&reply).within(300), "One way is to drop the table.\n[…]");
+    let reply =
+        format!("Summary.\n\nNone of it was done. {long}\n\n## Move\nAll rows.\n## Keys\nNew.");
+    assert_eq!(Blocks::of(&reply).within(300), "Summary.\n[…]");
+    let reply = format!(
+        "## For\n- It is quick to set up, and all of us know it well by now.\n## Against\n{long}"
+    );
+    has!(Blocks::of(&reply).within(240), "It is quick", "[… left out: Against]");
+}
+
+#[test]
+fn a_request_after_a_pasted_log_is_kept_without_the_clients_marks() {
+    let log = "ERROR the worker went wrong\n".repeat(300);
+    let pasted = format!(
+        "<pasted_content id=\"07e1\">\n{log}</pasted_content id=\"07e1\">\nFix only the retries"
+    );
+    let briefing = Sandbox::new().after(|work| work.unfinished("Look").turn(&pasted));
+    has!(briefing, "(latest request): ERROR", "Fix only the retries");
+    lacks!(briefing, "pasted_content");
+}
+
+#[test]
+fn a_long_list_of_steps_that_are_done_does_not_push_out_the_open_one() {
+    let sandbox = Sandbox::new();
+    let done = "- [x] A step that was done some time ago, and is told at length\n".repeat(200);
+    sandbox.write(
+        "HANDOFF.md",
+        format!("# Job\n## Next steps\n{done}- [ ] The open one\n## Gotchas\n- None\n"),
+    );
+    has!(sandbox.briefing(), "The open one");
 }

@@ -133,9 +133,16 @@ fn files_count_when_they_were_really_edited_by_anything() {
         &sandbox.project,
     )
     .user("A brief for the helper")
-    .edit("by_subagent.rs");
+    .edit("by_subagent.rs")
+    .call(
+        "Bash",
+        json!({ "command": "dropdb" }),
+        true,
+        "The user doesn't want it, the user said:\nnot prod",
+        json!({}),
+    );
     let briefing = sandbox.compact("a");
-    has!(briefing, "- by_subagent.rs, by_tool.rs, formatted.rs, by_shell.rs\n");
+    has!(briefing, "- by_subagent.rs, by_tool.rs, formatted.rs, by_shell.rs\n", "not prod");
     lacks!(briefing, "A brief for the helper");
 }
 

@@ -158,7 +158,7 @@ fn what_a_machine_said_is_never_the_users() {
         work.assistant(json!({ "type": "tool_use", "id": "t", "name": "ToolSearch" }), "tool_use")
             .unattributed(json!([
                 { "type": "tool_result", "tool_use_id": "t", "content": [{ "type": "tool_reference" }] },
-                { "type": "text", "text": "Loaded by the MACHINE" },
+                { "type": "text", "text": "Tool loaded." },
             ]))
             .reply("Read.");
         work.record(json!({ "type": "system", "subtype": "scheduled_task_fire" }));
@@ -181,7 +181,7 @@ fn what_a_machine_said_is_never_the_users() {
             .reply("Go on.")
     });
     has!(briefing, "- User: Fix the totals");
-    lacks!(briefing, "MACHINE");
+    lacks!(briefing, "MACHINE", "Tool loaded");
 }
 
 #[test]

@@ -93,6 +93,9 @@ fn the_clients_wrappers_and_banners() {
             "Stop hook feedback is confusing",
             "[Request interrupted by user] shows up twice",
             "<command-palette> is blank",
+            "<command-name> is parsed wrong, and so is <command-args>",
+            "<task-notification>a</task-notification>\nWhy twice?\n<task-notification>b</task-notification>",
+            "[Image: source: /a.png] the button is off",
             "Caveat: The messages below are from our log",
         ],
     );
@@ -137,6 +140,29 @@ fn headings_of_next_steps() {
     assert_tells_apart(
         has_step,
         &["### Next steps", "## TODOs", "## Still open", "**Próximos pasos**"],
-        &["## NextAuth config", "## Next.js", "## Context", "## Reopened"],
+        &[
+            "## NextAuth config",
+            "## Next.js",
+            "## Context",
+            "## Reopened",
+            "## OpenAPI",
+            "## What not to do",
+        ],
     );
+}
+
+#[test]
+fn the_next_step_among_others_that_look_like_one() {
+    let sandbox = Sandbox::new();
+    for text in [
+        "## Remaining risks\n- Other\n## Next Steps\n1. The step\n",
+        "## Next steps\nThe step comes first.\n## Open questions\n- Other\n",
+        "## What's next\n- [x] Other\n  - Other detail\n- ~~Other~~\n- [ ] The step\n",
+        "## Session 1\n### Next\n- Other\n## Session 2\n### Next\n- The step\n",
+        "## 2026-01-02\n### Next\n- Other\n## 2026-01-09\n### Next\n- The step\n",
+        "## 9 Jan 2026\n### Next\n- The step\n## 2 Jan 2026\n### Next\n- Other\n",
+    ] {
+        sandbox.write("HANDOFF.md", format!("# Job\n{text}"));
+        has!(sandbox.handoff(&["status"]).ok(), "next: The step");
+    }
 }

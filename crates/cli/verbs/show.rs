@@ -109,7 +109,9 @@ impl Show {
             threads.extend(survey.other_projects_threads());
         }
         match name::find(env, &threads, &name)? {
-            Named { record: Some(record), .. } => Contents::of_record(env, project, record),
+            Named { record: Some(record), thread } => {
+                Contents::of_record(env, project, thread, record)
+            }
             Named { thread, .. } => Ok(Contents::of_thread(env, project, thread, None)),
         }
     }

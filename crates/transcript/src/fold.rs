@@ -87,6 +87,12 @@ impl Fold {
             Event::SawTicket(address) => push_anew(&mut digest.seen_links, address),
             Event::Noted(entry) => self.add(entry),
             Event::Overheard(_) => self.overhear(event),
+            // What the user types at a subagent's permission prompt is in the subagent's transcript.
+            Event::Said { text, voice: voice @ (Voice::Approval | Voice::Refusal), about }
+                if self.is_helper =>
+            {
+                self.add(words(at, text, voice, about));
+            }
             _ if self.is_helper => {}
             Event::Said { text, voice, about } => self.said(at, text, voice, about),
             Event::Notice => self.after_notice = !digest.cut_off && self.has_replied,
@@ -152,10 +158,7 @@ impl Fold {
         if voice == Voice::Prompt && self.interrupted {
             voice = Voice::Interruption;
         }
-        let entry = Entry {
-            about: about.map(|about| Masked::line(&about, 160)),
-            ..Entry::new(Speaker::User(voice), at, Masked::text(said, MAX_MESSAGE))
-        };
+        let entry = words(at, said, voice, about);
         if voice != Voice::Command {
             self.prompted(&entry);
         }
@@ -301,6 +304,11 @@ impl Fold {
         }
         digest
     }
+}
+
+fn words(at: Option<Time>, text: String, voice: Voice, about: Option<String>) -> Entry {
+    let about = about.map(|about| Masked::line(&about, 160));
+    Entry { about, ..Entry::new(Speaker::User(voice), at, Masked::text(text, MAX_MESSAGE)) }
 }
 
 fn push<T>(list: &mut Vec<T>, item: T) {

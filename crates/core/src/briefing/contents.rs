@@ -78,16 +78,24 @@ impl Contents {
         contents.snapshots.sort_by_key(|snapshot| snapshot.header.active);
         env.or_report(contents.settle_shared(env, project, thread));
         contents.drift = contents.measure_drift(project);
-        contents.drop_what_is_gone(project, thread);
+        contents.drop_what_is_gone(project, &thread.dir);
         contents
     }
 
     /// Leaves out scratch files, files that are gone, and commits that no branch leads to any more.
-    fn drop_what_is_gone(&mut self, project: &Project, thread: &Thread) {
-        // On another branch or in another worktree, a file that is not here may still be there.
-        let can_tell = thread.dir == project.root && !self.drift.is_on_another_branch();
+    fn drop_what_is_gone(&mut self, project: &Project, worktree: &Path) {
+        let head = self.snapshots.last().and_then(|last| last.header.position.head.clone());
+        // On another branch, a file that is not here may be in the commit that the work was at.
+        let commit = head.filter(|_| self.drift.is_on_another_branch());
         let is_there = |file: &str| {
-            !can_tell || file.starts_with('~') || project.root.join(file).symlink_metadata().is_ok()
+            file.starts_with('~')
+                || [worktree, &project.root]
+                    .iter()
+                    .any(|dir| dir.join(file).symlink_metadata().is_ok())
+                || project
+                    .repo()
+                    .zip(commit.as_ref())
+                    .is_some_and(|(repo, id)| repo.has_file(id, file))
         };
         for Snapshot { digest, .. } in &mut self.snapshots {
             digest.files.retain(|file| !file.starts_with("thoughts/scratch/") && is_there(file));
@@ -102,11 +110,18 @@ impl Contents {
         }
     }
 
-    pub fn of_record(env: &Environment, project: &Project, record: &Record) -> Result<Self> {
+    pub fn of_record(
+        env: &Environment,
+        project: &Project,
+        thread: &Thread,
+        record: &Record,
+    ) -> Result<Self> {
         let loose_ends =
             record.activity().into_iter().flat_map(|work| work.loose_ends.clone()).collect();
         let mut contents = Self { id: record.id.to_string(), loose_ends, ..Self::default() };
         contents.add(env, project, record)?;
+        contents.drift = contents.measure_drift(project);
+        contents.drop_what_is_gone(project, &thread.dir);
         Ok(contents)
     }
 

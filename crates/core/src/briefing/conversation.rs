@@ -6,7 +6,7 @@ use handoff_transcript::{Entry, Speaker, Stage, Voice};
 
 use super::contents::{Contents, Detail};
 use super::pack::{Page, Part};
-use super::worth::{self, Lengths, Message, Priority};
+use super::worth::{self, Lengths, Message, Priority, WHOLE_REPLY};
 use crate::records::handoff::STANDS_ALONE;
 use crate::text::abridge::{Blocks, GAP};
 use crate::text::{self, wording};
@@ -18,8 +18,7 @@ const MOST_REPLIES: usize = 50;
 /// A final reply that is shorter than this says little more than "Done".
 const REAL_REPLY: usize = 60;
 /// How a remark opens that only announces the next tool call.
-const ANNOUNCEMENTS: [&str; 8] =
-    ["let me ", "let's ", "now let", "now i", "i'll ", "i’ll ", "i'm ", "i’m "];
+const ANNOUNCEMENTS: [&str; 7] = ["let me ", "let's ", "now ", "i'll ", "i’ll ", "i'm ", "i’m "];
 
 /// An entry, with the index of its snapshot.
 type Line<'s> = (usize, &'s Entry);
@@ -131,7 +130,7 @@ impl<'s> Later<'s> {
         let label = if is_labelled { "User (latest request)".to_owned() } else { label(words) };
         let blocks = Blocks::of(&words.text);
         Part::of_lengths(lengths, words.text.len(), |limit| {
-            item(&label, &with_rules(blocks.within(limit), words, &blocks, kind))
+            item(&label, &with_rules(blocks.with_end(limit), words, &blocks, kind))
         })
     }
 
@@ -175,12 +174,17 @@ fn only_announces(remark: &str) -> bool {
 
 fn shortened(label: String, entry: &Entry, lengths: Lengths) -> Part<'static> {
     let blocks = Blocks::of(if lengths.is_empty() { "" } else { &entry.text });
-    Part::of_lengths(lengths, entry.text.len(), |limit| item(&label, &blocks.within(limit)))
+    let extract = |limit: usize| match blocks.least_whole() {
+        // In a short extract, too much would lie between its start and the closing words.
+        Some(least) if limit < WHOLE_REPLY => blocks.within(limit.max(least)),
+        _ => blocks.with_end(limit),
+    };
+    Part::of_lengths(lengths, entry.text.len(), |limit| item(&label, &extract(limit)))
 }
 
 /// A shortened message, with the standing orders that it has lost.
 fn with_rules(mut short: String, words: &Entry, blocks: &Blocks, kind: Message) -> String {
-    if matches!(kind, Message::Request | Message::Rule) && short.contains(GAP) {
+    if matches!(kind, Message::Request | Message::Rule) && short.contains("[…") {
         let is_free =
             |rule: &&str| blocks.free_paragraphs().any(|paragraph| paragraph.contains(rule));
         for rule in words.rules().filter(is_free).take(3) {

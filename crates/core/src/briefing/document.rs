@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::outline::{self, Rank, Ranked};
 use super::pack::{Page, Part};
-use super::worth::{Priority, Worth};
+use super::worth::{self, Priority, Worth};
 use crate::client::Cap;
 use crate::text;
 use crate::text::abridge::{self, Blocks};
@@ -59,15 +59,7 @@ fn section_part<'t>(
     most: Worth,
 ) -> Part<'t> {
     let text = ranked.section.text;
-    let by_rank = match ranked.rank {
-        Rank::Next => Priority::NextSteps,
-        Rank::Notes => Priority::Notes,
-        Rank::Open => Priority::OpenSection,
-        _ if ranked.age == Some(0) => Priority::Gotchas,
-        Rank::Gotchas => Priority::Gotchas,
-        Rank::State => Priority::StateSection,
-        Rank::Other => Priority::OtherSection,
-    };
+    let by_rank = worth::section(ranked.rank, ranked.age == Some(0));
     let priority_at = |size: usize| match size {
         ..=TITLE_SIZE if is_title => Priority::Title,
         // No section may crowd out the user's rules and what is failing.
@@ -92,16 +84,16 @@ fn section_part<'t>(
 fn piece(text: &str, cap: Cap, keeps_end: bool) -> String {
     let cap = cap.less(30);
     if !keeps_end {
-        return Blocks::of(text).within(cap.head(text).len()) + "\n\n";
+        let limit = cap.head(text).chars().count();
+        return Blocks::of(text).without_checked().within(limit) + "\n\n";
     }
     let end = cap.with(cap.limit / 2).tail(text);
     let end = end
         .split_once('\n')
         .filter(|(part, _)| part.len() < end.len() / 2)
         .map_or(end, |own| own.1);
-    let mut fence = Fence::default();
-    text[..text.len() - end.len()].lines().for_each(|line| _ = fence.covers(line));
+    let fence = Fence::after(&text[..text.len() - end.len()]);
     let reopening = fence.open.map(|marks| format!("{marks:.8}\n")).unwrap_or_default();
-    let start = abridge::start_of(text, cap.less(cap.size(end)).head(text).len());
+    let start = abridge::start_of(text, cap.less(cap.size(end)).head(text).chars().count());
     format!("{start}\n\n{reopening}{end}")
 }

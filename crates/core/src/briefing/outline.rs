@@ -1,6 +1,6 @@
 //! What a handoff's sections are for, by their headings. Next steps usually lie far down.
 
-use crate::text::markdown::{self, Level, Section};
+use crate::text::markdown::{self, Item, Level, Section};
 use crate::text::{self, dates};
 
 /// From the most to the least worth keeping.
@@ -19,6 +19,7 @@ pub enum Rank {
 #[rustfmt::skip]
 const RANKS: &[(Rank, &[&str])] = &[
     (Rank::Notes, &["progress notes", "rules"]),
+    (Rank::Gotchas, &["not to do"]),
     (Rank::Next, &[
         "next", "action item", "immediate", "to resume", "for resume", "resume here", "resumption",
         "starting point", "start here", "pick up", "to do", "to-do", "todo", "what's left",
@@ -60,20 +61,29 @@ pub fn of(text: &str) -> Vec<Ranked<'_>> {
     ranked.map(|((section, rank), age)| Ranked { section, rank, age }).collect()
 }
 
-/// The first step that has not been checked off.
+/// The first step that has not been checked off, under the heading that most plainly promises one.
 pub fn next_step(text: &str) -> Option<String> {
     let mut sections = of(text);
     sections.retain(|ranked| {
         matches!(ranked.rank, Rank::Next | Rank::Open) && ranked.age.unwrap_or(0) == 0
     });
-    sections.sort_by_key(|ranked| ranked.rank);
-    let texts = sections.iter().map(|ranked| ranked.section.text);
-    let mut items = texts.clone().flat_map(markdown::items).map(|(_, item)| item).peekable();
-    let step = match items.peek() {
-        Some(_) => items.find(|item| !item.is_checked())?.text,
-        None => texts
-            .flat_map(|own| own.lines().skip(1))
-            .find(|line| line.contains(char::is_alphabetic))?,
+    let is_vague = |ranked: &Ranked| !ranked.section.heading.to_lowercase().contains("next step");
+    let best =
+        (0..sections.len()).min_by_key(|&own| (sections[own].rank, is_vague(&sections[own])))?;
+    let (level, rank) = (sections[best].section.level, sections[best].rank);
+    let within =
+        sections[best + 1..].iter().take_while(|own| own.section.level > level && own.rank == rank);
+    let texts = [&sections[best]].into_iter().chain(within).map(|ranked| ranked.section.text);
+    let items = Vec::from_iter(texts.clone().flat_map(markdown::items).map(|(_, item)| item));
+    let is_done = |item: &Item| item.is_checked() || item.text.starts_with("~~");
+    let step = match items.first().map(|first| first.indent) {
+        Some(indent) => {
+            items.iter().find(|own| !is_done(own) && (own.indent <= indent || own.is_open()))?.text
+        }
+        None => {
+            let mut prose = texts.flat_map(|own| own.lines().skip(1));
+            prose.find(|line| line.contains(char::is_alphabetic) && !line.starts_with('|'))?
+        }
     };
     Some(text::safe_line(step, 100))
 }
@@ -95,19 +105,20 @@ fn ranks(sections: &[Section]) -> Vec<Rank> {
         let inherited = enclosing.last().map_or(Rank::Other, |(_, rank)| *rank);
         let rank = by_heading(section.heading).min(inherited);
         enclosing.push((section.level, rank));
-        let has_open_items = markdown::items(section.text).any(|(_, item)| item.checkbox == "[ ] ");
+        let has_open_items = markdown::items(section.text).any(|(_, item)| item.is_open());
         ranks.push(if has_open_items { rank.min(Rank::Open) } else { rank });
     }
     ranks
 }
 
-/// A listed word must start a word of the heading. "next" must be all of one, unlike in "NextAuth".
+/// A listed word must start a word of the heading. A short one must be all of it, or its plural.
 fn by_heading(heading: &str) -> Rank {
     let heading = heading.to_lowercase().replace('’', "'").replace("next.js", "");
     let is_letter = |c: char| c.is_ascii_alphabetic();
     let has = |word: &&str| {
         heading.match_indices(word).any(|(at, _)| {
-            let goes_on = *word == "next" && heading[at + word.len()..].starts_with(is_letter);
+            let rest = heading[at + word.len()..].trim_start_matches('s');
+            let goes_on = word.is_ascii() && word.len() <= 4 && rest.starts_with(is_letter);
             !heading[..at].ends_with(is_letter) && !goes_on
         })
     };
@@ -121,8 +132,11 @@ fn ages(sections: &[Section]) -> Vec<Option<usize>> {
     let readings = [true, false].map(|day_first| {
         Vec::from_iter(sections.iter().map(|own| dates::find(own.heading, day_first)))
     });
-    let dates =
+    let mut dates =
         readings.into_iter().max_by_key(|dates| dates.iter().flatten().count()).unwrap_or_default();
+    if dates.iter().flatten().count() < 2 {
+        dates = sections.iter().map(|own| dates::session_number(own.heading)).collect();
+    }
     let dated = Vec::from_iter((0..sections.len()).filter(|&index| dates[index].is_some()));
     let at_level =
         |level: Level| dated.iter().copied().filter(move |&index| sections[index].level == level);
@@ -162,25 +176,4 @@ fn ages(sections: &[Section]) -> Vec<Option<usize>> {
         ages[start..=start + within].fill(Some(age));
     }
     ages
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_next_step_is_the_first_that_is_not_checked_off() {
-        let text = "# T\n## Done\n- a\n## What's next\n1. [x] b\n2. **Fix** c\n";
-        assert_eq!(next_step(text).as_deref(), Some("**Fix** c"));
-    }
-
-    #[test]
-    fn a_journal_is_aged_by_its_dates_in_either_order() {
-        let ages = |text| Vec::from_iter(of(text).iter().map(|ranked| ranked.age));
-        assert_eq!(
-            ages("# Log\n## 2026-01-02\n### Next\n## 2026-01-09\n"),
-            [None, Some(1), Some(1), Some(0)]
-        );
-        assert_eq!(ages("## 9 Jan 2026\n## 2 Jan 2026\n"), [Some(0), Some(1)]);
-    }
 }

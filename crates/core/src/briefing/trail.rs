@@ -15,6 +15,8 @@ use crate::text::{self, abridge, wording};
 /// How many checks a briefing beside the client's summary names.
 const LEAN_CHECKS: usize = 3;
 const MOST_READ: usize = 12;
+/// An error that lies further back in its turn has most likely been dealt with.
+const RECENT_STEPS: usize = 8;
 
 impl Work<'_> {
     /// The last edit, error and command of a turn that was cut off, in their order.
@@ -29,9 +31,10 @@ impl Work<'_> {
         let last_command = turn.iter().position(|entry| entry.is_command());
         let error = turn.iter().position(|entry| entry.speaker == Speaker::FailedCommand);
         // An error says nothing once its command has been run again.
-        let error =
-            error.filter(|&age| turn[..age].iter().all(|later| later.about != turn[age].about));
-        page.section("\n## The last steps of the turn that was cut off\n");
+        let error = error.filter(|&age| {
+            age < RECENT_STEPS && turn[..age].iter().all(|later| later.about != turn[age].about)
+        });
+        page.section("\n## The last edit, error and command of the turn that was cut off\n");
         for (age, entry) in turn
             .iter()
             .enumerate()
@@ -43,7 +46,7 @@ impl Work<'_> {
             let at = |limit: usize| match (&entry.about, file) {
                 (Some(typed), _) => {
                     let outcome = if error == Some(age) { ", which failed" } else { "" };
-                    let output = if entry.text.len() > limit {
+                    let output = if entry.text.chars().count() > limit {
                         abridge::start_of(&entry.text, limit)
                     } else {
                         entry.text.to_string()
@@ -127,7 +130,7 @@ impl Work<'_> {
     pub(super) fn add_files_read(self, page: &mut Page) {
         let edited = self.latest(|snapshot| &snapshot.digest.files);
         let mut read = self.latest(|snapshot| &snapshot.digest.looked);
-        read.retain(|file| !edited.contains(file));
+        read.retain(|file| !edited.contains(file) && !file.contains("node_modules/"));
         page.section("\n## Files read last\n");
         for (place, file) in read.into_iter().take(MOST_READ).enumerate() {
             page.add(Part::new(worth::file_read(place), format!("- {file}\n")));

@@ -7,6 +7,7 @@ use std::cmp::Reverse;
 
 use self::Priority as P;
 use self::Worth::Within;
+use super::outline::Rank;
 
 /// Of two, the greater gets room first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -54,12 +55,15 @@ impl Priority {
     }
 }
 
+// The sizes up to which a briefing may grow for the sake of a part, from the most worth to the least.
 /// What the next session is likely to need, though it could find it out again.
 pub const NEEDED: usize = 9_500;
+const TELLING: usize = 8_400;
 const USEFUL: usize = 7_400;
 /// The size of a usual briefing. What is worth less only fills up a short one.
 const USUAL: usize = 5_950;
 const NICE: usize = 5_400;
+const FILLING: usize = 4_400;
 const SPARE: usize = 3_000;
 
 /// A size that falls by `step` with each later part, down to `SPARE`.
@@ -70,7 +74,7 @@ fn fading(size: usize, age: usize, step: usize) -> Worth {
 /// The sizes to which a text is shortened, each with its worth.
 pub type Lengths = Vec<(Worth, usize)>;
 
-pub const CLIENTS_SUMMARY: Worth = Within(NICE - 1000);
+pub const CLIENTS_SUMMARY: Worth = Within(FILLING);
 pub const HISTORY: Worth = Within(USEFUL);
 pub const UNSETTLED_CHECK: Worth = Within(USEFUL);
 pub const BRANCHES: Worth = Within(USEFUL);
@@ -102,26 +106,29 @@ pub fn message(kind: Message, age: usize) -> Lengths {
     };
     vec![
         first,
-        (fading(NEEDED - 1500, age, 40), 320),
+        (fading(TELLING, age, 40), 320),
         (fading(USUAL, age, 40), 1000),
         (Within(SPARE), 3000),
     ]
 }
+
+/// The last two final replies are whole up to this many characters.
+pub const WHOLE_REPLY: usize = 1850;
 
 /// `age` counts the later final replies.
 pub fn reply(age: usize) -> Lengths {
     match age {
         0 => vec![
             (P::LastReply.worth(), 400),
-            (Within(NEEDED), 1850),
+            (Within(NEEDED), WHOLE_REPLY),
             (Within(USEFUL), 3000),
             (Within(USUAL), 5000),
         ],
-        1 => vec![(Within(NEEDED), 400), (Within(NEEDED - 500), 1850), (Within(USUAL), 3000)],
+        1 => vec![(Within(NEEDED), 400), (Within(NEEDED), WHOLE_REPLY), (Within(USUAL), 3000)],
         _ => vec![
             (fading(USEFUL, age, 200), 300),
             (fading(USEFUL, age, 300), 800),
-            (fading(USUAL + 200, age, 120), 1850),
+            (fading(USUAL, age, 100), WHOLE_REPLY),
         ],
     }
 }
@@ -133,13 +140,25 @@ pub fn reply_beside_summary() -> Lengths {
 
 /// What the model said on the way, in a turn that was cut off.
 pub fn remark(age: usize, later_turns: usize) -> Lengths {
-    let size = if later_turns == 0 { USEFUL + 1000 } else { USUAL };
+    let [short, long] = if later_turns == 0 { [TELLING, USEFUL] } else { [USUAL, FILLING] };
     let age = age + later_turns * 3;
-    vec![(fading(size, age, 200), 400), (fading(size - 1500, age, 400), 1500)]
+    vec![(fading(short, age, 200), 700), (fading(long, age, 400), 1500)]
 }
 
 pub fn last_step() -> Lengths {
-    vec![(Within(NEEDED - 1000), 240), (Within(USUAL), 900)]
+    vec![(Within(TELLING), 240), (Within(USUAL), 900)]
+}
+
+/// For a section of a handoff. All of a journal's newest entry matters.
+pub fn section(rank: Rank, is_in_newest_entry: bool) -> Priority {
+    match rank {
+        Rank::Next => P::NextSteps,
+        Rank::Notes => P::Notes,
+        Rank::Open => P::OpenSection,
+        Rank::State if !is_in_newest_entry => P::StateSection,
+        Rank::Other if !is_in_newest_entry => P::OtherSection,
+        _ => P::Gotchas,
+    }
 }
 
 /// For the lines of a failure: the first two, and all.
@@ -157,21 +176,21 @@ pub fn plan(is_in_hand: bool) -> Lengths {
     match is_in_hand {
         true => vec![
             (Within(NEEDED), 1500),
-            (Within(USEFUL + 500), 3000),
+            (Within(TELLING), 3000),
             (Within(USEFUL), 4500),
-            (Within(USEFUL - 1), 6000),
+            (Within(USEFUL), 6000),
         ],
-        false => vec![(Within(USUAL), 800), (Within(NICE), 1800), (Within(NICE - 1), 3000)],
+        false => vec![(Within(USUAL), 800), (Within(NICE), 1800), (Within(NICE), 3000)],
     }
 }
 
 pub fn passed_check(age: usize, length: usize) -> Worth {
-    fading((USEFUL + 1000).saturating_sub(length * 3), age, 700)
+    fading(TELLING.saturating_sub(length * 3), age, 700)
 }
 
 /// A command that was used once is noise, unless its variables would be hard to find out again.
 pub fn command(uses: usize, age: usize, length: usize, has_variables: bool) -> Worth {
-    let size = USUAL + 300 * uses.min(5) + if has_variables { 1500 } else { 0 };
+    let size = 300 * uses.min(5) + if has_variables { USEFUL } else { USUAL };
     fading(size.saturating_sub(length * 2), age, 50)
 }
 
@@ -180,9 +199,9 @@ pub fn link(age: usize) -> Worth {
 }
 
 pub fn commit(age: usize) -> Worth {
-    fading(USEFUL + 500, age, 600)
+    fading(TELLING, age, 700)
 }
 
 pub fn file_read(place: usize) -> Worth {
-    fading(USEFUL - 300, place, 150)
+    fading(USEFUL, place, 180)
 }

@@ -58,6 +58,12 @@ impl Scene<'_> {
                 digest.commits.push(commit);
             }
         }
+        // A test that the session wrote and then removed no longer fails.
+        let is_gone = |file: &&Masked| !self.project.root.join(&***file).exists();
+        digest.checks.retain(|check| {
+            let mut named = digest.files.iter().filter(|file| check.command.contains(&***file));
+            !check.is_failure() || !named.any(|file| is_gone(&file))
+        });
         for check in digest.checks.iter_mut().filter(|check| check.is_open_failure()) {
             // A command that printed no commit has made one only if the repository has it.
             let mut later = digest.commit_spans.clone();

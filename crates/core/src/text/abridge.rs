@@ -1,17 +1,24 @@
-//! Shortens Markdown without changing its sense. It goes by whole blocks: paragraphs, list items,
-//! tables and code. An item never loses the lines that lead in to it, and those never stand alone.
+//! Shortens Markdown without changing its sense. It keeps the first whole blocks of each section:
+//! paragraphs, list items, tables and code. Later ones could seem to speak of what is before the gap.
+
+use std::ops::Range;
 
 use super::markdown::{self, Fence, Item, Level};
 
 /// Stands where something was left out.
 pub const GAP: &str = "[…]";
+/// A block of more characters than this is cut at a line. A shorter one is kept or left out whole.
+const ENORMOUS: usize = 1500;
+/// A paragraph of fewer characters than this, over a list or a figure, only announces it.
+const LEAD_IN: usize = 100;
+/// Room for the mark of a section that is left out.
+const MARK: usize = 40;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Shape {
     Heading(Level),
     Paragraph,
-    /// With its indent.
-    Item(usize),
+    Item,
     /// Code or a table.
     Figure,
 }
@@ -19,8 +26,6 @@ enum Shape {
 struct Block<'t> {
     text: &'t str,
     shape: Shape,
-    /// The heading, the paragraph or the item that it stands under.
-    lead_in: Option<usize>,
 }
 
 pub struct Blocks<'t>(Vec<Block<'t>>);
@@ -32,15 +37,15 @@ impl<'t> Blocks<'t> {
         let (mut start, mut end, mut after_gap) = (0, 0, true);
         for line in text.split_inclusive('\n') {
             end += line.len();
-            let last = blocks.last().map(|block| block.shape);
             let is_in_code = fence.open.is_some();
             let shape = shape_of(line, fence.covers(line), after_gap);
-            let carries_on = match (last, shape) {
+            let carries_on = match (blocks.last().map(|block| block.shape), shape) {
                 _ if is_in_code => true,
-                (Some(Shape::Item(_)), Shape::Paragraph | Shape::Figure) => {
+                (Some(Shape::Item), Shape::Paragraph) if !after_gap => true,
+                (Some(Shape::Item), Shape::Paragraph | Shape::Figure) => {
                     line.starts_with([' ', '\t'])
                 }
-                (Some(Shape::Paragraph | Shape::Figure), _) => last == Some(shape) && !after_gap,
+                (Some(last @ (Shape::Paragraph | Shape::Figure)), _) => last == shape && !after_gap,
                 _ => false,
             };
             after_gap = line.trim().is_empty();
@@ -49,104 +54,154 @@ impl<'t> Blocks<'t> {
                 Some(block) if carries_on => block.text = text[start..end].trim_end(),
                 _ => {
                     start = end - line.len();
-                    blocks.push(Block {
-                        text: line.trim_end(),
-                        shape,
-                        lead_in: lead_in(&blocks, shape),
-                    });
+                    blocks.push(Block { text: line.trim_end(), shape });
                 }
             }
-        }
-        // A closing question is about the whole reply, not about its last section.
-        let before_last = blocks.len().checked_sub(2);
-        if let Some(last) = blocks.last_mut()
-            && last.shape == Shape::Paragraph
-            && last.text.ends_with(['?', '？'])
-            && last.lead_in != before_last
-        {
-            last.lead_in = None;
         }
         Self(blocks)
     }
 
-    /// The start of each section and the closing paragraph, in about `limit` bytes, or all of it if that fits.
+    /// With a gap in place of the items that are checked off.
+    pub fn without_checked(mut self) -> Self {
+        for block in &mut self.0 {
+            if Item::of(block.text).is_some_and(|item| item.is_checked()) {
+                block.text = GAP;
+            }
+        }
+        self.0.dedup_by(|block, before| block.text == GAP && before.text == GAP);
+        self
+    }
+
+    /// In about `limit` characters, or all of it if that fits.
     pub fn within(&self, limit: usize) -> String {
-        let mut is_kept = vec![false; self.0.len()];
-        let mut room = limit;
-        let mut content = (0..self.0.len()).filter(|&index| !self.only_leads_in(index));
-        let Some(first) = content.next() else {
-            return self.0.first().map_or("", |own| own.text).into();
+        let all = joined(&self.0);
+        if length(&all) <= limit {
+            return all;
+        }
+        let sections = self.sections();
+        // What stands before the first section may speak of all of them, so they need all of it.
+        let opening = joined(&self.0[..sections.first().map_or(self.0.len(), |first| first.start)]);
+        match limit.checked_sub(length(&opening) + MARK * sections.len()) {
+            Some(room) if room > limit / 2 => self.by_sections(opening, &sections, room),
+            _ => self.first_blocks(limit),
+        }
+    }
+
+    fn first_blocks(&self, limit: usize) -> String {
+        let (kept, next) = self.fitting(0..self.0.len(), limit);
+        let start = joined(&self.0[..kept]);
+        if kept == 0 || (length(self.0[next].text) > ENORMOUS && length(&start) < limit / 2) {
+            return start_of(&joined(&self.0[..=next]), limit);
+        }
+        format!("{start}\n{GAP}")
+    }
+
+    /// The sections share the room, and what one does not use goes to the others.
+    fn by_sections(&self, opening: String, sections: &[Range<usize>], room: usize) -> String {
+        let kept_at =
+            |share| sections.iter().map(move |own| own.start..self.fitting(own.clone(), share).0);
+        let size_at =
+            |share| kept_at(share).map(|own| length(&joined(&self.0[own]))).sum::<usize>();
+        let shares = (1..=sections.len().min(12)).map(|number| room / number);
+        let share = shares.into_iter().find(|&share| size_at(share) <= room).unwrap_or(0);
+        if size_at(share) < room / 3 {
+            return self.first_blocks(length(&opening) + room);
+        }
+        let mut text = opening;
+        for (whole, kept) in sections.iter().zip(kept_at(share)) {
+            let name = self.0[whole.start].text.trim_matches(['#', '*', ' ']);
+            text += &match kept {
+                _ if kept.is_empty() => format!("\n[… left out: {}]", super::clip(name, MARK)),
+                _ if kept == *whole => format!("\n{}", joined(&self.0[kept])),
+                _ => format!("\n{}\n{GAP}", joined(&self.0[kept])),
+            };
+        }
+        text.trim_start().to_owned()
+    }
+
+    /// Where those of `blocks` end that are kept within `limit`, and the first that does not fit.
+    fn fitting(&self, blocks: Range<usize>, limit: usize) -> (usize, usize) {
+        let mut size = 0;
+        let overflows = |&index: &usize| {
+            size += length(self.0[index].text) + 1;
+            size > limit + 1
         };
-        if !self.keep(first, &mut is_kept, &mut room) {
-            return self.cut_short(first, limit);
+        let Some(next) = blocks.clone().find(overflows) else {
+            return (blocks.end, blocks.end - 1);
+        };
+        let last = (blocks.start..next).rfind(|&index| !self.only_leads_in(index));
+        (last.map_or(blocks.start, |last| last + 1), next)
+    }
+
+    /// Under the outermost headings of which there are several.
+    fn sections(&self) -> Vec<Range<usize>> {
+        let starts_at = |level| {
+            Vec::from_iter(
+                (0..self.0.len()).filter(|&own| self.0[own].shape == Shape::Heading(level)),
+            )
+        };
+        let levels = (1..=6).map(Level::Heading).chain([Level::Label]);
+        let starts = levels.map(starts_at).find(|starts| starts.len() > 1).unwrap_or_default();
+        let ends = starts.iter().skip(1).copied().chain([self.0.len()]);
+        starts.iter().zip(ends).map(|(&start, end)| start..end).collect()
+    }
+
+    /// The same, and its closing words too. A request often follows what was pasted.
+    pub fn with_end(&self, limit: usize) -> String {
+        let start = self.within(limit);
+        let last = self.0.last().filter(|last| last.shape == Shape::Paragraph);
+        let end = last.and_then(|last| match length(last.text) > ENORMOUS {
+            true => Some(last.text.rsplit_once('\n').or(last.text.rsplit_once(". "))?.1),
+            false => Some(last.text),
+        });
+        match end
+            .filter(|end| length(end) <= limit.saturating_sub(LEAD_IN) / 2 && !start.ends_with(end))
+        {
+            Some(end) => format!("{}\n{end}", self.within(limit - length(end))),
+            None => start,
         }
-        // A reply closes with its conclusion or its question.
-        let last = self.0.len() - 1;
-        if self.0[last].shape == Shape::Paragraph && self.0[last].text.len() < limit / 2 {
-            self.keep(last, &mut is_kept, &mut room);
-        }
-        // The sections take turns. One whose next block does not fit ends there, since the rest of it
-        // may build on that block.
-        let content = Vec::from_iter([first].into_iter().chain(content));
-        let sections = content.chunk_by(|&a, &b| self.heading_over(a) == self.heading_over(b));
-        let mut sections = Vec::from_iter(sections.map(<[usize]>::iter));
-        while !sections.is_empty() {
-            sections.retain_mut(|rest| {
-                rest.next().is_some_and(|&next| self.keep(next, &mut is_kept, &mut room))
-            });
-        }
-        let mut lines = Vec::from_iter(
-            self.0.iter().zip(is_kept).map(|(own, is_kept)| if is_kept { own.text } else { GAP }),
-        );
-        lines.dedup_by(|line, before| *line == GAP && *before == GAP);
-        lines.join("\n")
+    }
+
+    /// The size of its first block with what leads in to it, unless that block is enormous.
+    pub fn least_whole(&self) -> Option<usize> {
+        let first = (0..self.0.len()).find(|&index| !self.only_leads_in(index))?;
+        Some(length(&joined(&self.0[..=first]))).filter(|size| *size <= ENORMOUS)
     }
 
     /// The paragraphs that stand under nothing, so that they mean the same wherever they are quoted.
     pub fn free_paragraphs(&self) -> impl Iterator<Item = &'t str> {
-        let free =
-            self.0.iter().filter(|own| own.lead_in.is_none() && own.shape == Shape::Paragraph);
-        free.map(|block| block.text)
+        let is_free = |index: usize| index == 0 || !self.only_leads_in(index - 1);
+        let blocks =
+            self.0.iter().take_while(|block| !matches!(block.shape, Shape::Heading(_))).enumerate();
+        blocks
+            .filter(move |(index, own)| own.shape == Shape::Paragraph && is_free(*index))
+            .map(|(_, own)| own.text)
     }
 
     fn only_leads_in(&self, index: usize) -> bool {
-        let block = &self.0[index];
-        let leads_in = self.0.get(index + 1).is_some_and(|next| next.lead_in == Some(index));
-        leads_in && (matches!(block.shape, Shape::Heading(_)) || ends_in_colon(block.text))
-    }
-
-    /// The block at `index`, and then each that it stands under.
-    fn lead_ins(&self, index: usize) -> impl Iterator<Item = usize> {
-        std::iter::successors(Some(index), |&index| self.0[index].lead_in)
-    }
-
-    fn heading_over(&self, index: usize) -> Option<usize> {
-        self.lead_ins(index).find(|&own| matches!(self.0[own].shape, Shape::Heading(_)))
-    }
-
-    /// Keeps a block with its lead-ins, if there is room for all of them.
-    fn keep(&self, index: usize, is_kept: &mut [bool], room: &mut usize) -> bool {
-        let needed = Vec::from_iter(self.lead_ins(index).filter(|&index| !is_kept[index]));
-        let size = needed.iter().map(|&index| self.0[index].text.len() + 1).sum();
-        let Some(left) = room.checked_sub(size) else { return false };
-        needed.into_iter().for_each(|index| is_kept[index] = true);
-        *room = left;
-        true
-    }
-
-    fn cut_short(&self, index: usize, limit: usize) -> String {
-        let text = Vec::from_iter(self.0[..=index].iter().map(|block| block.text)).join("\n");
-        start_of(&text, limit)
+        let Block { text, shape } = self.0[index];
+        let next = self.0.get(index + 1).map(|next| next.shape);
+        let announces = shape == Shape::Paragraph
+            && matches!(next, Some(Shape::Item | Shape::Figure))
+            && length(text) < LEAD_IN;
+        matches!(shape, Shape::Heading(_)) || announces || ends_in_colon(text) || text == "---"
     }
 }
 
+fn joined(blocks: &[Block]) -> String {
+    Vec::from_iter(blocks.iter().map(|block| block.text)).join("\n")
+}
+
+fn length(text: &str) -> usize {
+    text.chars().count()
+}
+
 fn shape_of(line: &str, is_code: bool, after_gap: bool) -> Shape {
-    let heading = markdown::heading(line.trim(), "", after_gap);
-    match heading.filter(|(level, _)| *level != Level::Label || !ends_in_colon(line)) {
+    match markdown::heading(line.trim(), "", after_gap) {
+        _ if Item::of(line).is_some() => Shape::Item,
         _ if is_code || line.trim_start().starts_with('|') => Shape::Figure,
-        _ if Item::of(line).is_some() => Shape::Item(line.len() - line.trim_start().len()),
-        Some((level, _)) => Shape::Heading(level),
-        None => Shape::Paragraph,
+        Some((level, _)) if level != Level::Label || !ends_in_colon(line) => Shape::Heading(level),
+        _ => Shape::Paragraph,
     }
 }
 
@@ -154,29 +209,15 @@ fn ends_in_colon(text: &str) -> bool {
     text.trim_end().trim_end_matches(['*', '_']).ends_with([':', '：'])
 }
 
-/// The block among `earlier` that a new one of this shape stands under.
-fn lead_in(earlier: &[Block], shape: Shape) -> Option<usize> {
-    let last = earlier.len().checked_sub(1)?;
-    let mut above = std::iter::successors(Some(last), |&index| earlier[index].lead_in);
-    above.find(|&index| match (earlier[index].shape, shape) {
-        (Shape::Heading(outer), Shape::Heading(inner)) => outer < inner,
-        (_, Shape::Heading(_)) => false,
-        (Shape::Heading(_), _) | (Shape::Paragraph, Shape::Item(_) | Shape::Figure) => true,
-        (Shape::Item(outer), Shape::Item(inner)) => outer < inner,
-        _ => index == last && ends_in_colon(earlier[index].text),
-    })
-}
-
 /// The start of a text that is too long, up to the end of a line if it can be, else of a sentence or
 /// a word. It says that it was cut, and leaves no fence open.
 pub fn start_of(text: &str, limit: usize) -> String {
-    let most = &text[..text.floor_char_boundary(limit)];
-    let after = |mark: &str| Some(most.rfind(mark)? + mark.len()).filter(|end| *end > limit / 3);
+    let most = &text[..text.char_indices().nth(limit).map_or(text.len(), |(end, _)| end)];
+    let after =
+        |mark: &str| Some(most.rfind(mark)? + mark.len()).filter(|end| *end > most.len() / 3);
     let end = after("\n").or(after(". ").max(after("? ")).max(after("。"))).or(after(" "));
     let start = most[..end.unwrap_or(most.len())].trim_end();
-    let mut fence = Fence::default();
-    start.lines().for_each(|line| _ = fence.covers(line));
-    match fence.open {
+    match Fence::after(start).open {
         Some(marks) => format!("{start}\n{marks:.8}\n{GAP}"),
         None if most[start.len()..].starts_with('\n') => format!("{start}\n{GAP}"),
         None => format!("{start} {GAP}"),

@@ -24,6 +24,13 @@ const ANY_YEAR: i32 = 2000;
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Date(NaiveDate, Vec<u32>);
 
+/// A journal without dates may number its entries, as "Session 2".
+pub fn session_number(heading: &str) -> Option<Date> {
+    let heading = heading.to_lowercase();
+    let number = heading.strip_prefix("session ")?.split(|c: char| !c.is_ascii_digit()).next()?;
+    Some(Date(NaiveDate::MIN, vec![number.parse().ok()?]))
+}
+
 /// The first date in `heading`. In `03/04/2026`, the day is taken to come first if `day_first`.
 pub fn find(heading: &str, day_first: bool) -> Option<Date> {
     let lower = heading.to_lowercase().replace(['年', '月', '日'], " ");

@@ -146,6 +146,7 @@ fn without_label(title: &str) -> Option<&str> {
 
 /// One item of a list.
 pub struct Item<'a> {
+    pub indent: usize,
     /// Its checkbox with the space after it, or `""`.
     pub checkbox: &'a str,
     pub text: &'a str,
@@ -159,7 +160,12 @@ impl<'a> Item<'a> {
         let rest = rest.trim_start_matches([' ', '\t']);
         let has_box = ["[ ] ", "[x] ", "[X] "].iter().any(|checkbox| rest.starts_with(checkbox));
         let (checkbox, text) = rest.split_at(if has_box { "[ ] ".len() } else { 0 });
-        (is_number || matches!(marker, "-" | "*" | "+")).then_some(Self { checkbox, text })
+        let indent = line.len() - line.trim_start().len();
+        (is_number || matches!(marker, "-" | "*" | "+")).then_some(Self { indent, checkbox, text })
+    }
+
+    pub fn is_open(&self) -> bool {
+        !self.checkbox.is_empty() && !self.is_checked()
     }
 
     pub fn is_checked(&self) -> bool {
@@ -184,9 +190,17 @@ pub struct Fence<'a> {
 }
 
 impl<'a> Fence<'a> {
+    /// How things stand at the end of `text`.
+    pub fn after(text: &'a str) -> Self {
+        let mut fence = Self::default();
+        text.lines().for_each(|line| _ = fence.covers(line));
+        fence
+    }
+
     /// Takes the next line, and says whether it is part of a fenced block.
     pub fn covers(&mut self, line: &'a str) -> bool {
-        let line = line.trim();
+        let item = Item::of(line).filter(|_| self.open.is_none());
+        let line = item.map_or(line, |item| item.text).trim();
         let rest = line.trim_start_matches(if line.starts_with('~') { '~' } else { '`' });
         let marks = &line[..line.len() - rest.len()];
         match self.open {

@@ -11,6 +11,8 @@ use crate::shell::Script;
 /// A failure or a task list that this many later turns with edits have left alone is history.
 pub const HISTORY_AFTER_TURNS: usize = 3;
 const MAX_CHECKS: usize = 24;
+/// Stands between two commands of a chain for whatever else was typed there.
+pub const LEFT_OUT: &str = " … ";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -72,9 +74,8 @@ impl Check {
 
     fn find_runners(&mut self) {
         if self.runners.0.is_empty() {
-            let script = Script::parse(&self.command);
-            let known = Runner::all_in(&script, &self.dir);
-            let all = if known.is_empty() { Runner::guess_in(&script, &self.dir) } else { known };
+            let script = Script::parse(&self.command.replace(LEFT_OUT, ";"));
+            let (all, _) = Runner::known_or_guessed_in(&script, &self.dir);
             self.runners.0 = all.into_iter().map(|(_, runner)| runner).collect();
         }
         if self.has_failed_tests {
@@ -82,39 +83,53 @@ impl Check {
         }
     }
 
-    /// How much of `earlier` this has run again.
-    fn overlap(&self, earlier: &Self) -> Overlap {
+    /// How much of one of `earlier`'s runners this has run again.
+    fn overlap(&self, earlier: &Self, old: &Runner) -> Overlap {
         let clears = self.outcome == Outcome::Passed && earlier.outcome != Outcome::Passed;
-        let mut overlap = Overlap::None;
-        for new in &self.runners.0 {
-            let alike = |old: &&Runner| new.is_like(old) || (clears && new.implies(old));
-            let overlaps = earlier.runners.0.iter().filter(alike).map(|old| new.overlap(old));
-            overlap = overlaps.fold(overlap, Overlap::max);
+        let alike = |new: &&Runner| new.is_like(old) || (clears && new.implies(old));
+        self.runners
+            .0
+            .iter()
+            .filter(alike)
+            .map(|new| new.overlap(old))
+            .fold(Overlap::None, Overlap::max)
+    }
+
+    /// How much of it `latest` has run again, together with the checks that passed `between` them.
+    fn rerun_by(&self, between: &[Self], latest: &Self) -> Overlap {
+        let mut runners = self.runners.0.iter();
+        let later = between.iter().filter(|own| own.outcome == Outcome::Passed).chain([latest]);
+        if runners.clone().all(|old| latest.overlap(self, old) == Overlap::None) {
+            Overlap::None
+        } else if runners
+            .all(|old| later.clone().any(|own| own.overlap(self, old) == Overlap::Whole))
+        {
+            Overlap::Whole
+        } else {
+            Overlap::Part
         }
-        overlap
     }
 }
 
 /// Adds the latest check, and settles what it says about earlier ones.
 pub fn record(checks: &mut Vec<Check>, mut latest: Check) {
-    latest.find_runners();
-    checks.retain_mut(|earlier| {
-        earlier.find_runners();
+    checks.iter_mut().chain([&mut latest]).for_each(Check::find_runners);
+    for index in (0..checks.len()).rev() {
+        let earlier = &checks[index];
         // Until something changes, only a pass of all of it says that a failure is gone.
         let still_stands = earlier.is_failure() && !earlier.edited_since;
-        match (latest.overlap(earlier), latest.outcome) {
-            (Overlap::None, _) => true,
-            (_, Outcome::Unclear) | (Overlap::Part, _) if still_stands => true,
-            (Overlap::Whole, _) => false,
-            (Overlap::Part, Outcome::Failing) => earlier.outcome != Outcome::Passed,
-            (Overlap::Part, _) => {
-                if earlier.is_failure() {
-                    earlier.outcome = Outcome::NotRerunInFull;
-                }
-                true
+        match (earlier.rerun_by(&checks[index + 1..], &latest), latest.outcome) {
+            (Overlap::None, _) => {}
+            (_, Outcome::Unclear) | (Overlap::Part, _) if still_stands => {}
+            (Overlap::Whole, _) => drop(checks.remove(index)),
+            (_, Outcome::Failing) if earlier.outcome == Outcome::Passed => {
+                drop(checks.remove(index))
             }
+            (_, Outcome::Failing) => {}
+            _ if earlier.is_failure() => checks[index].outcome = Outcome::NotRerunInFull,
+            _ => {}
         }
-    });
+    }
     if checks.len() >= MAX_CHECKS {
         checks.remove(checks.iter().position(|check| !check.is_failure()).unwrap_or(0));
     }

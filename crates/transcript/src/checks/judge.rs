@@ -1,126 +1,131 @@
 //! Says how the checks in one shell command ended.
 
-use super::check::{Check, Outcome, Runners};
+use super::check::{Check, LEFT_OUT, Outcome, Runners};
 use super::output::{Report, Says};
 use super::runners::{Kind, Placed, Runner};
 use crate::masked::Masked;
-use crate::shell::{Execution, Script, Then};
+use crate::shell::{Execution, Then};
 use crate::{Time, text};
 
-/// The statuses of a command that could not start, or was stopped from outside.
-const CUT_SHORT: [i64; 6] = [124, 126, 127, 130, 137, 143];
-
-/// The places in a script of the commands that are known to be checks.
-pub fn runners_in(script: &Script, cwd: &str) -> Vec<usize> {
-    Runner::all_in(script, cwd).into_iter().map(|(index, _)| index).collect()
-}
+/// The statuses of a command that could not start, and of one that was stopped from outside.
+const NOT_STARTED: [i64; 2] = [126, 127];
+const STOPPED: [i64; 4] = [124, 130, 137, 143];
 
 /// The checks that a command ran, each with the place in the script of its last runner.
 pub fn judge(run: &Execution, at: Option<Time>) -> Vec<(usize, Check)> {
-    let commands = &run.script.commands;
-    // A run on stashed work is a comparison with the past, not the state of the project.
-    let stashes = commands.iter().filter(|command| command.is_git(&["stash"])).count();
-    let known = Runner::all_in(run.script, run.cwd);
-    let is_known = !known.is_empty();
-    let mut runners = if is_known { known } else { Runner::guess_in(run.script, run.cwd) };
-    let is_waited_for = commands.iter().any(|command| command.program() == "wait");
-    runners.retain(|(index, _)| is_waited_for || commands[*index].then != Then::Background);
-    let Some((last, last_runner)) = runners.last() else { return Vec::new() };
-    if stashes >= 2 || run.code.is_some_and(|code| CUT_SHORT.contains(&code)) {
+    let (mut runners, is_known) = Runner::known_or_guessed_in(run.script, run.cwd);
+    runners.retain(|(place, _)| run.script.tells_the_state_of(*place));
+    if runners.is_empty() || run.code.is_some_and(|code| NOT_STARTED.contains(&code)) {
         return Vec::new();
     }
-    let is_vouched_for = runners.iter().all(|(index, _)| run.vouches_for(*index));
-    let output = text::clean(if is_known && is_vouched_for { "" } else { run.output });
-    let is_rerun = runners.iter().any(|(index, runner)| index != last && runner == last_runner);
-    let report = Report::of(&output, is_rerun);
-    if report.never_ran() || !(is_known || tells_of_tests(&report, run, is_vouched_for)) {
+    let (vouched, open): (Vec<_>, Vec<_>) = runners.iter().partition(|own| run.vouches_for(own.0));
+    let output = text::clean(if is_known && open.is_empty() { "" } else { run.output });
+    let judge = Judge { run, runners: &runners, open, report: Report::of(&output, &runners), at };
+    if judge.report.never_ran(run.script) || !(is_known || judge.ran_tests()) {
         return Vec::new();
     }
-    let judge = Judge { run, report, at };
-    let mut checks = Vec::new();
-    let suspects = judge.suspects(&runners);
-    for placed in runners.iter().filter(|placed| !suspects.contains(placed)) {
-        checks.extend(judge.without_failure(placed, &suspects));
-    }
-    checks.extend(judge.failure(&suspects));
-    checks
-}
-
-/// Whether a program that is not known by name has run tests, and not just printed a count.
-fn tells_of_tests(report: &Report, run: &Execution, has_succeeded: bool) -> bool {
-    let [counts, names] = [Says::Counted, Says::FailedTest].map(|says| report.has(says));
-    match run.succeeded() {
-        _ if !report.tests_failed() => report.has(Says::TestsPassed),
-        Some(false) => counts || names,
-        _ => counts && names && !has_succeeded,
-    }
+    let passed = vouched.iter().map(|own| (own.0, judge.check(&[own.0], &[own], Outcome::Passed)));
+    let others = match judge.failure() {
+        // What stands beside a failure may not have run at all.
+        Some(failure) => vec![failure],
+        None => judge.open.iter().map(|own| (own.0, judge.by_output(own))).collect(),
+    };
+    passed.chain(others).collect()
 }
 
 struct Judge<'a> {
     run: &'a Execution<'a>,
+    runners: &'a [Placed],
+    /// Those whose success the exit status does not show.
+    open: Vec<&'a Placed>,
     report: Report<'a>,
     at: Option<Time>,
 }
 
 impl Judge<'_> {
-    /// The runners of which one has failed, if any has.
-    fn suspects(&self, runners: &[Placed]) -> Vec<Placed> {
-        let (report, causes) = (&self.report, self.run.possible_causes());
-        let is_piped = |index: usize| self.run.script.commands[index].then == Then::Pipe;
-        let only_runners = causes.iter().all(|cause| runners.iter().any(|own| own.0 == *cause));
-        let mut suspects = runners.to_vec();
-        suspects.retain(|(index, runner)| {
-            // After tests that passed, an error is that of whatever else ran.
-            let has_passed = runner.kind == Kind::Test && report.has(Says::TestsPassed);
-            let by_status = only_runners && causes.contains(index);
-            let by_output = report.has_failure() && !self.run.vouches_for(*index);
-            let is_alone = self.run.script.programs().count() == 1;
-            let by_error = by_output && (!has_passed || (is_alone && is_piped(*index)));
-            by_status || by_error || (by_output && report.tests_failed())
-        });
-        // The runner's own verdict on its tests pins the failure on them, or clears them.
-        let has_verdict = report.tests_failed() || report.has(Says::TestsPassed);
-        let fits = |(_, runner): &Placed| (runner.kind == Kind::Test) == report.tests_failed();
-        if has_verdict && suspects.iter().any(fits) {
-            suspects.retain(fits);
+    /// Whether a program that is not known by name has run tests, and not just printed a count.
+    fn ran_tests(&self) -> bool {
+        let [counts, names] = [Says::Counted, Says::FailedTest].map(|says| self.report.has(says));
+        match self.run.succeeded() {
+            _ if !self.report.tests_failed() => self.report.has(Says::TestsPassed),
+            Some(false) => names || (counts && self.report.speaks_of_tests()),
+            _ => counts && names && !self.open.is_empty(),
         }
-        suspects
     }
 
-    fn failure(&self, suspects: &[Placed]) -> Option<(usize, Check)> {
-        let mut places = Vec::from_iter(suspects.iter().map(|(index, _)| *index));
+    /// The runners of which one has failed, if any has.
+    fn suspects(&self) -> Vec<&Placed> {
+        let causes = self.run.possible_causes();
+        let open = |is_meant: &dyn Fn(&Placed) -> bool| {
+            Vec::from_iter(self.open.iter().copied().filter(|own| is_meant(own)))
+        };
+        if !self.report.has_failure() {
+            let suspects = open(&|(place, _)| causes.contains(place));
+            // The status may be that of a command that is no check.
+            let was_stopped = self.run.code.is_some_and(|code| STOPPED.contains(&code));
+            return if suspects.len() == causes.len() && !was_stopped {
+                suspects
+            } else {
+                Vec::new()
+            };
+        }
+        let suspects = match (self.report.tests_failed(), self.report.has(Says::TestsPassed)) {
+            (true, _) => open(&|(_, runner)| runner.kind == Kind::Test),
+            (false, true) => open(&|(_, runner)| runner.kind != Kind::Test),
+            (false, false) => Vec::new(),
+        };
+        if suspects.is_empty() { open(&|_| true) } else { suspects }
+    }
+
+    fn failure(&self) -> Option<(usize, Check)> {
+        let suspects = self.suspects();
+        let mut places = Vec::from_iter(suspects.iter().map(|(place, _)| *place));
         let last = *places.last()?;
         // An error that no status or verdict pins on a runner may be any program's in the chain.
         if !self.report.tests_failed() && self.run.possible_causes() != places {
-            let is_runner = runners_in(self.run.script, self.run.cwd);
-            places.extend(self.run.script.programs().filter(|index| !is_runner.contains(index)));
+            let is_open = |place: &usize| self.open.iter().any(|own| own.0 == *place);
+            let others = self.run.script.programs().filter(|place| !self.run.vouches_for(*place));
+            places.extend(others.filter(|place| !is_open(place)));
             places.sort_unstable();
         }
-        let mut check = self.check(&places, suspects, Outcome::Failing);
+        let mut check = self.check(&places, &suspects, Outcome::Failing);
         check.lines = self.report.excerpt();
         check.has_failed_tests = self.report.tests_failed();
         Some((last, check))
     }
 
-    /// `None` for a runner that a failure before it may have kept from running.
-    fn without_failure(&self, placed: &Placed, suspects: &[Placed]) -> Option<(usize, Check)> {
-        let (index, runner) = placed;
-        let verdict = if runner.kind == Kind::Test { Says::TestsPassed } else { Says::Passed };
-        let says_so = self.report.has(verdict) && !self.run.script.is_filtered(*index);
-        let has_passed = self.run.vouches_for(*index) || (says_so && !self.report.tests_failed());
+    /// A verdict counts only where it can be no other runner's, and no status speaks against it.
+    fn by_output(&self, placed: &Placed) -> Check {
+        let (place, runner) = placed;
+        let is_test = runner.kind == Kind::Test;
+        let mut alike = self.runners.iter().filter(|(_, own)| (own.kind == Kind::Test) == is_test);
+        let has_passed = alike.all(|(_, own)| own == runner)
+            && self.report.ends_in(if is_test { Says::TestsPassed } else { Says::Passed })
+            && !self.run.script.is_filtered(*place)
+            && !self.run.possible_causes().contains(place);
         let outcome = if has_passed { Outcome::Passed } else { Outcome::Unclear };
-        let mut check = self.check(&[*index], std::slice::from_ref(placed), outcome);
-        check.lines.extend(self.report.last_line().filter(|_| !has_passed));
-        (has_passed || suspects.is_empty()).then_some((*index, check))
+        let mut check = self.check(&[*place], &[placed], outcome);
+        let rest = &self.run.script.commands[*place..];
+        let prints_last = rest.iter().rev().skip(1).all(|own| own.then == Then::Pipe);
+        let is_alone = self.run.script.programs().count() == 1;
+        check
+            .lines
+            .extend(self.report.last_line().filter(|_| !has_passed && prints_last && is_alone));
+        check
     }
 
-    fn check(&self, places: &[usize], runners: &[Placed], outcome: Outcome) -> Check {
+    fn check(&self, places: &[usize], runners: &[&Placed], outcome: Outcome) -> Check {
         let script = self.run.script;
-        let rest = places[1..].iter().map(|index| script.commands[*index].typed.clone());
-        let mut typed = Vec::from_iter([script.typed(places[0])].into_iter().chain(rest));
-        typed.dedup();
+        let mut typed = script.typed(places[0]);
+        for (&before, &place) in places.iter().zip(&places[1..]) {
+            let follows = place == before + 1 && script.commands[before].then == Then::And;
+            if !typed.ends_with(&script.commands[place].typed) {
+                typed += if follows { " && " } else { LEFT_OUT };
+                typed += &script.commands[place].typed;
+            }
+        }
         Check {
-            command: Masked::text(typed.join(" && "), 2000),
+            command: Masked::text(typed, 2000),
             dir: Masked::path(&script.dir(places[0], self.run.cwd)),
             outcome,
             at: self.at,

@@ -6,8 +6,10 @@
 mod check;
 mod judge;
 mod output;
+mod refusal;
 mod runners;
 mod scope;
 
 pub use check::{Check, HISTORY_AFTER_TURNS, Outcome, merge_checks, record};
-pub use judge::{judge, runners_in};
+pub use judge::judge;
+pub use runners::Runner;

@@ -1,43 +1,47 @@
 //! What a runner says of its own run: its counts, its verdict, or that it was called wrongly.
 
-use self::Says::{
-    Counted, Diagnostic, Failed, FailedTest, Passed, TestsFailed, TestsPassed, Usage,
-};
+use self::Says::{Counted, Diagnostic, Failed, FailedTest, Passed, TestsFailed, TestsPassed};
+use super::refusal::is_refusal;
+use super::runners::Placed;
 use crate::errors;
 use crate::masked::Masked;
+use crate::shell::Script;
 
 /// How many lines of a failure are kept.
 const EXCERPT: usize = 8;
 
+/// A runner that refuses to start says so within this many lines.
+const OPENING: usize = 8;
+
+/// From the best to the worst.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub enum Says {
     /// A build or a linter passed.
     Passed,
     TestsPassed,
-    /// The runner was given a flag, a target or a directory that it does not have.
-    Usage,
-    /// A build or a linter failed, and one of its errors.
+    /// A build or a linter failed.
     Failed,
+    /// One error, which a test that passes may print too.
     Diagnostic,
-    /// Tests failed, how many did, and the name of one.
     TestsFailed,
+    /// How many tests failed.
     Counted,
+    /// The name of a test that failed.
     FailedTest,
 }
 
 /// How runners' lines start. The first that fits counts.
 #[rustfmt::skip]
 const STARTS: &[(Says, &[&str])] = &[
-    (Usage, &["Usage: ", "usage: ", "ERROR: not found", "make: *** No ", "Command timed out"]),
-    (TestsFailed, &["FAILED (", "FAIL\t", "✘ Test run with", "** TEST FAILED", "FAILURES!", "test result: FAILED"]),
+    (TestsFailed, &["FAILED (", "FAIL\t", "✘ Test run with", "** TEST FAILED", "FAILURES!", "ERRORS!", "test result: FAILED"]),
     (FailedTest, &[
         "--- FAIL:", "FAILED ", "FAIL: ", "FAIL ", "ERROR: test", "ERROR test", "not ok ", "(fail) ",
         "rspec ./", "✘ Test ",
     ]),
     (TestsPassed, &["✔ Test run with", "** TEST SUCCEEDED", "test result: ok", "ok  \t", "OK (", "100% tests passed"]),
-    (Diagnostic, &["error[", "error • ", "Diff in ", "Would reformat"]),
+    (Diagnostic, &["error[", "error • ", "Diff in ", "Would reformat", "AssertionError"]),
     (Failed, &[
-        "error: could not compile", "error: script ", "error: Recipe ", "make: *** ", "BUILD FAILED",
+        "error: could not compile", "error: test failed", "error: script ", "error: Recipe ", "make: *** ", "BUILD FAILED",
         "Build FAILED", "** BUILD FAILED", "[INFO] BUILD FAILURE", "Failed to compile", "Failed tasks:",
         "== Compilation error", "** (CompileError)", "× Some errors were emitted", "ELIFECYCLE",
     ]),
@@ -46,7 +50,8 @@ const STARTS: &[(Says, &[&str])] = &[
 
 #[rustfmt::skip]
 const ENDS: &[(Says, &[&str])] = &[
-    (FailedTest, &[" FAILED", "(Failed)", "FAILED ***", " [E]"]),
+    (FailedTest, &["... FAILED", ") FAILED", "(Failed)", "FAILED ***", " [E]"]),
+    (Diagnostic, &[" FAILED"]),
     (TestsFailed, &["Some tests failed."]),
     (TestsPassed, &["All tests passed!"]),
     (Failed, &["...Failed"]),
@@ -55,42 +60,25 @@ const ENDS: &[(Says, &[&str])] = &[
 /// How compilers and linters go on after `file:line`.
 const DIAGNOSTICS: &[&str] = &[": error", " - error", ": fatal error", "undefined reference"];
 
-/// What the shell or a runner says, in lower case, when it was asked for what is not there.
-#[rustfmt::skip]
-const USAGE: &[&str] = &[
-    "command not found", "\" not found", "' not found in", "unknown flag", "unknown shorthand flag",
-    "unknown option", "unknown command", "unknown argument", "unknown compiler option", "bad option",
-    "unrecognized option", "unrecognized argument", "unexpected argument", "invalid option",
-    "no such option", "no such command", "flag provided but not defined", "missing script",
-    "script not found", "no task ", "no test target", "no tests found", "no test files found",
-    "no tests ran", "no files matching", "no projects matched", "no module named pytest", "cd: ", ":cd:",
-    "file or directory not found", "package id specification", "failed to spawn", "no justfile",
-    "justfile does not contain", "could not find `cargo.toml`", "could not find a mix.project",
-    "could not be found", "could not locate gemfile", "could not read package.json", "package.json'",
-    "no package.json", "no pom in", "main module", "go.mod file not found", "no go files",
-    "matched no packages", "specify a project or solution", "path does not exist", "can't open file",
-    "cannot connect to the docker daemon", "is not running", "no configuration file",
-];
-/// A runner that refuses to start says so within its first lines.
-const USAGE_LINES: usize = 12;
-
 pub struct Report<'o> {
     output: &'o str,
     /// The lines that say something, in order.
     said: Vec<(&'o str, Says)>,
+    is_of_one_runner: bool,
 }
 
 impl<'o> Report<'o> {
-    /// Where the same check `is_rerun` within the output, a pass at the end is what counts.
-    pub fn of(output: &'o str, is_rerun: bool) -> Self {
-        let lines = output.lines().map(|line| without_prefix(line.trim())).enumerate();
-        let mut said = Vec::from_iter(
-            lines.filter_map(|(number, line)| Some((line, classify(line, number)?))),
-        );
-        if is_rerun && said.last().is_some_and(|(_, says)| *says <= TestsPassed) {
-            said.retain(|(_, says)| *says <= TestsPassed);
+    pub fn of(output: &'o str, runners: &[Placed]) -> Self {
+        let lines = output.lines().map(str::trim);
+        let mut said =
+            Vec::from_iter(lines.filter_map(|line| Some((line, classify(without_prefix(line))?))));
+        // Where the same check ran twice, a pass at the end is what counts.
+        let is_rerun =
+            runners.split_last().is_some_and(|(last, rest)| rest.iter().any(|own| own.1 == last.1));
+        if is_rerun && said.last().is_some_and(|(_, says)| *says < Failed) {
+            said.retain(|(_, says)| *says < Failed);
         }
-        Self { output, said }
+        Self { output, said, is_of_one_runner: runners.len() == 1 }
     }
 
     pub fn has(&self, wanted: Says) -> bool {
@@ -101,17 +89,36 @@ impl<'o> Report<'o> {
         self.said.iter().any(|(_, says)| *says >= TestsFailed)
     }
 
-    /// Tests that pass may log errors, so a verdict after an error has the last word.
-    pub fn has_failure(&self) -> bool {
-        let last = self.said.iter().rfind(|(_, says)| *says != Usage);
-        self.tests_failed() || last.is_some_and(|(_, says)| *says >= Failed)
+    pub fn speaks_of_tests(&self) -> bool {
+        ["test", "Test", "pass", "example", "assert"].iter().any(|word| self.output.contains(word))
     }
 
-    pub fn never_ran(&self) -> bool {
-        self.has(Usage)
-            && ![Diagnostic, Counted, FailedTest, TestsPassed]
-                .map(|says| self.has(says))
-                .contains(&true)
+    /// A run that passes may log errors, so one runner's verdict after an error has the last word.
+    pub fn has_failure(&self) -> bool {
+        let counted = if self.is_of_one_runner { 1 } else { self.said.len() };
+        self.tests_failed() || self.said.iter().rev().take(counted).any(|own| own.1 >= Failed)
+    }
+
+    /// Whether it gives this verdict, with no error or echoed exit status after it.
+    pub fn ends_in(&self, verdict: Says) -> bool {
+        let Some((line, _)) = self.said.iter().rfind(|own| own.1 == verdict) else { return false };
+        let after = self.output.rsplit_once(line).map_or("", |(_, after)| after);
+        let is_status =
+            |line: &str| line.to_lowercase().starts_with("exit") && !line.ends_with('0');
+        let is_doubt = |line: &str| errors::is_error(line) && classify(line.trim()).is_none();
+        !after.lines().any(|line| is_doubt(line) || is_status(line))
+    }
+
+    /// Whether it opens with a refusal, before any verdict, and shows no sign of having run.
+    pub fn never_ran(&self, script: &Script) -> bool {
+        let first_verdict = self.said.first().map(|own| own.0);
+        let opening = self.output.lines().map(str::trim).filter(|line| !line.is_empty());
+        let opening = Vec::from_iter(opening.take(OPENING));
+        let end = opening.iter().position(|line| Some(*line) == first_verdict).unwrap_or(OPENING);
+        // Compilers quote source after a line number and a bar.
+        let mut own_words = opening.iter().take(end + 1).filter(|line| !line.contains(" | "));
+        [Diagnostic, Counted, FailedTest, TestsPassed].iter().all(|says| !self.has(*says))
+            && own_words.any(|line| is_refusal(line, script))
     }
 
     /// The lines that name the failure, and then other error lines, in the order of the output.
@@ -131,6 +138,7 @@ impl<'o> Report<'o> {
         for line in named.chain(telling).chain(others) {
             if lines.len() < EXCERPT
                 && !line.starts_with("> ")
+                && classify(line).is_none_or(|says| says >= Failed)
                 && !lines.iter().any(|kept| line.ends_with(kept))
             {
                 lines.push(line);
@@ -154,7 +162,7 @@ fn without_prefix(line: &str) -> &str {
     if is_task { rest.trim_start() } else { line }
 }
 
-fn classify(line: &str, number: usize) -> Option<Says> {
+fn classify(line: &str) -> Option<Says> {
     let first = *line.as_bytes().first()?;
     let line = &line[..line.floor_char_boundary(400)];
     let find = |table: &[(Says, &[&str])], fits: &dyn Fn(&str) -> bool| {
@@ -163,13 +171,10 @@ fn classify(line: &str, number: usize) -> Option<Says> {
     let by_table = tally(line)
         .or_else(|| find(STARTS, &|start| start.as_bytes()[0] == first && line.starts_with(start)))
         .or_else(|| find(ENDS, &|end| line.ends_with(end)));
-    let lower = if number < USAGE_LINES { line.to_lowercase() } else { String::new() };
     match line {
         "OK" | "PASS" => Some(TestsPassed),
-        _ if by_table.is_some() => by_table,
-        _ if is_diagnostic(line) => Some(Diagnostic),
-        _ if !lower.is_empty() && USAGE.iter().any(|phrase| lower.contains(phrase)) => Some(Usage),
-        _ => None,
+        "FAIL" => Some(TestsFailed),
+        _ => by_table.or(is_diagnostic(line).then_some(Diagnostic)),
     }
 }
 
@@ -188,23 +193,28 @@ fn tally(line: &str) -> Option<Says> {
     if line.len() > 160 || !line.bytes().any(|byte| byte.is_ascii_digit()) {
         return None;
     }
+    // A fixer counts what it has put right too.
+    if line.contains(" 0 remaining") || line.ends_with(" corrected") {
+        return None;
+    }
     let mut said = None;
     for part in line.split([',', ';', '|', '(', ')']) {
         // "attempt 2 failed" is no count, so the number opens its part or follows a label.
         let mut words = part.split_whitespace().skip_while(|word| {
-            matches!(*word, "Tests" | "Test" | "Files" | "Suites:" | "Found" | "Executed")
+            matches!(*word, "ℹ" | "Tests" | "Test" | "Files" | "Suites:" | "Found" | "Executed")
                 || (!word.ends_with(char::is_alphanumeric)
-                    && !matches!(*word, "Failures:" | "Failed:"))
+                    && !matches!(*word, "Failures:" | "Failed:" | "Errors:"))
         });
         let (Some(first), Some(second)) = (words.next(), words.next()) else { continue };
         let (number, noun) = match (first.parse::<u32>(), second.parse::<u32>()) {
             (Ok(number), _) => (number, second.trim_end_matches('.')),
-            (_, Ok(number)) if matches!(first, "Failures:" | "Failed:" | "fail") => {
+            (_, Ok(number)) if matches!(first, "Failures:" | "Failed:" | "Errors:" | "fail") => {
                 (number, "failed")
             }
             _ => continue,
         };
         let says = match (noun, number) {
+            ("failed", 0) if first == "Errors:" => Passed,
             ("failed" | "failing" | "failure" | "failures" | "fail", 1..) => Counted,
             ("error" | "errors" | "offense" | "offenses" | "diagnostic" | "diagnostics", 1..) => {
                 Failed

@@ -70,7 +70,8 @@ const TARGETS: &[(Kind, &[&str])] = &[
 #[rustfmt::skip]
 const SELECTORS: &[&str] = &[
     "-k", "-m", "-t", "-g", "-R", "-run", "--run", "--test", "--tests", "--filter", "--grep",
-    "--only", "--bin", "--testNamePattern", "--testPathPattern", "-Dtest",
+    "--only", "--bin", "--testNamePattern", "--testPathPattern", "-Dtest", "--test-name-pattern",
+    "--deselect", "--ignore", "--exclude", "--skip",
 ];
 const PACKAGE_OPTIONS: &[&str] = &["-p", "--package", "-pl", "--workspace", "-w", "-F"];
 const DIR_OPTIONS: &[&str] = &["-C", "--prefix", "--dir", "--cwd"];
@@ -102,6 +103,8 @@ const NOT_RUNNERS: &[&str] = &["docker", "kubectl", "tmux", "python", "node", "p
 #[derive(Clone, Debug, PartialEq)]
 pub struct Runner {
     language: &'static str,
+    /// The name of a linter or a type checker. Each has its own rules, so none stands for another.
+    tool: Option<String>,
     pub kind: Kind,
     scope: Scope,
 }
@@ -117,11 +120,15 @@ impl Runner {
         script.programs().filter_map(runner).collect()
     }
 
-    /// The last command of a script that could have run tests, which only its output can show.
-    pub fn guess_in(script: &Script, cwd: &str) -> Vec<Placed> {
-        let runner =
+    /// Those, with `true`. Failing any, the last program, whose output may show that it ran tests.
+    pub fn known_or_guessed_in(script: &Script, cwd: &str) -> (Vec<Placed>, bool) {
+        let known = Self::all_in(script, cwd);
+        let guess =
             |index| Some((index, Self::unknown(&script.commands[index], script.dir(index, cwd))?));
-        script.programs().last().and_then(runner).into_iter().collect()
+        match known.is_empty() {
+            true => (script.programs().last().and_then(guess).into_iter().collect(), false),
+            false => (known, true),
+        }
     }
 
     fn of(command: &Command, dir: String) -> Option<Self> {
@@ -137,7 +144,8 @@ impl Runner {
         }
         let tool = TOOLS.iter().find(|(.., programs)| programs.contains(&program));
         let driver = DRIVERS.iter().find(|(_, programs)| programs.contains(&program));
-        let own_script = program.strip_suffix(".sh").and_then(kind_of_script);
+        let own_script =
+            program.strip_suffix(".sh").and_then(|name| words_of(name).find_map(kind_named));
         if tool.is_none() && driver.is_none() && own_script.is_none() {
             return None;
         }
@@ -147,7 +155,9 @@ impl Runner {
             (_, Some(&(language, _))) => (language, arguments.take_target(command)?),
             _ => (ANY, own_script?),
         };
-        Some(Self { language, kind, scope: arguments.into_scope() })
+        arguments.scope.filters.extend(program.strip_suffix(".sh").and_then(part_named_by));
+        let tool = tool.filter(|_| kind != Test && kind != Build).map(|_| program.to_owned());
+        Some(Self { language, tool, kind, scope: arguments.into_scope() })
     }
 
     fn unknown(command: &Command, dir: String) -> Option<Self> {
@@ -159,15 +169,16 @@ impl Runner {
         // Its words are its own verbs, as likely as not.
         scope.filters.retain(|filter| filter.starts_with('-'));
         // Only a name such as `run_tests` or `ci` says that it stands for the other runners.
-        let mut words = command.words.iter().flat_map(|word| word.split(['-', '_', '.', ':', '/']));
+        let mut words = command.words.iter().flat_map(|word| words_of(word));
         if !words.any(|word| kind_named(word) == Some(Test)) {
             scope.filters.push(command.program().to_owned());
         }
-        Some(Self { language: ANY, kind: Test, scope })
+        Some(Self { language: ANY, tool: None, kind: Test, scope })
     }
 
     pub fn is_like(&self, other: &Self) -> bool {
-        self.kind == other.kind && self.shares_language(other)
+        let is_same_tool = self.tool.is_none() || other.tool.is_none() || self.tool == other.tool;
+        self.kind == other.kind && self.shares_language(other) && is_same_tool
     }
 
     /// Whether passing this means that `other` would pass: tests need code that builds.
@@ -197,9 +208,14 @@ fn is_js_tool(name: &str) -> bool {
         || TOOLS.iter().any(|(language, _, programs)| *language == "js" && programs.contains(&name))
 }
 
-/// What a project's own `run-tests.sh` or `lint.sh` is for.
-fn kind_of_script(name: &str) -> Option<Kind> {
-    name.split(['-', '_']).find_map(kind_named)
+fn words_of(name: &str) -> impl Iterator<Item = &str> {
+    name.split(['-', '_', '.', ':', '/']).filter(|word| !word.is_empty())
+}
+
+/// `lint:docs` and `smoke-test` stand for a part of the checks, and `run-tests` for all of them.
+fn part_named_by(name: &str) -> Option<String> {
+    let is_general = |word| matches!(word, "run" | "check" | "fix") || kind_named(word).is_some();
+    (!words_of(name).all(is_general)).then(|| name.to_owned())
 }
 
 fn kind_named(word: &str) -> Option<Kind> {
@@ -226,7 +242,7 @@ impl<'c> Arguments<'c> {
             match (program, option) {
                 ("node", "--test" | "--run")
                 | ("cargo", "--workspace")
-                | ("pytest" | "make", "-s") => {}
+                | ("pytest" | "make" | "unittest", "-s") => {}
                 ("pnpm" | "turbo" | "bun", "--filter") | ("yarn", "workspace") => {
                     scope.packages.extend(value().map(str::to_owned));
                 }
@@ -294,10 +310,7 @@ impl<'c> Arguments<'c> {
             (_, "vitest" | "jest" | "pytest") => Test,
             _ => kind_named(first)?,
         };
-        let is_whole_suite = name.ends_with(":ci") || name.ends_with(":all");
-        if kind == Test && (name != first || name != target) && !is_whole_suite {
-            self.scope.filters.push(target.to_owned());
-        }
+        self.scope.filters.extend(part_named_by(target).filter(|_| first != target));
         // Browser tests are a suite of their own.
         if program == "playwright" || name.contains("e2e") {
             self.scope.extras.push("e2e".to_owned());

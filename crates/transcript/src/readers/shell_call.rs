@@ -89,10 +89,10 @@ impl ShellCall {
     /// Notes the commands that are worth running again, other than checks.
     fn note_runs(&self, in_background: bool, log: &mut Log) {
         let (script, cwd) = (self.script(), self.cwd.source());
-        let checks = checks::runners_in(script, cwd);
+        let checks = checks::Runner::all_in(script, cwd);
         for (index, command) in script.commands.iter().enumerate() {
             let is_fed = index > 0 && script.commands[index - 1].then == Then::Pipe;
-            if command.is_worth_repeating() && !is_fed && !checks.contains(&index) {
+            if command.is_worth_repeating() && !is_fed && checks.iter().all(|own| own.0 != index) {
                 let command = Masked::text(script.typed(index), 400);
                 let dir = Masked::path(&script.dir(index, cwd));
                 log.push(Event::Worked(Run { command, dir, in_background }));
@@ -101,14 +101,21 @@ impl ShellCall {
     }
 
     fn note_ticket(&self, output: &str, log: &mut Log) {
-        let runs = |verbs: &[&str]| self.script().commands.iter().any(|own| own.is_forge(verbs));
-        // `create` prints the address on a line of its own, after any that the title may have.
-        let created = output.lines().rev().find(|line| line.starts_with("https://"));
-        if let Some(line) = created.filter(|_| runs(&["create"])) {
-            log.opened_ticket(line);
-        } else if runs(&["edit", "view", "comment", "merge", "ready", "checks"]) {
-            let address = text::ticket_address(output).map(Masked::path);
-            address.into_iter().for_each(|address| log.push(Event::SawTicket(address)));
+        let verbs = ["create", "edit", "view", "comment", "merge", "ready", "checks"];
+        let commands = self.script().commands.iter().filter(|own| own.is_forge(&verbs));
+        // An address in the middle of a line is one that a description or a comment mentions.
+        let lines = output.lines().flat_map(|line| line.split("\"url\":\""));
+        let addresses = lines.map(|line| line.trim_start_matches("url:").trim_start());
+        let addresses = addresses.filter(|line| line.starts_with("https://"));
+        match Vec::from_iter(commands)[..] {
+            [] => {}
+            [only] if only.is_forge(&["create"]) => {
+                log.opened_ticket(addresses.last().unwrap_or(""))
+            }
+            _ => {
+                let addresses = addresses.filter_map(text::ticket_address).take(3);
+                addresses.for_each(|own| log.push(Event::SawTicket(Masked::path(own))));
+            }
         }
     }
 }

@@ -157,8 +157,9 @@ impl Command {
     /// Whether it may put a failure right without naming a file, as an install or a fixer does.
     pub fn repairs(&self) -> bool {
         let mends = ["install", "add", "sync", "generate", "tidy", "--fix", "--write", "-w"];
-        self.is_git(&["checkout", "switch", "restore", "reset", "apply", "merge", "pull", "rebase"])
-            || (!self.is_plumbing() && self.arguments().any(|word| mends.contains(&word)))
+        self.is_git(&[
+            "checkout", "switch", "restore", "reset", "apply", "merge", "pull", "rebase", "stash",
+        ]) || (!self.is_plumbing() && self.arguments().any(|word| mends.contains(&word)))
     }
 
     /// The file that it prints.

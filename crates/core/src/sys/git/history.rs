@@ -1,5 +1,7 @@
 //! Walks through history, each with a bound, so that a long one costs no more than a short one.
 
+use std::path::Path;
+
 use git2::{Commit as GitCommit, Oid};
 use handoff_transcript::{Commit, Masked, Span};
 
@@ -54,6 +56,11 @@ impl Repo {
         let mut tips =
             self.head.into_iter().chain(branches.filter_map(|(own, _)| own.get().target()));
         !tips.any(|tip| tip == commit || self.repo.graph_descendant_of(tip, commit).unwrap_or(true))
+    }
+
+    pub fn has_file(&self, commit: &str, file: &str) -> bool {
+        let tree = self.repo.find_commit_by_prefix(commit).and_then(|commit| commit.tree());
+        tree.is_ok_and(|tree| tree.get_path(Path::new(file)).is_ok())
     }
 
     /// When the history of HEAD began.

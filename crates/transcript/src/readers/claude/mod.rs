@@ -198,7 +198,7 @@ impl Claude {
 
     fn user(&mut self, record: &Record, content: &Content<Block>, log: &mut Log) {
         let (texts, has_results) = self.texts_and_results(record, content, log);
-        if texts.is_empty() || record.is_sidechain.is_true() {
+        if texts.is_empty() || (record.is_sidechain.is_true() && !has_results) {
             return;
         }
         note_place(record, log);
@@ -265,11 +265,7 @@ impl Claude {
             self.tools.result(result, record, log);
         }
         let mut texts: Vec<Cow<str>> = of_kind("text").map(|block| block.text.text()).collect();
-        // The client's own remark stands beside a result that loads a tool.
-        if of_kind("tool_result").any(|result| result.content.raw().contains("\"tool_reference\""))
-        {
-            texts.clear();
-        } else if texts.is_empty() && of_kind("image").next().is_some() {
+        if texts.is_empty() && of_kind("image").next().is_some() {
             texts.push(IMAGE.into());
         }
         (texts, of_kind("tool_result").next().is_some())
@@ -339,6 +335,7 @@ impl Claude {
             "enqueue" if self.is_scheduled => self.queue.enqueue(None),
             "enqueue" => self.queue.enqueue(typed),
             "popAll" => self.queue.clear(),
+            "remove" if !record.content.is_given() => self.queue.deliver_typed(),
             _ => self.queue.dequeue(typed),
         }
     }

@@ -42,6 +42,12 @@ impl Queue {
         self.delivered.extend(self.waiting.remove(index.unwrap_or(0)).flatten());
     }
 
+    /// A row that names no message may stand for any, and what was typed has been typed by now.
+    pub fn deliver_typed(&mut self) {
+        let first = self.waiting.iter().position(Option::is_some);
+        self.delivered.extend(self.waiting.remove(first.unwrap_or(0)).flatten());
+    }
+
     /// The user took everything back into the input box.
     pub fn clear(&mut self) {
         self.waiting.clear();

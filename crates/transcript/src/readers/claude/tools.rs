@@ -156,7 +156,7 @@ impl Tools {
     pub fn result(&mut self, block: &Block, record: &Record, log: &mut Log) {
         let call = self.pending.take(block.tool_use_id.tag());
         let has_failed = block.is_error.is_true();
-        if has_failed && is_refusal(block, record, call.as_ref(), log) {
+        if has_failed && is_refusal(block, call.as_ref(), log) {
             return;
         }
         let details = || record.tool_use_result.parse::<Details>().unwrap_or_default();
@@ -240,8 +240,10 @@ impl Tools {
             shell.started(log);
             return self.background.insert(id, shell);
         }
-        let printed =
-            if code.is_some() { output.split_once('\n').unwrap_or_default().1 } else { &output };
+        let printed = match code {
+            Some(_) => output.split_once('\n').unwrap_or_default().1,
+            None => output.trim_end_matches("(Bash completed with no output)"),
+        };
         shell.finished(Some(if has_failed { code.unwrap_or(1) } else { 0 }), printed, log);
     }
 
@@ -307,16 +309,13 @@ fn answers_given(details: &Details, log: &mut Log) {
 }
 
 /// Whether the user refused the call. Their reason is often a session's strongest correction.
-fn is_refusal(block: &Block, record: &Record, call: Option<&Call>, log: &mut Log) -> bool {
+fn is_refusal(block: &Block, call: Option<&Call>, log: &mut Log) -> bool {
     let text = block.content.prose();
     if !text.starts_with("The user doesn't want") && !text.starts_with("[Request interrupted") {
         return false;
     }
     let reason = text.split_once(REASON).map_or("", |(_, reason)| reason);
     let reason = reason.split("\n\nNote: The user's next message").next().unwrap_or(reason);
-    if record.is_sidechain.is_true() {
-        return true;
-    }
     let about = match call {
         Some(Call::Edit(path)) => {
             format!("an edit of {}", path.rsplit(['/', '\\']).next().unwrap_or(path))

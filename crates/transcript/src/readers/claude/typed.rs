@@ -2,19 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::readers::wrappers::{element, is_banner, is_wrapped};
-
-/// Elements that the client adds to a message, wherever they stand in it.
-const INSERTS: &[&str] = &[
-    "system-reminder",
-    "ide_opened_file",
-    "ide_selection",
-    "ide_diagnostics",
-    "user-prompt-submit-hook",
-];
-
-const INTERRUPTS: [&str; 2] =
-    ["[Request interrupted by user]", "[Request interrupted by user for tool use]"];
+use crate::readers::wrappers::{INSERTS, INTERRUPTS, element, is_banner, is_wrapped};
 
 #[derive(Debug, PartialEq)]
 pub enum Text {
@@ -33,7 +21,7 @@ pub enum Text {
 pub fn classify(text: &str, vouched: bool) -> Text {
     let text = without_inserts(text);
     let text = text.trim();
-    let starts = |opening: &str| text.starts_with(opening) && text.ends_with('>');
+    let starts = |opening: &str| text.starts_with(opening) && is_wrapped(text);
     match text {
         _ if starts("<command-name>") || starts("<command-message>") => slash_command(text),
         _ if INTERRUPTS.contains(&text) => Text::Interrupt,
@@ -62,8 +50,22 @@ pub fn classify(text: &str, vouched: bool) -> Text {
         _ if is_banner(text) && !vouched => Text::Machine,
         // A delivery may be marked as a person's.
         _ if is_wrapped(text) => Text::Notice(text.to_owned()),
-        _ => Text::Prompt(text.to_owned()),
+        _ => Text::Prompt(without_paste_marks(text)),
     }
+}
+
+/// The client puts what was pasted between `<pasted_content id="…">` and a closing tag with that id.
+fn without_paste_marks(text: &str) -> String {
+    let mut pieces = text.split("pasted_content id=\"");
+    let mut kept = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let before = kept.strip_suffix("</").or(kept.strip_suffix('<')).map(str::len);
+        match before.zip(piece.split_once("\">")) {
+            Some((before, (_, after))) => kept.replace_range(before.., after),
+            None => kept.extend(["pasted_content id=\"", piece]),
+        }
+    }
+    kept.trim().to_owned()
 }
 
 /// A skill's wrapper opens with its message, and that of a built-in command with its name.
@@ -91,7 +93,9 @@ pub fn without_inserts(text: &str) -> Cow<'_, str> {
         while let Some((before, inside)) = rest.split_once(&open)
             && let Some((_, after)) = inside.split_once(&close)
         {
-            kept.push_str(before);
+            // In the middle of a sentence, the user is speaking of the element.
+            let is_quoted = before.ends_with(['`', ' ']) && !before.trim().is_empty();
+            kept.push_str(if is_quoted { &rest[..rest.len() - after.len()] } else { before });
             rest = after;
         }
         if rest.len() < text.len() {

@@ -210,8 +210,11 @@ impl Codex {
 
 /// The model tells the desktop app things in lines such as `::git-push{branch="a"}`.
 fn reply(text: &str, is_final: bool, log: &mut Log) {
-    let is_directive =
-        |line: &str| line.starts_with("::") && line.contains('{') && line.ends_with('}');
+    let mut is_in_code = false;
+    let mut is_directive = |line: &str| {
+        is_in_code ^= line.starts_with("```");
+        !is_in_code && line.starts_with("::") && line.contains('{') && line.ends_with('}')
+    };
     let spoken = Vec::from_iter(text.lines().filter(|line| !is_directive(line.trim())));
     log.replied(&spoken.join("\n"), is_final);
 }
