@@ -1,8 +1,8 @@
 #!/bin/sh
 # Builds for Windows, and runs the core loop under Wine in a throwaway home.
 #
-# Needs Debian's wine, wine64 and gcc-mingw-w64-x86-64, and either Rust's x86_64-pc-windows-gnu target
-# or its rust-src component. Wine has no git.exe, so `git status` is never asked.
+# Needs Debian's wine, wine64 and gcc-mingw-w64-x86-64, pwsh, and either Rust's x86_64-pc-windows-gnu
+# target or its rust-src component. Wine has no git.exe, so `git status` is never asked.
 set -eu
 checkout=$(cd "$(dirname "$0")/.." && pwd)
 target=x86_64-pc-windows-gnu
@@ -19,7 +19,7 @@ inside() {
 }
 trap 'inside wineserver -k || true; rm -rf "$work"' EXIT
 inside wineboot --init >/dev/null 2>&1
-bin="$work/wine/drive_c/the tools"
+bin="$work/wine/drive_c/O'Neil tools"
 app=$work/wine/drive_c/app
 mkdir "$bin" "$app"
 cp "${CARGO_TARGET_DIR:-target}/$target/debug/"*.exe "$bin"
@@ -55,7 +55,7 @@ pid=
 run() {
   program=$1
   shift
-  inside env CLAUDE_CODE_SESSION_ID="$session" CLAUDE_PID="$pid" WINEPATH='C:\the tools' \
+  inside env CLAUDE_CODE_SESSION_ID="$session" CLAUDE_PID="$pid" WINEPATH="C:\\O'Neil tools" \
     wine "$bin/$program.exe" "$@"
 }
 
@@ -99,7 +99,7 @@ END_OF_TURN
 run handoff install --client all </dev/null 2>&1 | expect 'no agent is found' 'found no agent'
 run handoff install </dev/null | expect install 'settings.json'
 settings=$(echo "$work"/wine/drive_c/users/*/.claude/settings.json)
-expect 'hooks need no shell' 'C:\\the tools\\load-handoff.exe' <"$settings"
+expect 'hooks need no shell' "O'Neil tools\\\\load-handoff.exe" <"$settings"
 expect 'rules cover PowerShell' 'PowerShell(handoff save:*)' <"$settings"
 run handoff doctor </dev/null | expect doctor 'reached the next one'
 run handoff init </dev/null | expect init 'thoughts'
@@ -111,6 +111,25 @@ printf '# Totals\r\n## Next steps\r\n1. Fix the halves\r\n' | run handoff save |
 hook pre-compact '"hook_event_name":"PreCompact"' | expect 'before a compaction' 'In the summary'
 hook load-handoff '"source":"compact"' | expect 'after a compaction' '- main.rs'
 hook save-handoff '"hook_event_name":"SessionEnd"' | expect 'the end of a session' 'Saved snapshot'
+
+# Each command line for PowerShell runs in a real one, whose drive C: has a stand-in for each binary.
+mkdir -p "$work/c/${bin##*/}"
+for program in "$bin"/*-*.exe; do
+  printf '#!/bin/sh\nexec wine "%s" "$@"\n' "$program" >"$work/c/${bin##*/}/${program##*/}"
+done
+chmod +x "$work/c/${bin##*/}"/*
+for wiring in codex:.codex/hooks.json gemini:.gemini/settings.json copilot:.copilot/hooks/handoff.json; do
+  run handoff install --client "${wiring%:*}" --no-import </dev/null >/dev/null
+  sed -n 's/^ *"[a-z]*": \("& .*"\),\{0,1\}$/\1/p' "${settings%/.claude/*}/${wiring#*:}" | sort -u >"$work/lines"
+  while read -r line; do
+    # shellcheck disable=SC2016 # for PowerShell
+    printf '{"cwd":"C:\\\\app"}' | inside env LINE="$line" DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1 pwsh -NoProfile -Command \
+      '$ErrorActionPreference = "Stop"; $null = New-PSDrive C FileSystem "$HOME/c"
+       Invoke-Expression (ConvertFrom-Json $env:LINE); exit $LASTEXITCODE'
+  done <"$work/lines" >"$work/said"
+  expect "$(wc -l <"$work/lines") lines of ${wiring%:*} in PowerShell" 'Fix the halves' <"$work/said"
+  run handoff uninstall --client "${wiring%:*}" </dev/null >/dev/null
+done
 
 hold 8000 .git/HEAD
 session=second pid=$holder

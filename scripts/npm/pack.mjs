@@ -2,7 +2,10 @@
 //
 // BINARIES has a folder of built binaries for each platform, such as linux-x64 or win32-x64. Each
 // becomes a package. The main package depends on all of them, and is also the Claude Code plugin.
-import { execSync } from 'node:child_process'
+// On Windows a hook needs a real .exe and npm gives only shims, so there the platform's package is
+// the plugin.
+import { execFileSync } from 'node:child_process'
+import { createHash } from 'node:crypto'
 import * as fs from 'node:fs'
 import { tmpdir } from 'node:os'
 import { dirname, join, resolve } from 'node:path'
@@ -40,16 +43,40 @@ function copyProgram(from, to) {
 }
 
 /**
- * Packs `dir` with this manifest, and returns the tarball's hash.
- * @type {(dir: string, manifest: object) => string}
+ * Packs `dir/package` with this manifest, and returns the tarball's hash. `npm pack` is not used,
+ * since from version 12 it leaves the lock files out.
+ * @type {(dir: string, manifest: { name: string } & Record<string, unknown>) => string}
  */
 function pack(dir, manifest) {
-  fs.cpSync(join(checkout, 'LICENSE'), join(dir, 'LICENSE'))
-  writeJson(join(dir, 'package.json'), { ...manifest, version, license, description })
-  const [tarball] = JSON.parse(execSync('npm pack --json', { cwd: dir, encoding: 'utf8' }))
-  fs.cpSync(join(dir, tarball.filename), join(out, tarball.filename))
-  console.log(join(out, tarball.filename))
-  return tarball.integrity
+  fs.cpSync(join(checkout, 'LICENSE'), join(dir, 'package/LICENSE'))
+  writeJson(join(dir, 'package/package.json'), { ...manifest, version, license, description })
+  const paths = fs.readdirSync(dir, { recursive: true, encoding: 'utf8' })
+  const files = paths.filter((path) => fs.statSync(join(dir, path)).isFile()).sort()
+  const env = { ...process.env, COPYFILE_DISABLE: '1' }
+  const bytes = execFileSync('tar', ['-czf', '-', ...files], { cwd: dir, env, maxBuffer: 2 ** 30 })
+  const tarball = join(out, `${manifest.name}-${version}.tgz`)
+  fs.mkdirSync(out, { recursive: true })
+  fs.writeFileSync(tarball, bytes)
+  console.log(tarball)
+  return `sha512-${createHash('sha512').update(bytes).digest('base64')}`
+}
+
+/**
+ * Makes `root` a plugin whose hooks are each started by their path, with no shell.
+ * @type {(root: string, pathOf: (name: string) => string) => void}
+ */
+function addPlugin(root, pathOf) {
+  for (const path of ['README.md', 'skills', 'hooks/register.js']) {
+    fs.cpSync(join(checkout, path), join(root, path), { recursive: true })
+  }
+  const wiring = readJson('hooks/hooks.json')
+  for (const [group] of Object.values(wiring.hooks)) {
+    const [hook] = group.hooks
+    hook.command = `\${CLAUDE_PLUGIN_ROOT}/${pathOf(hook.command.split(' ').at(-1))}`
+    hook.args = []
+  }
+  writeJson(join(root, 'hooks/hooks.json'), wiring)
+  writeJson(join(root, '.claude-plugin/plugin.json'), { ...plugin, description })
 }
 
 /**
@@ -58,53 +85,41 @@ function pack(dir, manifest) {
  */
 function packPlatform(platform) {
   const [os, cpu] = platform.split('-')
-  const dir = join(staging, platform)
+  const root = join(staging, platform, 'package')
   /** @type {Record<string, string>} */
   const bin = {}
   for (const name of ['handoff', ...HOOKS]) {
     const file = os === 'win32' ? `${name}.exe` : name
     bin[name] = `bin/${file}`
-    copyProgram(join(binaries, platform, file), join(dir, 'bin', file))
+    copyProgram(join(binaries, platform, file), join(root, 'bin', file))
   }
+  if (os === 'win32') addPlugin(root, (name) => bin[name])
   const manifest = { os: [os], cpu: [cpu], bin }
-  const integrity = pack(dir, { name: `${NAME}-${platform}`, ...manifest })
+  const integrity = pack(dirname(root), { name: `${NAME}-${platform}`, ...manifest })
   return { version, integrity, optional: true, ...manifest }
-}
-
-/** The plugin's hooks, each started by its path and with no shell. */
-function pluginHooks() {
-  const wiring = readJson('hooks/hooks.json')
-  for (const [group] of Object.values(wiring.hooks)) {
-    const [hook] = group.hooks
-    hook.command = `\${CLAUDE_PLUGIN_ROOT}/node_modules/.bin/${hook.command.split(' ').at(-1)}`
-    hook.args = []
-  }
-  return wiring
 }
 
 /** @type {(platforms: string[]) => void} */
 function packMain(platforms) {
-  const dir = join(staging, 'main')
-  for (const path of ['README.md', 'skills', 'hooks/register.js']) {
-    fs.cpSync(join(checkout, path), join(dir, path), { recursive: true })
-  }
-  writeJson(join(dir, '.claude-plugin/plugin.json'), { ...plugin, description })
-  writeJson(join(dir, 'hooks/hooks.json'), pluginHooks())
+  const root = join(staging, 'main/package')
+  addPlugin(root, (name) => `node_modules/.bin/${name}`)
 
   // The plugin's bin/ is on the agent's PATH. Of npm's commands, only `handoff` goes through Node,
   // which Windows needs.
   for (const name of ['handoff', ...HOOKS]) {
-    copyProgram(join(checkout, 'scripts/npm/launch.sh'), join(dir, 'bin', name))
+    copyProgram(join(checkout, 'scripts/npm/launch.sh'), join(root, 'bin', name))
   }
-  copyProgram(join(checkout, 'scripts/npm/launch.mjs'), join(dir, 'launch.mjs'))
+  copyProgram(join(checkout, 'scripts/npm/launch.mjs'), join(root, 'launch.mjs'))
   const bin = Object.fromEntries(HOOKS.map((name) => [name, `bin/${name}`]))
 
-  // Claude Code installs a plugin's dependencies only from a lock file.
+  // Claude Code installs a plugin's dependencies only from a lock file. npm 12 reads only the second.
   const optionalDependencies = Object.fromEntries(platforms.map((platform) => [`${NAME}-${platform}`, version]))
   const locked = platforms.map((platform) => [`node_modules/${NAME}-${platform}`, packPlatform(platform)])
   const packages = { '': { name: NAME, version, optionalDependencies }, ...Object.fromEntries(locked) }
-  writeJson(join(dir, 'npm-shrinkwrap.json'), { name: NAME, version, lockfileVersion: 3, packages })
-  pack(dir, { name: NAME, bin: { handoff: 'launch.mjs', ...bin }, optionalDependencies })
+  for (const file of ['npm-shrinkwrap.json', 'package-lock.json']) {
+    writeJson(join(root, file), { name: NAME, version, lockfileVersion: 3, packages })
+  }
+  pack(dirname(root), { name: NAME, bin: { handoff: 'launch.mjs', ...bin }, optionalDependencies })
 }
 
 try {

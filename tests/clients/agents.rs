@@ -87,20 +87,13 @@ pub enum Agent {
 impl Agent {
     /// Interactive, and ready for a prompt.
     pub fn start(self, rig: &Rig) -> Terminal<'_> {
-        let modules = modules().display().to_string();
-        let (command, when_ready) = match self {
-            Self::Codex => ("codex".to_owned(), "Trust all"),
-            Self::Gemini => ("gemini --yolo".to_owned(), "Type your message"),
-            Self::Copilot => (
-                format!("{modules}/@github/copilot-linux-{ARCH}/copilot --allow-all-tools"),
-                "commands",
-            ),
-            Self::OpenCode => {
-                (format!("{modules}/opencode-linux-{ARCH}/bin/opencode"), "Ask anything")
-            }
-        };
-        let terminal = rig.terminal(&command);
-        terminal.wait_for(when_ready);
+        let terminal = rig.terminal(&self.program());
+        terminal.wait_for(match self {
+            Self::Codex => "Trust all",
+            Self::Gemini => "Type your message",
+            Self::Copilot => "commands",
+            Self::OpenCode => "Ask anything",
+        });
         terminal.settle();
         if self == Self::Codex {
             terminal.press("Down");
@@ -108,6 +101,31 @@ impl Agent {
             terminal.settle();
         }
         terminal
+    }
+
+    /// Opens the last conversation again, and waits until it shows `last_reply`.
+    pub fn resume<'r>(self, rig: &'r Rig, last_reply: &str) -> Terminal<'r> {
+        let arguments = match self {
+            Self::Codex => "resume --last",
+            Self::Gemini => "--resume",
+            Self::Copilot | Self::OpenCode => "--continue",
+        };
+        let terminal = rig.terminal(&format!("{} {arguments}", self.program()));
+        terminal.wait_for(last_reply);
+        terminal.settle();
+        terminal
+    }
+
+    fn program(self) -> String {
+        let modules = modules().display().to_string();
+        match self {
+            Self::Codex => "codex".to_owned(),
+            Self::Gemini => "gemini --yolo".to_owned(),
+            Self::Copilot => {
+                format!("{modules}/@github/copilot-linux-{ARCH}/copilot --allow-all-tools")
+            }
+            Self::OpenCode => format!("{modules}/opencode-linux-{ARCH}/bin/opencode"),
+        }
     }
 
     pub fn shell(self, command: &str) -> Step {

@@ -2,9 +2,9 @@
 
 use crate::agents::{self, Agent};
 use crate::claude::{failing_work, workshop};
-use crate::mock::{Kind, text};
+use crate::mock::{Kind, call, text};
 use crate::rig::Rig;
-use crate::support::OPENING;
+use crate::support::{OPENING, draft};
 use crate::{has, lacks};
 
 const PROMPT: &str = "Round totals half to even. Never push.";
@@ -98,4 +98,69 @@ fn codex_files_a_checkpoint_in_its_sandbox_before_it_compacts() {
         [1]
     );
     has!(rig.mock.last(), OPENING, "\n\n# The checkpoint", PROMPT);
+}
+
+/// A conversation that is resumed has its briefing, and the skill's argument counts as typed.
+fn assert_resumes_and_takes_an_argument(agent: Agent, skill: &str) {
+    let rig = with_all_agents();
+    rig.sandbox.save(&draft("Totals", "Convert the report"));
+    let terminal = agent.start(&rig);
+    has!(terminal.say("continue", [text("Starting on it.")]), "Convert the report");
+    terminal.exit(agent.exit_command());
+
+    let terminal = agent.resume(&rig, "Starting on it.");
+    let request = terminal.say("Go on from there", [agent.shell("make test"), text("It fails.")]);
+    assert_eq!(request.matches(OPENING).count(), 1, "{request}");
+    let typed = format!("{skill} the tax line");
+    has!(terminal.say(&typed, [text("I will write it.")]), "## Writing one", "the tax line");
+    terminal.exit(agent.exit_command());
+
+    let shown = rig.sandbox.handoff(&["show", "--full"]).ok();
+    has!(shown, "- Agent: It fails.\n", format!("- User: {typed}\n- Agent: I will write it."));
+    lacks!(shown, "Writing one", "interrupted", "Skipped");
+}
+
+#[test]
+fn gemini_resumes_and_takes_an_argument() {
+    assert_resumes_and_takes_an_argument(Agent::Gemini, "/handoff");
+}
+
+#[test]
+fn copilot_resumes_and_takes_an_argument() {
+    assert_resumes_and_takes_an_argument(Agent::Copilot, "/handoff");
+}
+
+#[test]
+fn opencode_resumes_and_takes_an_argument() {
+    assert_resumes_and_takes_an_argument(Agent::OpenCode, "/handoff");
+}
+
+#[test]
+fn codex_resumes_and_takes_an_argument() {
+    assert_resumes_and_takes_an_argument(Agent::Codex, "$handoff");
+}
+
+#[test]
+fn claude_resumes_and_takes_an_argument() {
+    let rig = workshop();
+    rig.sandbox.save(&draft("Totals", "Convert the report"));
+    let terminal = rig.claude();
+    terminal.say("continue", [text("Starting on it.")]);
+    terminal.exit("/exit");
+    let terminal = rig.claude_with("--continue");
+    let request = terminal.say("/handoff the tax line", [text("I will write it.")]);
+    assert_eq!(request.matches(OPENING).count(), 1);
+    terminal.exit("/exit");
+    has!(rig.sandbox.handoff(&["show", "--full"]).ok(), "- User: /handoff the tax line\n");
+}
+
+#[test]
+fn a_slow_check_in_copilot_has_its_result() {
+    let (rig, copilot) = (with_all_agents(), Agent::Copilot);
+    let poll = call("read_bash", serde_json::json!({ "shellId": "0", "delay": 20 }));
+    let terminal = copilot.start(&rig);
+    terminal.say(PROMPT, [copilot.shell("sleep 33; make test"), poll, text("It fails.")]);
+    has!(rig.mock.last(), "is still running");
+    terminal.exit("/exit");
+    has!(rig.sandbox.briefing(), "## Failing checks", "test_rounding");
 }

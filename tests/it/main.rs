@@ -6,6 +6,7 @@
 mod support;
 
 mod accounts;
+mod agents;
 mod branches;
 mod briefings;
 mod checks;
@@ -34,6 +35,7 @@ mod search;
 mod sessions;
 mod skill;
 mod stores;
+mod systems;
 mod threads;
 mod ties;
 mod transcripts;

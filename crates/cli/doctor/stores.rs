@@ -4,8 +4,8 @@ use std::path::Path;
 
 use handoff_core::project::link::{self, Status};
 use handoff_core::project::{PREFIX, Project, Shelf, State, handoffs_in};
-use handoff_core::sys::Environment;
 use handoff_core::sys::settings::FOREVER;
+use handoff_core::sys::{Environment, disk};
 use handoff_core::text::wording::{count, shell_word};
 
 use super::report::Report;
@@ -13,14 +13,18 @@ use super::report::Report;
 pub fn check(env: &Environment, project: &Project, report: &mut Report) {
     let store = env.abbreviate(&project.store.shelf(Shelf::Top));
     match try_writing(&project.store.shelf(Shelf::Top)) {
-        Ok(()) => report.ok(format!("The private store is {store}")),
+        Ok(None) => report.ok(format!("The private store is {store}")),
+        Ok(Some(refusal)) => report.note(
+            format!("The disk of {store} cannot flush ({refusal}), so a power cut may take the last save"),
+            "set CLAUDE_HANDOFF_ROOT to a folder on a local disk",
+        ),
         Err(fault) => report.fault(
             format!("The private store {store} is not writable: {fault}"),
             "correct its permissions, free some space, or set CLAUDE_HANDOFF_ROOT",
         ),
     }
     let archive = project.store.shelf(Shelf::Archive);
-    if let (Ok(()), Err(fault)) =
+    if let (Ok(_), Err(fault)) =
         (try_writing(&project.store.shelf(Shelf::Top)), try_writing(&archive))
     {
         let text = format!("The archive {} is not writable: {fault}", env.abbreviate(&archive));
@@ -45,7 +49,7 @@ pub fn check(env: &Environment, project: &Project, report: &mut Report) {
     let thoughts = project.thoughts();
     if thoughts.exist() {
         match thoughts.real("handoffs").map(|dir| try_writing(&dir)) {
-            Ok(Ok(())) => report.ok(format!(
+            Ok(Ok(_)) => report.ok(format!(
                 "Handoffs are filed in thoughts/, {}",
                 if env.or_report(thoughts.are_shared()) == Some(true) {
                     "and shared through git"
@@ -87,6 +91,9 @@ pub fn check(env: &Environment, project: &Project, report: &mut Report) {
         );
         report.fault(text, "update handoff; the client's format may have changed");
     }
+    if let Some(Err(error)) = project.checkout.as_ref().map(|checkout| checkout.repo()) {
+        report.error(&error);
+    }
     let temp = std::env::temp_dir();
     let unscoped = env.or_report(handoffs_in(&temp)).unwrap_or_default().len();
     if unscoped > 0 {
@@ -104,10 +111,10 @@ pub fn check(env: &Environment, project: &Project, report: &mut Report) {
     }
 }
 
-/// Tries the directory, or the one in which it would be made.
-fn try_writing(dir: &Path) -> std::io::Result<()> {
+/// Tries the directory, or the one in which it would be made. Returns the disk's refusal to flush.
+fn try_writing(dir: &Path) -> std::io::Result<Option<std::io::Error>> {
     let existing = dir.ancestors().find(|dir| dir.symlink_metadata().is_ok()).unwrap_or(dir);
-    let written = tempfile::tempfile_in(existing)
-        .and_then(|mut file| std::io::Write::write_all(&mut file, b"handoff"));
-    written.map_err(|error| error.kind().into())
+    let mut file = tempfile::tempfile_in(existing).map_err(|error| error.kind())?;
+    std::io::Write::write_all(&mut file, b"handoff")?;
+    Ok(file.sync_all().err().filter(disk::is_unsupported))
 }

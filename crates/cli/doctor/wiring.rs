@@ -108,6 +108,16 @@ fn check_client(
             &install,
         ),
     }
+    let has_program = |dir: &std::path::PathBuf| dir.join("load-handoff.exe").is_file();
+    if cfg!(windows)
+        && target.project.is_some()
+        && !Environment::search_path().iter().any(has_program)
+    {
+        let text = format!(
+            "{name}: the project's hooks need load-handoff.exe on PATH, and npm's shim will not do"
+        );
+        report.fault(text, format!("add {} to Path", wiring::binaries_dir()?.display()));
+    }
     let with_skill = targets.iter().find(|target| target.skill.join("SKILL.md").is_file());
     match with_skill {
         _ if found.has_plugin => {}

@@ -6,8 +6,8 @@ use handoff_core::client::claude::{managed_dir, settings_files};
 use handoff_core::sys::{Environment, Result};
 use serde_json::Value;
 
-use super::Job;
 use super::clients::Obstacle;
+use super::job::{Job, ListEntry};
 use super::json::Document;
 
 const ALLOW: &[&str] = &["permissions", "allow"];
@@ -45,8 +45,7 @@ pub fn has_released_rules(document: &Document) -> bool {
     released_rules().iter().all(|rule| present.contains(rule))
 }
 
-/// Each list in the settings, with an entry that it should have.
-fn entries(env: &Environment, is_for_project: bool) -> Vec<(&'static [&'static str], String)> {
+fn entries(env: &Environment, is_for_project: bool) -> Vec<ListEntry> {
     let mut rules = shipped_rules();
     if cfg!(windows) {
         let commands = shipped_rules()
@@ -64,33 +63,11 @@ fn entries(env: &Environment, is_for_project: bool) -> Vec<(&'static [&'static s
 pub fn allow(job: &mut Job, document: &mut Document) -> Result<()> {
     // The sandbox can allow only a directory that exists.
     job.plan.dirs.extend([job.env.root.clone(), job.env.drafts_dir()]);
-    for (list, entry) in entries(job.env, job.target.project.is_some()) {
-        let is_known = job.receipt.known.as_ref().is_none_or(|known| known.contains(&entry));
-        if !document.strings(list).contains(&entry) {
-            document.push(list, &entry.clone().into(), &mut job.receipt.empty)?;
-        } else if !is_known {
-            job.receipt.rules.push(entry.clone());
-        }
-        if !is_known && let Some(known) = &mut job.receipt.known {
-            known.push(entry);
-        }
-    }
-    Ok(())
+    job.add_entries(document, entries(job.env, job.target.project.is_some()))
 }
 
-/// Removes our entries, but for those that the user had before we came.
 pub fn disallow(job: &mut Job, document: &mut Document) -> Result<()> {
-    let shipped =
-        entries(job.env, job.target.project.is_some()).into_iter().map(|(_, entry)| entry);
-    let mut ours = job.receipt.known.clone().unwrap_or_else(|| shipped.collect());
-    ours.retain(|entry| !job.receipt.rules.contains(entry));
-    for list in [WRITABLE, ALLOW] {
-        let present = document.strings(list);
-        for index in (0..present.len()).rev().filter(|&index| ours.contains(&present[index])) {
-            document.remove(&[list, &[&index.to_string()]].concat(), &job.receipt.empty)?;
-        }
-    }
-    Ok(())
+    job.remove_entries(document, entries(job.env, job.target.project.is_some()))
 }
 
 /// Those of the files that can be parsed. `doctor` reports the others.

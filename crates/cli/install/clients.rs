@@ -6,7 +6,7 @@ use handoff_core::client::Client;
 use handoff_core::sys::{Environment, Result};
 
 use super::json::Document;
-use super::{Job, claude, codex};
+use super::{Job, claude, codex, gemini};
 
 pub struct Installer {
     key: &'static str,
@@ -43,7 +43,6 @@ pub enum Wiring {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Launcher {
     Direct,
-    Cmd,
     PowerShell,
 }
 
@@ -91,7 +90,7 @@ static INSTALLERS: [Installer; 5] = [
         file: "hooks.json",
         project_dir: ".codex",
         wiring: Wiring::InSettings(include_str!("../../../hooks/codex.json")),
-        on_windows: Launcher::Cmd,
+        on_windows: Launcher::PowerShell,
         repeats_hooks: true,
         allow: codex::allow,
         disallow: codex::disallow,
@@ -105,6 +104,9 @@ static INSTALLERS: [Installer; 5] = [
         project_dir: ".gemini",
         wiring: Wiring::InSettings(include_str!("../../../hooks/gemini.json")),
         allows_comments: true,
+        allow: gemini::allow,
+        disallow: gemini::disallow,
+        obstacles: gemini::obstacles,
         on_windows: Launcher::PowerShell,
         next_step: "Start a new Gemini CLI session to use it. It runs hooks only in trusted \
                     folders.",

@@ -4,6 +4,8 @@
 pub mod claude;
 pub mod clients;
 mod codex;
+mod gemini;
+mod job;
 pub mod json;
 pub mod legacy;
 mod plan;
@@ -21,17 +23,8 @@ pub use plan::Plan;
 pub use target::Target;
 
 use self::clients::Wiring;
+use self::job::Job;
 use self::receipt::{Receipt, Receipts};
-
-/// An install or an uninstall that is being worked out.
-pub struct Job<'a> {
-    env: &'a Environment,
-    target: &'a Target,
-    /// Those of the other installs.
-    receipts: Receipts,
-    receipt: Receipt,
-    plan: Plan,
-}
 
 /// Whether the client has been run here, or could be.
 pub fn is_found(env: &Environment, client: Client) -> bool {

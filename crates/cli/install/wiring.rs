@@ -77,7 +77,7 @@ fn windows_prefix(target: &Target) -> Result<String> {
 pub fn for_this_system(text: &str, target: &Target) -> Result<String> {
     let mut prefix = windows_prefix(target)?;
     if target.installer.on_windows == Launcher::PowerShell {
-        prefix = prefix.replace('\'', "''");
+        prefix = in_powershell_quotes(&prefix);
     }
     Ok(text.replace(BINARIES_DIR, json!(prefix).to_string().trim_matches('"')))
 }
@@ -106,12 +106,17 @@ fn for_windows(hook: &mut Value, prefix: &str, shell: Launcher) {
     let program = format!("{prefix}{binary}.exe");
     hook["command"] = json!(match shell {
         Launcher::Direct => program,
-        Launcher::Cmd => format!("\"{program}\"{arguments}"),
-        Launcher::PowerShell => format!("& '{}'{arguments}", program.replace('\'', "''")),
+        Launcher::PowerShell => format!("& '{}'{arguments}", in_powershell_quotes(&program)),
     });
     if shell == Launcher::Direct {
         hook["args"] = json!([]);
     }
+}
+
+/// PowerShell takes the typographic apostrophes for quotes too. Each is escaped by a second one.
+fn in_powershell_quotes(text: &str) -> String {
+    let times = |c: char| if matches!(c, '\'' | '‘' | '’' | '‚' | '‛') { 2 } else { 1 };
+    text.chars().flat_map(|c| std::iter::repeat_n(c, times(c))).collect()
 }
 
 pub fn wanted(target: &Target) -> Result<Vec<Hook>> {
@@ -201,7 +206,7 @@ mod tests {
             command(Launcher::Direct),
             json!({ "command": r"C:\O'B\load-handoff.exe", "args": [] })
         );
-        assert_eq!(command(Launcher::Cmd)["command"], r#""C:\O'B\load-handoff.exe" --client c"#);
+        assert_eq!(in_powershell_quotes("O’B"), "O’’B");
         assert_eq!(
             command(Launcher::PowerShell)["command"],
             r"& 'C:\O''B\load-handoff.exe' --client c"

@@ -82,6 +82,8 @@ pub struct Digest {
     pub shell_spans: Vec<Span>,
     /// When commands were running that commit but print no commit, as `git commit -q` does.
     pub commit_spans: Vec<Span>,
+    /// How many rows were damaged, or of a shape that is not known.
+    pub skipped: usize,
     /// There were records, but no conversation could be read in them.
     #[serde(skip)]
     pub unrecognised: bool,
@@ -106,6 +108,14 @@ impl Task {
             status: Masked::line(status, 20),
         }
     }
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum TaskChange {
+    /// The whole list.
+    All(Vec<Task>),
+    /// A task that is new, or what changes of one.
+    One { id: Masked, subject: Option<Masked>, status: Option<Masked> },
 }
 
 /// A command as it was typed, and where it ran.
@@ -234,7 +244,7 @@ impl Digest {
             handed_down: _, prompts: _, opened: _, opens_with_continue: _, calls: _, ends_on_question: _,
             cut_off: _, hit_usage_limit: _, editing_turns: _, tasks_changed: _, last_work: _,
             committed: _, continued_in: _, started: _, active: _, prompted: _, worked: _, ended: _,
-            cwd: _, unattended: _, forked_from: _, copied_until: _, shell_spans: _, commit_spans: _, unrecognised: _,
+            cwd: _, unattended: _, forked_from: _, copied_until: _, shell_spans: _, commit_spans: _, unrecognised: _, skipped: _,
         } = self;
         let mut texts = Vec::from_iter(entries.iter_mut().flat_map(Entry::texts));
         texts.extend([first_request, recap, name, client_title].into_iter().flatten());

@@ -2,7 +2,7 @@
 
 use crate::Time;
 use crate::checks::Check;
-use crate::digest::{Commit, Plan, Run, Task};
+use crate::digest::{Commit, Plan, Run, TaskChange};
 use crate::entry::{Entry, Voice};
 use crate::masked::Masked;
 
@@ -49,11 +49,6 @@ pub enum Event {
     /// The address of a pull request or an issue that the session opened, or only looked at.
     OpenedTicket(Masked),
     SawTicket(Masked),
-    Tasks(Vec<Task>),
-    TaskChanged {
-        id: String,
-        subject: Option<String>,
-        status: Option<String>,
-    },
+    Tasks(TaskChange),
     Planned(Plan),
 }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::checks::HISTORY_AFTER_TURNS;
-use crate::digest::{Digest, Task};
+use crate::digest::{Digest, Task, TaskChange};
 use crate::entry::{Entry, Speaker, Stage, Voice};
 use crate::event::Event;
 use crate::masked::Masked;
@@ -11,6 +11,8 @@ use crate::{Time, answers, checks};
 
 /// The most characters kept of one message or reply.
 pub const MAX_MESSAGE: usize = 64_000;
+/// Where clients have the model write its plans.
+const CLIENTS_FOLDERS: [&str; 3] = ["/.claude/plans/", "/session-state/", "/.gemini/tmp/"];
 const MAX_FILES: usize = 2_000;
 /// The most entries kept in each other list.
 const MAX_ITEMS: usize = 240;
@@ -19,7 +21,8 @@ const MAX_ITEMS: usize = 240;
 pub struct Fold {
     pub digest: Digest,
     pub has_understood: bool,
-    pub was_puzzled: bool,
+    /// A row shows that there has been conversation.
+    pub expects_conversation: bool,
     /// Events up to this time belong to an earlier piece of work.
     since: Option<Time>,
     /// Of a subagent, only the work counts.
@@ -110,13 +113,14 @@ impl Fold {
             }
             Event::Looked(name) => push(&mut digest.looked, name),
             Event::Worked(run) => push(&mut digest.runs, run),
-            Event::Tasks(tasks) => {
-                digest.tasks = tasks;
+            Event::Tasks(change) => {
                 digest.tasks_changed = (self.turn, at);
-            }
-            Event::TaskChanged { id, subject, status } => {
-                digest.tasks_changed = (self.turn, at);
-                self.task_changed(&id, subject, status);
+                match change {
+                    TaskChange::All(tasks) => digest.tasks = tasks,
+                    TaskChange::One { id, subject, status } => {
+                        self.task_changed(&id, subject, status)
+                    }
+                }
             }
             Event::Planned(plan) => {
                 digest.active = digest.active.max(at);
@@ -254,7 +258,8 @@ impl Fold {
     }
 
     fn edited(&mut self, at: Option<Time>, path: &str) {
-        if path.is_empty() || path.replace('\\', "/").contains("/.claude/plans/") {
+        let spelled = path.replace('\\', "/");
+        if path.is_empty() || CLIENTS_FOLDERS.iter().any(|folder| spelled.contains(folder)) {
             return;
         }
         self.worked(at, true);
@@ -274,7 +279,7 @@ impl Fold {
         files.push(path);
     }
 
-    fn task_changed(&mut self, id: &str, subject: Option<String>, status: Option<String>) {
+    fn task_changed(&mut self, id: &str, subject: Option<Masked>, status: Option<Masked>) {
         let tasks = &mut self.digest.tasks;
         let known = tasks.iter_mut().find(|task| *task.id == *id);
         let Some(subject) = subject.as_deref().or(known.as_ref().map(|task| &*task.subject)) else {
@@ -291,7 +296,8 @@ impl Fold {
     pub fn finish(self) -> Digest {
         let mut digest = self.digest;
         digest.entries.extend(self.held);
-        digest.unrecognised = self.was_puzzled && !self.has_understood;
+        digest.unrecognised =
+            (self.expects_conversation || digest.skipped > 0) && !self.has_understood;
         digest.ends_on_question =
             self.unanswered.is_some_and(|reply| answers::closing_question(&reply).is_some());
         for index in 0..digest.checks.len() {

@@ -35,6 +35,10 @@ impl<'a> Field<'a> {
         Self(fields.iter().find_map(|field| field.0))
     }
 
+    pub fn is_text(self) -> bool {
+        self.raw().starts_with('"')
+    }
+
     pub fn is_true(self) -> bool {
         self.raw() == "true"
     }

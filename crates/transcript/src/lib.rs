@@ -34,6 +34,7 @@ pub use format::Format;
 pub use masked::Masked;
 pub use pass::Reading;
 pub use readers::Pace;
+pub use shell::join;
 pub use usage::Usage;
 
 pub type Time = chrono::DateTime<chrono::Utc>;

@@ -150,9 +150,14 @@ impl Log {
         self.fold.has_understood = true;
     }
 
-    /// Notes a record that should have held conversation, but could not be read.
-    pub fn puzzled(&mut self) {
-        self.fold.was_puzzled = true;
+    /// Counts a record that is damaged, or of a shape that is not known.
+    pub fn skipped(&mut self) {
+        self.fold.digest.skipped += 1;
+    }
+
+    /// Notes the end of a turn. If nothing of any turn is understood, the format has changed.
+    pub fn turn_ended(&mut self) {
+        self.fold.expects_conversation = true;
     }
 
     pub fn has_understood(&self) -> bool {

@@ -16,6 +16,8 @@ const PREFIX: &str = "handoff-";
 /// A new name for a draft, unless the session's client gives its drafts on stdin.
 pub fn new_path(env: &Environment, session: &Session) -> Result<Option<PathBuf>> {
     let dir = match session.client.drafts {
+        // PowerShell has no heredoc.
+        Drafts::Heredoc if cfg!(windows) => std::env::temp_dir(),
         Drafts::Heredoc => return Ok(None),
         Drafts::OwnDirectory => disk::private_dir(&env.drafts_dir()).map(|()| env.drafts_dir())?,
         Drafts::TempFile => std::env::temp_dir(),

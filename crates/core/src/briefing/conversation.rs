@@ -175,8 +175,7 @@ fn only_announces(remark: &str) -> bool {
 fn shortened(label: String, entry: &Entry, lengths: Lengths) -> Part<'static> {
     let blocks = Blocks::of(if lengths.is_empty() { "" } else { &entry.text });
     let extract = |limit: usize| match blocks.least_whole() {
-        // In a short extract, too much would lie between its start and the closing words.
-        Some(least) if limit < WHOLE_REPLY => blocks.within(limit.max(least)),
+        Some(least) if limit < WHOLE_REPLY => blocks.with_conclusion(limit.max(least)),
         _ => blocks.with_end(limit),
     };
     Part::of_lengths(lengths, entry.text.len(), |limit| item(&label, &extract(limit)))

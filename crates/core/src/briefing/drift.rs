@@ -45,7 +45,9 @@ impl Drift {
             .head
             .as_deref()
             .filter(|then| now.head.as_ref().is_some_and(|now| !now.starts_with(then)));
-        let progress = match head.and_then(|head| Some(project.repo()?.progress_since(head))) {
+        let progress = match head.map(|head| {
+            project.repo().map_or(Progress::Unreadable, |repo| repo.progress_since(head))
+        }) {
             // Another branch has another history, and that is no news.
             Some(Progress::Rewritten) if branch.is_some() => Progress::Same,
             progress => progress.unwrap_or_default(),
@@ -87,6 +89,9 @@ impl Drift {
             Progress::FarAhead(least) => Some(format!("over {least} commits since")),
             Progress::Rewritten => {
                 Some("history has been rewritten, so its commit is no longer on this branch".into())
+            }
+            Progress::Unreadable => {
+                Some("HEAD has moved, but handoff could not open the repository".into())
             }
             Progress::Unknown => Some(
                 "its commit is not in this clone (not fetched, or history was rewritten)".into(),

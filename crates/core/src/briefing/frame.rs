@@ -66,7 +66,14 @@ impl Contents {
         let cap = if detail == Detail::Full { Cap::NONE } else { Cap::ROOMY.with(worth::NEEDED) };
         let mut page = Page::default();
         self.add_snapshots(&mut page, &Occasion { detail, ..Occasion::usual(cap, now) }, Some(now));
-        page.render(&page.pack(cap, 0)).trim().to_owned()
+        let text = page.render(&page.pack(cap, 0)).trim().to_owned();
+        match self.snapshots.iter().map(|snapshot| snapshot.digest.skipped).sum() {
+            0 => text,
+            rows => format!(
+                "{text}\n\nSkipped as damaged or unknown: {}.",
+                wording::count(rows, "transcript row")
+            ),
+        }
     }
 
     fn head(&self, occasion: &Occasion) -> String {

@@ -19,7 +19,7 @@ const MOST_READ: usize = 12;
 const RECENT_STEPS: usize = 8;
 
 impl Work<'_> {
-    /// The last edit, error and command of a turn that was cut off, in their order.
+    /// The last edit, error and finished command of a turn that was cut off, in their order.
     pub(super) fn add_last_steps(self, page: &mut Page) {
         let Some(digest) = self.0.last().map(|last| &last.digest).filter(|last| last.cut_off)
         else {
@@ -34,7 +34,9 @@ impl Work<'_> {
         let error = error.filter(|&age| {
             age < RECENT_STEPS && turn[..age].iter().all(|later| later.about != turn[age].about)
         });
-        page.section("\n## The last edit, error and command of the turn that was cut off\n");
+        page.section(
+            "\n## The last edit, error and finished command of the turn that was cut off\n",
+        );
         for (age, entry) in turn
             .iter()
             .enumerate()

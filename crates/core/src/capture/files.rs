@@ -25,7 +25,7 @@ type Dirty<'d> = Option<&'d BTreeSet<PathBuf>>;
 
 /// Adds the files that shell commands changed, and makes all paths relative to the project.
 pub fn settle(env: &Environment, project: &Project, digest: &mut Digest, dirty: Dirty) {
-    let cwd = digest.cwd.as_deref().map(PathBuf::from);
+    let cwd = digest.cwd.as_deref().map(|cwd| PathBuf::from(handoff_transcript::join(cwd, "")));
     let by_text = |path: &Path| {
         paths::relative(path, &project.root).or_else(|| paths::relative(path, cwd.as_ref()?))
     };

@@ -28,7 +28,8 @@ pub const PROFILE: Profile = Profile {
     clearing: Clearing::EndThenStart,
     // PreCompress runs before every request, so it says nothing.
     compaction: Compaction::Transcript,
-    drops_context_after_clear: true,
+    replaces_history_after_start: true,
+    drops_context_on_resume: true,
     ends_late: false,
     hears_plain_output: false,
     can_reset: false,

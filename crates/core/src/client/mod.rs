@@ -58,8 +58,10 @@ pub struct Profile {
 
     pub clearing: Clearing,
     pub compaction: Compaction,
-    /// The context of a start after `/clear` is dropped, so it is given with the next prompt.
-    pub drops_context_after_clear: bool,
+    /// That drops the briefing after `/clear` and a resume, so it is given with the next prompt.
+    pub replaces_history_after_start: bool,
+    /// A resumed conversation no longer has what a hook gave it.
+    pub drops_context_on_resume: bool,
     /// It reports a session's end so late that the repository may show the next one's work.
     pub ends_late: bool,
     /// What a hook prints before a compaction goes to the summariser.

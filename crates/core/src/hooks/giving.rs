@@ -24,7 +24,7 @@ pub fn brief(call: &Call, survey: &Survey, session: Option<&Session>, start: Sta
         Start::Compaction { .. } => session,
         _ => None,
     };
-    let is_of_any_age = matches!(start, Start::ClearOfColdResume(_));
+    let is_of_any_age = matches!(start, Start::ClearOfColdResume(_) | Start::Resume { .. });
     let depth = if is_of_any_age { Depth::All } else { Depth::Recent };
     let threads = survey.threads(
         depth,

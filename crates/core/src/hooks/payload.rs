@@ -55,6 +55,12 @@ impl Payload {
         Self::read(source)
     }
 
+    pub fn has_briefing_in_prompt(&self) -> bool {
+        self.0
+            .get("prompt")
+            .is_some_and(|prompt| prompt.get().contains(handoff_transcript::text::OPENING))
+    }
+
     /// Reads no further than the end of the first JSON value.
     fn read(source: impl BufRead) -> Result<Self> {
         let mut source = source.take(LIMIT_MIB << 20);

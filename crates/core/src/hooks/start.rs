@@ -71,6 +71,9 @@ fn begin(call: &Call, project: &Project, mut session: Session, has_context: bool
     let survey = Survey::caught_up(env, project, Some(&session));
     let start = match source {
         _ if presence == Some(Presence::Helper) => Start::Nothing,
+        Source::Resume if has_context && call.client.drops_context_on_resume => {
+            after_resume(&session)
+        }
         Source::Resume | Source::Fork if has_context => Start::Nothing,
         Source::Clear => after_clear(&survey, &session),
         Source::Startup if call.client.clearing == Clearing::Unannounced => {
@@ -86,13 +89,17 @@ fn begin(call: &Call, project: &Project, mut session: Session, has_context: bool
             tokens / 1000
         ));
     }
-    let is_deferred = source == Source::Clear
-        && call.client.drops_context_after_clear
-        && answer.to_model.take().is_some();
+    let deferred = match source {
+        _ if !call.client.replaces_history_after_start || answer.to_model.is_none() => None,
+        Source::Clear => answer.to_model.take().map(|_| DeferredBriefing::AfterClear),
+        // A script's resume puts it in the prompt, where it does arrive.
+        Source::Resume => Some(DeferredBriefing::AfterResume),
+        _ => None,
+    };
     env.or_report(call.note(&mut session, project, |session| {
         session.move_into(project);
         session.begin(began, process, env.now);
-        session.defer(is_deferred.then_some(DeferredBriefing::AfterClear));
+        session.defer(deferred);
         if let Some(link) = offered {
             session.offer(link);
         }
@@ -109,6 +116,11 @@ fn cold_size(call: &Call, presence: Option<Presence>) -> Option<u64> {
     let is_person = presence.is_none_or(|presence| presence == Presence::Person);
     let would_brief = is_person && settings.snapshots && settings.load == Load::Auto;
     call.payload.uncached_tokens().filter(|&tokens| would_brief && tokens >= LARGE_CONVERSATION)
+}
+
+pub(super) fn after_resume(session: &Session) -> Start {
+    let given = session.joined().map(|link| link.thread.clone()).or(session.offered_thread());
+    given.map_or(Start::Nothing, |thread| Start::Resume { thread })
 }
 
 fn after_clear(survey: &Survey, session: &Session) -> Start {
@@ -159,6 +171,13 @@ fn trouble(env: &Environment, project: &Project) -> Option<String> {
         env.report(Error::refused(problem, "update handoff"));
         let _lock = env.or_report(project.store.lock());
         env.or_report(State::update(&project.store, |state| state.told_unrecognised = true));
+    }
+    if !state.told_unopened
+        && let Some(refusal) = project.checkout.as_ref().and_then(|checkout| checkout.refusal())
+    {
+        env.report(refusal);
+        let _lock = env.or_report(project.store.lock());
+        env.or_report(State::update(&project.store, |state| state.told_unopened = true));
     }
     let fault = env.settings.complaints.first().cloned().or_else(|| env.first_fault())?;
     Some(format!("handoff: {} (see `handoff doctor`).", text::safe_line(&fault, 300)))

@@ -26,7 +26,7 @@ handoff save --checkpoint <<'END_OF_HANDOFF_7Q4Z'
 ## Next steps
 END_OF_HANDOFF_7Q4Z
 
-Run it in exactly that form, as a command of its own, with under 4,000 characters and no secrets. \
+Run it in exactly that form (in PowerShell, pass a temp file instead), as a command of its own, with under 4,000 characters and no secrets. \
 If it is refused, fix the lines named and try once more. Then carry on where you were, or stop if \
 you had finished. You will not be asked again.";
 
@@ -132,14 +132,15 @@ fn give_what_is_owed(call: &Call, id: &SessionId) -> Result<Answer> {
     })?;
     let Some(owed) = owed else { return Ok(Answer::default()) };
     let project = call.project(Some(&session));
-    if owed == DeferredBriefing::AfterCompaction {
-        return Ok(start::after_compaction(call, &project, &mut session));
-    }
-    let thread = session.offered_thread().or(session.part.cleared_from.clone());
-    let start = if thread.is_some() {
-        Start::Clear { thread, since: env.now }
-    } else {
-        Start::ClearOfUnknownTerminal
+    let cleared = session.offered_thread().or(session.part.cleared_from.clone());
+    let start = match owed {
+        DeferredBriefing::AfterCompaction => {
+            return Ok(start::after_compaction(call, &project, &mut session));
+        }
+        DeferredBriefing::AfterResume if call.payload.has_briefing_in_prompt() => Start::Nothing,
+        DeferredBriefing::AfterResume => start::after_resume(&session),
+        DeferredBriefing::AfterClear if cleared.is_none() => Start::ClearOfUnknownTerminal,
+        DeferredBriefing::AfterClear => Start::Clear { thread: cleared, since: env.now },
     };
     let answer = giving::brief(
         call,

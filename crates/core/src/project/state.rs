@@ -23,6 +23,8 @@ pub struct State {
     pub unrecognised: Option<String>,
     /// The user has been told of that.
     pub told_unrecognised: bool,
+    /// The user has been told that the repository cannot be opened.
+    pub told_unopened: bool,
     /// Hashes of the keys that `forget` deleted.
     forgotten: BTreeSet<String>,
     /// Version 1 closed all of a project's work at once, and resumed one handoff at a time.

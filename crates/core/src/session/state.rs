@@ -131,6 +131,7 @@ pub struct Capture {
 #[serde(rename_all = "snake_case")]
 pub enum DeferredBriefing {
     AfterClear,
+    AfterResume,
     AfterCompaction,
 }
 

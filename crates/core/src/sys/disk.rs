@@ -76,7 +76,7 @@ impl Writing {
             file.as_file().set_modified(time.into())?;
         }
         if !self.is_unflushed {
-            file.as_file().sync_all()?;
+            flush(file.as_file())?;
         }
         let mut written = file.into_temp_path();
         let began = Instant::now();
@@ -93,6 +93,32 @@ impl Writing {
             }
         }
     }
+}
+
+/// On macOS `sync_all` is `F_FULLFSYNC`, which SMB and FUSE volumes refuse. The data is written all
+/// the same, and `doctor` says that a power cut could take it.
+fn flush(file: &File) -> io::Result<()> {
+    match file.sync_all() {
+        Err(error) if is_unsupported(&error) => {
+            #[cfg(unix)]
+            return rustix::fs::fsync(file)
+                .map_err(io::Error::from)
+                .or_else(|error| if is_unsupported(&error) { Ok(()) } else { Err(error) });
+            #[cfg(not(unix))]
+            Ok(())
+        }
+        result => result,
+    }
+}
+
+pub fn is_unsupported(error: &io::Error) -> bool {
+    #[cfg(unix)]
+    let codes = [rustix::io::Errno::NOTSUP, rustix::io::Errno::NOTTY].map(|own| own.raw_os_error());
+    // `ERROR_INVALID_FUNCTION` and `ERROR_NOT_SUPPORTED`
+    #[cfg(not(unix))]
+    let codes = [1, 50];
+    matches!(error.kind(), io::ErrorKind::Unsupported | io::ErrorKind::InvalidInput)
+        || error.raw_os_error().is_some_and(|code| codes.contains(&code))
 }
 
 /// Writes what only saves time, with a checksum at its end.
@@ -125,7 +151,7 @@ pub fn write_from(path: &Path, offset: u64, bytes: &[u8]) -> Result<()> {
         file.seek(io::SeekFrom::Start(offset))?;
         file.write_all(bytes)?;
         file.set_len(offset + bytes.len() as u64)?;
-        file.sync_all()
+        flush(&file)
     });
     written.context("write", path)
 }

@@ -133,15 +133,11 @@ impl Environment {
 
 /// The names of the variables that would point `git` at another repository or index.
 pub fn git_overrides() -> impl Iterator<Item = OsString> {
-    const KEPT: [&str; 5] = [
-        "GIT_CONFIG_GLOBAL",
-        "GIT_CONFIG_SYSTEM",
-        "GIT_CONFIG_NOSYSTEM",
-        "GIT_EXEC_PATH",
-        "GIT_AUTHOR_EMAIL",
-    ];
+    const KEPT: [&str; 3] = ["GIT_CONFIG_", "GIT_EXEC_PATH", "GIT_AUTHOR_EMAIL"];
     let names = env::vars_os().map(|(name, _)| name);
     names.filter(|name| {
-        name.to_str().is_some_and(|name| name.starts_with("GIT_") && !KEPT.contains(&name))
+        name.to_str().is_some_and(|name| {
+            name.starts_with("GIT_") && !KEPT.iter().any(|kept| name.starts_with(kept))
+        })
     })
 }

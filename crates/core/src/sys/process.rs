@@ -18,7 +18,7 @@ pub struct Process {
 
 impl Process {
     pub fn new(pid: u32) -> Self {
-        Self { pid, birth: system::birth(pid), space: space() }
+        Self { pid, birth: system::ask(pid).into_birth(), space: space() }
     }
 
     /// The one interactive `program` that is working in `dir`.
@@ -37,10 +37,37 @@ impl Process {
         ancestors.skip(1).take(MAX_ANCESTORS).find(is_client).map(Self::new)
     }
 
-    /// `None` where the system cannot say.
+    /// `None` where the system cannot say, or will not, as in a sandbox.
     pub fn is_alive(&self) -> Option<bool> {
-        let is_visible = self.space == space();
-        is_visible.then(|| self.birth.is_some() && system::birth(self.pid) == self.birth)
+        match system::ask(self.pid) {
+            _ if self.space != space() => None,
+            Sighting::Born(birth) => self.birth.as_ref().map(|own| *own == birth),
+            Sighting::Gone => Some(false),
+            Sighting::Refused => None,
+        }
+    }
+}
+
+/// What the system says of a pid.
+enum Sighting {
+    Born(String),
+    Gone,
+    Refused,
+}
+
+impl Sighting {
+    fn into_birth(self) -> Option<String> {
+        if let Self::Born(birth) = self { Some(birth) } else { None }
+    }
+
+    /// For a process whose details cannot be read. No sandbox hides that a pid is in use.
+    #[cfg(unix)]
+    fn by_signal(pid: u32) -> Self {
+        let pid = pid.try_into().ok().and_then(rustix::process::Pid::from_raw);
+        match pid.map(rustix::process::test_kill_process) {
+            None | Some(Err(rustix::io::Errno::SRCH)) => Self::Gone,
+            Some(_) => Self::Refused,
+        }
     }
 }
 
@@ -48,11 +75,12 @@ fn space() -> Option<PathBuf> {
     std::fs::read_link("/proc/self/ns/pid").ok()
 }
 
-/// A process that cannot be read has ended, or is somebody else's.
 #[cfg(all(unix, not(target_os = "macos")))]
 mod system {
     use std::fs;
     use std::path::{Path, PathBuf};
+
+    use super::Sighting;
 
     /// The fields of `/proc/PID/stat` after the name, which may itself hold spaces and brackets.
     fn status(pid: u32) -> Option<Vec<String>> {
@@ -65,10 +93,17 @@ mod system {
         fs::read_link(format!("/proc/{pid}/{name}")).unwrap_or_default()
     }
 
-    pub fn birth(pid: u32) -> Option<String> {
-        let fields = status(pid).filter(|fields| !matches!(fields[0].as_str(), "Z" | "X"))?;
-        let boot = fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or_default();
-        Some(format!("{}@{}", fields.get(19)?, boot.trim()))
+    pub fn ask(pid: u32) -> Sighting {
+        match status(pid).filter(|fields| fields.len() > 19) {
+            None => Sighting::by_signal(pid),
+            Some(fields) if matches!(&*fields[0], "Z" | "X") => Sighting::Gone,
+            Some(fields) => {
+                let boot = fs::read_to_string("/proc/sys/kernel/random/boot_id");
+                boot.map_or(Sighting::Refused, |boot| {
+                    Sighting::Born(format!("{}@{}", fields[19], boot.trim()))
+                })
+            }
+        }
     }
 
     pub fn parent(pid: u32) -> Option<u32> {
@@ -90,6 +125,8 @@ mod system {
 
 #[cfg(target_os = "macos")]
 mod system {
+    use super::Sighting;
+
     #[expect(unsafe_code, reason = "macOS has no other way to ask")]
     fn info(pid: u32) -> Option<libc::proc_bsdinfo> {
         let size = size_of::<libc::proc_bsdinfo>() as i32;
@@ -100,12 +137,21 @@ mod system {
             let mut info: libc::proc_bsdinfo = std::mem::zeroed();
             let written =
                 libc::proc_pidinfo(pid, libc::PROC_PIDTBSDINFO, 0, (&raw mut info).cast(), size);
-            (written == size && info.pbi_status != libc::SZOMB).then_some(info)
+            (written == size).then_some(info)
         }
     }
 
-    pub fn birth(pid: u32) -> Option<String> {
-        info(pid).map(|info| format!("{}.{}", info.pbi_start_tvsec, info.pbi_start_tvusec))
+    pub fn ask(pid: u32) -> Sighting {
+        match info(pid) {
+            Some(info) if info.pbi_status == libc::SZOMB => Sighting::Gone,
+            Some(info) => {
+                Sighting::Born(format!("{}.{}", info.pbi_start_tvsec, info.pbi_start_tvusec))
+            }
+            None if std::io::Error::last_os_error().raw_os_error() == Some(libc::ESRCH) => {
+                Sighting::Gone
+            }
+            None => Sighting::by_signal(pid),
+        }
     }
 
     pub fn parent(pid: u32) -> Option<u32> {
@@ -124,27 +170,38 @@ mod system {
 
 #[cfg(windows)]
 mod system {
-    use windows_sys::Win32::Foundation::{CloseHandle, FILETIME, STILL_ACTIVE};
+    use windows_sys::Win32::Foundation::{
+        CloseHandle, ERROR_INVALID_PARAMETER, FILETIME, GetLastError, STILL_ACTIVE,
+    };
     use windows_sys::Win32::System::Threading::{
         GetExitCodeProcess, GetProcessTimes, OpenProcess, PROCESS_QUERY_LIMITED_INFORMATION,
     };
 
+    use super::Sighting;
+
     #[expect(unsafe_code, reason = "Windows has no other way to ask")]
-    pub fn birth(pid: u32) -> Option<String> {
+    pub fn ask(pid: u32) -> Sighting {
         let [mut made, mut ended, mut kernel, mut user] = [FILETIME::default(); 4];
         let mut status = 0;
         // SAFETY: each pointer is to a live local of the right type, and the handle is closed once.
-        let is_running = unsafe {
+        let has_answered = unsafe {
             let process = OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION, 0, pid);
             if process.is_null() {
-                return None;
+                let is_unused = GetLastError() == ERROR_INVALID_PARAMETER;
+                return if is_unused { Sighting::Gone } else { Sighting::Refused };
             }
             let has_answered = GetExitCodeProcess(process, &mut status) != 0
                 && GetProcessTimes(process, &mut made, &mut ended, &mut kernel, &mut user) != 0;
             CloseHandle(process);
-            has_answered && status == STILL_ACTIVE as u32
+            has_answered
         };
-        is_running.then(|| format!("{}.{}", made.dwHighDateTime, made.dwLowDateTime))
+        match (has_answered, status == STILL_ACTIVE as u32) {
+            (false, _) => Sighting::Refused,
+            (true, false) => Sighting::Gone,
+            (true, true) => {
+                Sighting::Born(format!("{}.{}", made.dwHighDateTime, made.dwLowDateTime))
+            }
+        }
     }
 
     pub fn parent(_pid: u32) -> Option<u32> {

@@ -11,6 +11,8 @@ pub const GAP: &str = "[…]";
 const ENORMOUS: usize = 1500;
 /// A paragraph of fewer characters than this, over a list or a figure, only announces it.
 const LEAD_IN: usize = 100;
+/// A shorter closing paragraph, such as "I took this one", leans on what stands before it.
+const CONCLUSION: Range<usize> = 80..400;
 /// Room for the mark of a section that is left out.
 const MARK: usize = 40;
 
@@ -149,10 +151,9 @@ impl<'t> Blocks<'t> {
     /// The same, and its closing words too. A request often follows what was pasted.
     pub fn with_end(&self, limit: usize) -> String {
         let start = self.within(limit);
-        let last = self.0.last().filter(|last| last.shape == Shape::Paragraph);
-        let end = last.and_then(|last| match length(last.text) > ENORMOUS {
-            true => Some(last.text.rsplit_once('\n').or(last.text.rsplit_once(". "))?.1),
-            false => Some(last.text),
+        let end = self.free_ending().and_then(|last| match length(last) > ENORMOUS {
+            true => Some(last.rsplit_once('\n').or(last.rsplit_once(". "))?.1),
+            false => Some(last),
         });
         match end
             .filter(|end| length(end) <= limit.saturating_sub(LEAD_IN) / 2 && !start.ends_with(end))
@@ -160,6 +161,23 @@ impl<'t> Blocks<'t> {
             Some(end) => format!("{}\n{end}", self.within(limit - length(end))),
             None => start,
         }
+    }
+
+    /// The same, and its conclusion, which may well go against its opening.
+    pub fn with_conclusion(&self, limit: usize) -> String {
+        let start = self.within(limit);
+        let last = self.free_ending().filter(|end| CONCLUSION.contains(&length(end)));
+        match last.filter(|end| !start.ends_with(end)) {
+            Some(end) => format!("{start}\n{end}"),
+            None => start,
+        }
+    }
+
+    /// The last paragraph, unless something leads in to it.
+    fn free_ending(&self) -> Option<&'t str> {
+        let last = self.0.len().checked_sub(1)?;
+        let is_free = last == 0 || !self.only_leads_in(last - 1);
+        (is_free && self.0[last].shape == Shape::Paragraph).then_some(self.0[last].text)
     }
 
     /// The size of its first block with what leads in to it, unless that block is enormous.

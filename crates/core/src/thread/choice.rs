@@ -7,6 +7,7 @@
 //! | Clear after a cold resume | Its own, however old or finished | Other unfinished ones |
 //! | Clear, terminal unknown | | As for a new session |
 //! | Compaction | Its own | |
+//! | Resume | The one that it had, if that is open | |
 //! | Nothing | | |
 //!
 //! A thread may load if it is open, fresh, unfinished, the user's, and of this branch and worktree.
@@ -35,6 +36,10 @@ pub enum Start {
     /// The user has done as we suggested, and cleared this session right after resuming it.
     ClearOfColdResume(SessionId),
     Compaction {
+        thread: ThreadId,
+    },
+    /// The client has dropped the briefing of this thread from the conversation.
+    Resume {
         thread: ThreadId,
     },
     /// The conversation is already there, or the user has just cleared it twice.
@@ -69,6 +74,10 @@ pub fn choose<'t>(situation: &Situation<'t>) -> Choice<'t> {
         Start::Compaction { thread } => {
             Choice { whole: situation.find(thread), ..Choice::default() }
         }
+        Start::Resume { thread } => Choice {
+            whole: situation.find(thread).filter(|own| own.is_open()),
+            ..Choice::default()
+        },
         Start::Nothing => Choice::default(),
     };
     if situation.load == Load::Offer { choice.only_named() } else { choice }

@@ -67,6 +67,12 @@ fn compare(later: &[String], earlier: &[String]) -> Overlap {
 }
 
 fn lies_within(narrow: &str, wide: &str) -> bool {
+    // Windows does not tell capitals from small letters.
+    if wide.get(1..2) == Some(":")
+        && narrow.get(..wide.len()).is_some_and(|own| own != wide && own.eq_ignore_ascii_case(wide))
+    {
+        return lies_within(&narrow.to_lowercase(), &wide.to_lowercase());
+    }
     // Version 1 did not record a check's directory.
     narrow.is_empty()
         || wide.is_empty()

@@ -2,12 +2,14 @@
 //!
 //! A message is written again, under the same id, each time one of its tool calls changes.
 
+use std::borrow::Cow;
+
 use serde::{Deserialize, Serialize};
 
-use super::calls::Pending;
+use super::calls::{Call, Calls, Returned, task_list};
+use super::pending::Pending;
 use super::shell_call::ShellCall;
 use super::{Pace, Reader, each_record, mentions, number_after, wrappers};
-use crate::digest::Task;
 use crate::entry::Voice;
 use crate::event::Event;
 use crate::json::{self, Field};
@@ -19,6 +21,11 @@ use crate::words::IMAGE;
 const SUMMARY: &str = "</state_snapshot>";
 /// What the client then says in the model's name.
 const THANKS: &str = "Got it. Thanks for the additional context!";
+/// And what it says there before the arguments of any skill, though nothing was interrupted.
+const PLACEHOLDER: &str = "[The previous response was interrupted before it completed.]";
+/// How the lines start that the client adds to a command's output.
+const TRAILERS: [&str; 4] =
+    ["Exit Code: ", "Signal: ", "Background PIDs: ", "Process Group PGID: "];
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
@@ -29,7 +36,7 @@ struct Row<'a> {
     timestamp: Field<'a>,
     content: Field<'a>,
     display_content: Field<'a>,
-    tool_calls: Vec<Call<'a>>,
+    tool_calls: Vec<ToolCall<'a>>,
     messages: Vec<Row<'a>>,
     project_hash: Field<'a>,
     #[serde(rename = "$set", alias = "$patch")]
@@ -40,7 +47,7 @@ struct Row<'a> {
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
-struct Call<'a> {
+struct ToolCall<'a> {
     id: Field<'a>,
     name: Field<'a>,
     args: Arguments<'a>,
@@ -57,16 +64,10 @@ struct Arguments<'a> {
     dir_path: Field<'a>,
     #[serde(alias = "absolute_path")]
     file_path: Field<'a>,
-    pattern: Field<'a>,
     todos: Field<'a>,
 }
 
-#[derive(Deserialize)]
-struct Todo {
-    description: String,
-    status: String,
-}
-
+/// A part of a message, or a layer of a tool's result.
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
 struct Part<'a> {
@@ -74,11 +75,14 @@ struct Part<'a> {
     #[serde(rename = "inlineData")]
     image: Field<'a>,
     #[serde(rename = "functionResponse")]
-    result: Field<'a>,
+    result: Option<Box<Part<'a>>>,
+    response: Option<Box<Part<'a>>>,
+    output: Field<'a>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Gemini {
+    calls: Calls,
     /// After a summary, the messages that compression kept are written again under new ids.
     is_repeating: bool,
     /// Where in the log each of the latest prompts stands.
@@ -90,7 +94,12 @@ impl Reader for Gemini {
         opening.contains("\"projectHash\"")
     }
 
-    fn read_line(&mut self, line: &mut [u8], _: Pace, log: &mut Log) {
+    fn read_line(&mut self, line: &mut [u8], pace: Pace, log: &mut Log) {
+        // Each result is written once more in the user's name.
+        let is_copy = mentions(&line[..line.len().min(200)], "\"content\":[{\"functionResponse\":");
+        if pace == Pace::Skim && is_copy && line.ends_with(b"}}}]}") && log.has_understood() {
+            return;
+        }
         each_record(&json::line_text(line), log, |row, log| self.row(&row, log));
     }
 
@@ -107,7 +116,7 @@ impl Gemini {
             "user" | "gemini" if self.is_repeating => {}
             "user" => self.user(row, log),
             "gemini" if row.content.raw().contains(THANKS) => self.is_repeating = true,
-            "gemini" => model(row, log),
+            "gemini" => self.model(row, log),
             "info" if row.content.tag() == "Request cancelled." => log.push(Event::Interrupted),
             "info" | "warning" | "error" => self.is_repeating = false,
             _ if row.bookkeeping.is_given() => self.is_repeating = false,
@@ -122,16 +131,16 @@ impl Gemini {
                     self.is_repeating = false;
                 }
             }
-            _ => log.puzzled(),
+            _ => log.skipped(),
         }
     }
 
     fn user(&mut self, row: &Row, log: &mut Log) {
-        log.understood();
         let content = Field::first_given(&[row.display_content, row.content]);
-        let parts = content.parse::<Vec<Part>>();
-        let parts = parts.unwrap_or_else(|| vec![Part { text: content, ..Part::default() }]);
-        if parts.iter().any(|part| part.result.is_given()) || log.is_repeat(row.id.raw()) {
+        let plain = content.is_text().then(|| vec![Part { text: content, ..Part::default() }]);
+        let Some(parts) = plain.or_else(|| content.parse()) else { return log.skipped() };
+        log.understood();
+        if parts.iter().any(|part| part.result.is_some()) || log.is_repeat(row.id.raw()) {
             return;
         }
         let mut texts: Vec<_> = parts.iter().map(|part| part.text.text()).collect();
@@ -147,54 +156,107 @@ impl Gemini {
             texts.push(IMAGE.into());
         }
         self.prompts.insert(row.id.tag(), log.position());
-        log.said(&texts.join("\n"), Voice::Prompt, None);
+        let text = texts.join("\n");
+        // A script's prompt follows what a hook added to it.
+        let added =
+            text.split_once("</hook_context>").filter(|_| text.starts_with("<hook_context>"));
+        let text = added.map_or(&*text, |(_, prompt)| prompt);
+        match typed_command(text) {
+            Some((command, code, output)) => {
+                ShellCall::typed(command, "", log).finished(Some(code), output, log)
+            }
+            None => log.said(text, Voice::Prompt, None),
+        }
+    }
+
+    fn model(&mut self, row: &Row, log: &mut Log) {
+        log.understood();
+        let text = row.content.prose();
+        if !matches!(text.trim(), "" | PLACEHOLDER) && !log.is_repeat(row.id.raw()) {
+            log.replied(&text, row.tool_calls.is_empty());
+        }
+        // The client adds the call for a skill that the user typed to the model's last reply.
+        for call in row.tool_calls.iter().filter(|call| call.name.tag() != "activate_skill") {
+            log.set_time(row.timestamp.time());
+            if !log.is_repeat((row.id.raw(), call.id.raw())) {
+                log.push(Event::Called);
+            }
+            if call.status.tag() == "success"
+                && !log.is_repeat((row.id.raw(), call.id.raw(), "result"))
+            {
+                self.result(call, log);
+            }
+        }
+    }
+
+    fn result(&mut self, tool: &ToolCall, log: &mut Log) -> Option<()> {
+        let (arguments, from) = (&tool.args, log.now);
+        log.set_time(tool.timestamp.time());
+        let call = match tool.name.tag() {
+            "replace" | "write_file" => Call::edit(&arguments.file_path.text()),
+            "run_shell_command" => Call::Shell(ShellCall::new(
+                &arguments.command.text(),
+                &arguments.dir_path.text(),
+                from,
+            )),
+            "write_todos" => Call::Tasks(vec![task_list(arguments.todos)?]),
+            "invoke_agent" => Call::Subagent,
+            name if Call::is_ticket(name) => Call::Ticket,
+            "read_file" => {
+                log.looked(&arguments.file_path.text());
+                return None;
+            }
+            _ => return None,
+        };
+        let is_read = !matches!(call, Call::Edit(_) | Call::Tasks(_));
+        let text = is_read.then(|| output_of(tool.result)).flatten().unwrap_or_default();
+        let returned = match call {
+            Call::Shell(_) => shell_result(&text),
+            _ => Returned::Done(text.split_once("\nResult:\n").map_or(&text, |(_, report)| report)),
+        };
+        self.calls.settle(call, returned, log);
+        Some(())
     }
 }
 
-fn model(row: &Row, log: &mut Log) {
-    log.understood();
-    let text = row.content.prose();
-    if !text.is_empty() && !log.is_repeat(row.id.raw()) {
-        log.replied(&text, row.tool_calls.is_empty());
+fn output_of(result: Field<'_>) -> Option<Cow<'_, str>> {
+    Some(result.parse::<Vec<Part>>()?.into_iter().next()?.result?.response?.output.text())
+}
+
+fn shell_result(text: &str) -> Returned<'_> {
+    let Some((_, output)) = text.split_once("Output: ") else {
+        return if text.contains("background") {
+            Returned::Running("")
+        } else {
+            Returned::Failed(text)
+        };
+    };
+    let mut output = output.trim_end_matches("\n</untrusted_context>");
+    let mut code = Some(0);
+    while let Some((rest, last)) = output.rsplit_once('\n')
+        && TRAILERS.iter().any(|trailer| last.starts_with(trailer))
+    {
+        code = number_after(last, "Exit Code: ")
+            .or(code.filter(|_| !last.starts_with("Signal: ") || last.ends_with("(none)")));
+        output = rest;
     }
-    for call in &row.tool_calls {
-        let arguments = &call.args;
-        let subjects = [arguments.command, arguments.file_path, arguments.pattern];
-        let subject = Field::first_given(&subjects).text();
-        log.set_time(row.timestamp.time());
-        if !log.is_repeat((row.id.raw(), call.id.raw())) {
-            log.push(Event::Called);
-        }
-        if call.status.tag() != "success" || log.is_repeat((row.id.raw(), call.id.raw(), "result"))
+    Returned::Exited(code, output.trim_start_matches("(empty)"))
+}
+
+/// What the user ran with `!`, its exit status and its output.
+fn typed_command(text: &str) -> Option<(&str, i64, &str)> {
+    let rest = text.strip_prefix("I ran the following shell command:\n```sh\n")?;
+    let (command, result) =
+        rest.split_once("\n```\n\nThis produced the following result:\n```\n")?;
+    let result = result.trim_end().trim_end_matches("```");
+    let (first, output) = result.split_once('\n').unwrap_or_default();
+    Some(match number_after(first, "Command exited with code ") {
+        Some(code) => (command, code, output),
+        None if first.starts_with("Command was cancelled")
+            || first.starts_with("Command terminated") =>
         {
-            continue;
+            (command, 130, output)
         }
-        log.set_time(call.timestamp.time());
-        match call.name.tag() {
-            "replace" | "write_file" => log.push(Event::Edited(subject.into_owned())),
-            "read_file" => log.looked(&subject),
-            "run_shell_command" => {
-                let output = output_of(call.result);
-                let code = number_after(&output, "\nExit Code: ").unwrap_or(0);
-                let shell =
-                    ShellCall::new(&subject, &arguments.dir_path.text(), row.timestamp.time());
-                shell.finished(
-                    Some(code),
-                    output.split_once("Output: ").map_or("", |(_, rest)| rest),
-                    log,
-                );
-            }
-            "write_todos" => {
-                let todos: Vec<Todo> = arguments.todos.parse().unwrap_or_default();
-                let tasks = todos.iter().map(|todo| Task::new("", &todo.description, &todo.status));
-                log.push(Event::Tasks(tasks.collect()));
-            }
-            _ => {}
-        }
-    }
-}
-
-fn output_of(result: Field) -> String {
-    let result: serde_json::Value = result.parse().unwrap_or_default();
-    result[0]["functionResponse"]["response"]["output"].as_str().unwrap_or_default().to_owned()
+        None => (command, 0, result),
+    })
 }

@@ -6,6 +6,7 @@ pub mod codex;
 pub mod copilot;
 pub mod gemini;
 pub mod opencode;
+mod pending;
 mod shell_call;
 mod wrappers;
 
@@ -59,7 +60,7 @@ fn each_record<'a, T: Deserialize<'a>>(
     mut visit: impl FnMut(T, &mut Log),
 ) {
     if !json::records(text, |record| visit(record, log)) {
-        log.puzzled();
+        log.skipped();
     }
 }
 
@@ -71,12 +72,4 @@ fn mentions(line: &[u8], word: &str) -> bool {
 fn number_after(text: &str, label: &str) -> Option<i64> {
     let (_, rest) = text.rsplit_once(label)?;
     rest.split(|c: char| !c.is_ascii_digit() && c != '-').next()?.parse().ok()
-}
-
-/// The files that a patch in the `*** Begin Patch` format names.
-fn patched_files(patch: &str) -> impl Iterator<Item = &str> {
-    let openings = ["*** Update File: ", "*** Add File: ", "*** Delete File: ", "*** Move to: "];
-    patch
-        .lines()
-        .filter_map(move |line| openings.iter().find_map(|opening| line.strip_prefix(opening)))
 }

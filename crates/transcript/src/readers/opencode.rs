@@ -3,10 +3,10 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::calls::{Call, Calls, Returned, task_list};
 use super::shell_call::ShellCall;
-use super::{Pace, Reader, each_record, patched_files, wrappers};
+use super::{Pace, Reader, each_record, wrappers};
 use crate::Time;
-use crate::digest::Task;
 use crate::entry::Voice;
 use crate::event::Event;
 use crate::json::{self, Field};
@@ -14,6 +14,8 @@ use crate::log::Log;
 use crate::masked::Masked;
 use crate::shell;
 use crate::words::IMAGE;
+
+const SHELL_MODE: &str = "The following tool was executed by the user";
 
 /// A session or a message.
 #[derive(Default, Deserialize)]
@@ -75,7 +77,6 @@ struct Details<'a> {
     command: Field<'a>,
     workdir: Field<'a>,
     file_path: Field<'a>,
-    pattern: Field<'a>,
     patch_text: Field<'a>,
     todos: Field<'a>,
     questions: Field<'a>,
@@ -86,18 +87,15 @@ struct Details<'a> {
 }
 
 #[derive(Deserialize)]
-struct Todo {
-    content: String,
-    status: String,
-}
-
-#[derive(Deserialize)]
 struct Question {
     question: String,
 }
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct OpenCode {
+    calls: Calls,
+    /// The next reply only holds a command that the user ran with `!`.
+    is_shell_mode: bool,
     /// The hash of the id of the first message that was undone, and whether it has been reached.
     undone_from: Option<u64>,
     is_undone: bool,
@@ -120,10 +118,10 @@ impl OpenCode {
         log.set_time(info.time.created.and_then(Time::from_timestamp_millis));
         match info.role.tag() {
             _ if self.is_undone => {}
-            "user" => prompt(&entry.parts, log),
+            "user" => self.prompt(&entry.parts, log),
             // The client's summary is written as a reply.
             "assistant" if info.summary.is_true() => {}
-            "assistant" => reply(entry, log),
+            "assistant" => self.reply(entry, log),
             _ if info.directory.is_given() => {
                 log.session().cwd = Some(Masked::path(&info.directory.text()));
                 let revert = info.revert.parse::<Details>();
@@ -132,77 +130,88 @@ impl OpenCode {
                     self.entry(message, log);
                 }
             }
-            _ => log.puzzled(),
+            _ => log.skipped(),
         }
     }
-}
 
-fn prompt(parts: &[Part], log: &mut Log) {
-    log.understood();
-    let typed = parts.iter().filter(|part| part.kind.tag() == "text" && !part.synthetic.is_true());
-    let mut texts: Vec<_> = typed.map(|part| part.text.text()).collect();
-    texts.retain(|text| !wrappers::is_wrapped(text.trim()));
-    if texts.is_empty() && parts.iter().any(|part| part.mime.tag().starts_with("image")) {
-        texts.push(IMAGE.into());
-    }
-    // `opencode run` quotes its argument.
-    let text = texts.join("\n");
-    let text = serde_json::from_str::<String>(&text).unwrap_or(text);
-    log.said(&text, Voice::Prompt, None);
-}
-
-fn reply(message: &Entry, log: &mut Log) {
-    log.understood();
-    for part in &message.parts {
-        match part.kind.tag() {
-            "text" => log.replied(&part.text.text(), message.info.finish.tag() == "stop"),
-            "tool" => call(part.tool.tag(), &part.state, log),
-            _ => {}
+    fn prompt(&mut self, parts: &[Part], log: &mut Log) {
+        log.understood();
+        let texts = parts.iter().filter(|part| part.kind.tag() == "text");
+        let (added, typed): (Vec<_>, Vec<_>) = texts.partition(|part| part.synthetic.is_true());
+        self.is_shell_mode = added.iter().any(|part| part.text.tag() == SHELL_MODE);
+        let mut texts = Vec::from_iter(typed.iter().map(|part| part.text.text()));
+        texts.retain(|text| !wrappers::is_wrapped(text.trim()));
+        if texts.is_empty() && parts.iter().any(|part| part.mime.tag().starts_with("image")) {
+            texts.push(IMAGE.into());
         }
+        // `opencode run` quotes its argument.
+        let text = texts.join("\n");
+        let text = serde_json::from_str::<String>(&text).unwrap_or(text);
+        log.said(&typed_skill(&text).unwrap_or(text), Voice::Prompt, None);
     }
-    if message.info.error.raw().contains("Aborted") {
-        log.push(Event::Interrupted);
-    } else if message.info.error.is_given() {
-        let error: serde_json::Value = message.info.error.parse().unwrap_or_default();
-        log.push(Event::Failed { by_usage_limit: error["data"]["statusCode"] == 429 });
-    }
-}
 
-fn call(tool: &str, state: &State, log: &mut Log) {
-    let input = &state.input;
-    let subjects = [input.command, input.file_path, input.pattern];
-    let subject = Field::first_given(&subjects).text();
-    log.set_time(state.time.end.and_then(Time::from_timestamp_millis));
-    log.push(Event::Called);
-    if state.status.tag() != "completed" {
-        return;
-    }
-    match tool {
-        "edit" | "write" | "multiedit" => log.push(Event::Edited(subject.into_owned())),
-        "apply_patch" | "patch" => {
-            for path in patched_files(&input.patch_text.text()) {
-                log.push(Event::Edited(path.to_owned()));
+    fn reply(&mut self, message: &Entry, log: &mut Log) {
+        log.understood();
+        for part in &message.parts {
+            match part.kind.tag() {
+                "text" => log.replied(&part.text.text(), message.info.finish.tag() == "stop"),
+                "tool" => self.call(part.tool.tag(), &part.state, log),
+                _ => {}
             }
         }
-        "read" => log.looked(&subject),
-        "bash" => {
-            let from = state.time.created.and_then(Time::from_timestamp_millis);
-            let shell =
-                ShellCall::new(&subject, &shell::join(&log.cwd(), &input.workdir.text()), from);
-            shell.finished(state.metadata.exit.parse(), &state.output.text(), log);
+        if message.info.error.raw().contains("Aborted") {
+            log.push(Event::Interrupted);
+        } else if message.info.error.is_given() {
+            let error: serde_json::Value = message.info.error.parse().unwrap_or_default();
+            log.push(Event::Failed { by_usage_limit: error["data"]["statusCode"] == 429 });
         }
-        "todowrite" => {
-            let todos: Vec<Todo> = input.todos.parse().unwrap_or_default();
-            let tasks = todos.iter().map(|todo| Task::new("", &todo.content, &todo.status));
-            log.push(Event::Tasks(tasks.collect()));
-        }
-        "question" => {
-            let questions: Vec<Question> = input.questions.parse().unwrap_or_default();
-            let answers: Vec<Vec<String>> = state.metadata.answers.parse().unwrap_or_default();
-            for (asked, answer) in questions.into_iter().zip(answers) {
-                log.said(&answer.join(", "), Voice::Answer, Some(asked.question));
-            }
-        }
-        _ => {}
     }
+
+    fn call(&mut self, tool: &str, state: &State, log: &mut Log) {
+        let input = &state.input;
+        log.set_time(state.time.end.and_then(Time::from_timestamp_millis));
+        if std::mem::take(&mut self.is_shell_mode) {
+            let shell = ShellCall::typed(&input.command.text(), &log.cwd(), log);
+            return shell.finished(state.metadata.exit.parse(), &state.output.text(), log);
+        }
+        log.push(Event::Called);
+        let call = match tool {
+            _ if state.status.tag() != "completed" => return,
+            "edit" | "write" | "multiedit" => Call::edit(&input.file_path.text()),
+            "apply_patch" | "patch" => Call::patch(&input.patch_text.text()),
+            "bash" => {
+                let from = state.time.created.and_then(Time::from_timestamp_millis);
+                let dir = shell::join(&log.cwd(), &input.workdir.text());
+                Call::Shell(ShellCall::new(&input.command.text(), &dir, from))
+            }
+            "todowrite" => Call::Tasks(Vec::from_iter(task_list(input.todos))),
+            "question" => Call::Questions(Vec::new()),
+            "task" => Call::Subagent,
+            "read" => return log.looked(&input.file_path.text()),
+            _ if Call::is_ticket(tool) => Call::Ticket,
+            _ => return,
+        };
+        let text = state.output.text();
+        let returned = match call {
+            Call::Shell(_) => Returned::Exited(state.metadata.exit.parse(), &text),
+            Call::Questions(_) => {
+                let questions: Vec<Question> = input.questions.parse().unwrap_or_default();
+                let answers: Vec<Vec<String>> = state.metadata.answers.parse().unwrap_or_default();
+                let both = questions.into_iter().zip(answers);
+                Returned::Answers(
+                    both.map(|(asked, answer)| (asked.question, answer.join(", "))).collect(),
+                )
+            }
+            _ => Returned::Done(wrappers::element(&text, "task_result").unwrap_or(&text)),
+        };
+        self.calls.settle(call, returned, log);
+    }
+}
+
+/// A skill is stored as its whole text, two lines on its directory, and what the user typed after it.
+fn typed_skill(text: &str) -> Option<String> {
+    let (_, rest) = text.split_once("\nBase directory for this skill: ")?;
+    let (dir, rest) = rest.split_once("\nRelative paths in this skill")?;
+    let name = dir.trim_end_matches(['/', '\\']).rsplit(['/', '\\']).next()?;
+    Some(format!("/{name} {}", rest.split_once('\n').map_or("", |(_, arguments)| arguments.trim())))
 }

@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use serde::{Deserialize, Serialize};
 
 use crate::digest::{Commit, Run};
-use crate::entry::{Entry, Speaker};
+use crate::entry::{Entry, Speaker, Voice};
 use crate::event::Event;
 use crate::log::Log;
 use crate::masked::Masked;
@@ -35,6 +35,12 @@ impl ShellCall {
             let runs_later_parts = script.programs().any(|index| index > 0);
             if runs_later_parts { Script::parse(&self.source) } else { script }
         })
+    }
+
+    /// The user has run it, with `!`.
+    pub fn typed(command: &str, cwd: &str, log: &mut Log) -> Self {
+        log.said(&format!("! {command}"), Voice::Command, None);
+        Self::new(command, cwd, None)
     }
 
     /// It has gone to the background, where a server stays for good.

@@ -204,6 +204,11 @@ impl Command {
             self.words.drain(..self.words.iter().take_while(is_prelude).count());
             let Some(program) = self.words.first_mut() else { return };
             program.drain(..program.rfind(['/', '\\']).map_or(0, |slash| slash + 1));
+            if let Some(ending) =
+                [".exe", ".cmd", ".bat"].iter().find(|own| program.ends_with(*own))
+            {
+                program.truncate(program.len() - ending.len());
+            }
             if let Some(version) = program.strip_prefix("python")
                 && version.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.')
             {

@@ -3,6 +3,7 @@
 mod command;
 mod lexer;
 
+use std::borrow::Cow;
 use std::path::Path;
 
 pub use command::{Command, Then};
@@ -132,7 +133,7 @@ impl Script {
 
     /// The directory in which the command at `index` runs, if the script starts in `cwd`.
     pub fn dir(&self, index: usize, cwd: &str) -> String {
-        let mut dir = cwd.to_owned();
+        let mut dir = join(cwd, "");
         let mut outside_brackets = Vec::new();
         for (position, command) in self.commands[..=index].iter().enumerate() {
             outside_brackets.truncate(command.depth + 1);
@@ -166,8 +167,10 @@ fn is_project_file(word: &str) -> bool {
 
 /// `path` as seen from `dir`, without `.` and `..`, by text alone.
 pub fn join(dir: &str, path: &str) -> String {
-    let is_absolute = path.starts_with(['/', '~', '$']) || path.get(1..2) == Some(":");
-    let mut joined = if is_absolute { String::new() } else { dir.to_owned() };
+    let dir = with_drive(dir, false);
+    let path = with_drive(path, has_drive(&dir));
+    let is_absolute = path.starts_with(['/', '~', '$']) || has_drive(&path);
+    let mut joined = if is_absolute { String::new() } else { dir.into_owned() };
     if path.starts_with('/') {
         joined.push('/');
     }
@@ -182,6 +185,23 @@ pub fn join(dir: &str, path: &str) -> String {
         joined.push_str(part);
     }
     joined
+}
+
+fn has_drive(path: &str) -> bool {
+    path.get(1..2) == Some(":") && path.starts_with(|c: char| c.is_ascii_alphabetic())
+}
+
+/// `D:/src` for `d:\src`, and on Windows for Git Bash's `/d/src`, and the like of WSL and Cygwin.
+fn with_drive(path: &str, is_on_windows: bool) -> Cow<'_, str> {
+    let mounted = ["/mnt/", "/cygdrive/", "/"].iter().find_map(|root| path.strip_prefix(root));
+    let (letter, rest) = match mounted.and_then(|rest| rest.split_at_checked(1)) {
+        _ if has_drive(path) => (&path[..1], &path[2..]),
+        Some((letter, rest)) if is_on_windows && (rest.is_empty() || rest.starts_with('/')) => {
+            (letter, rest)
+        }
+        _ => return path.into(),
+    };
+    format!("{}:{}", letter.to_uppercase(), rest.replace('\\', "/").trim_end_matches('/')).into()
 }
 
 #[cfg(test)]

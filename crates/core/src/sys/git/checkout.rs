@@ -56,6 +56,11 @@ impl Checkout {
         })
     }
 
+    /// Why the repository could not be opened, if that has been tried.
+    pub fn refusal(&self) -> Option<Error> {
+        self.repo.get().and_then(|_| self.repo().err())
+    }
+
     /// The main work tree, or a bare repository's own directory.
     pub fn main(&self) -> &Path {
         match self.common_dir.parent() {

@@ -87,3 +87,7 @@ pub fn author_email(top: &Path) -> Option<String> {
     let identity = succeeded(start(top, ["var", "GIT_AUTHOR_IDENT"], PATIENCE)?)?;
     Some(identity.split(['<', '>']).nth(1)?.to_owned())
 }
+
+pub fn opens(top: &Path) -> bool {
+    start(top, ["rev-parse", "--git-dir"], PATIENCE).and_then(succeeded).is_some()
+}

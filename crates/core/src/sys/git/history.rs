@@ -25,6 +25,8 @@ pub enum Progress {
     Rewritten,
     /// The commit is not in this repository.
     Unknown,
+    /// HEAD has moved, and the repository cannot be opened.
+    Unreadable,
 }
 
 impl Repo {

@@ -1,6 +1,7 @@
 //! An open repository, and questions about single files in it.
 
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use git2::{Oid, Repository, RepositoryOpenFlags, RepositoryState, Tree};
 
@@ -23,7 +24,7 @@ pub struct Repo {
 impl Repo {
     /// Ignores `GIT_DIR` and its kin, which a hook may inherit from anywhere.
     pub(super) fn open(top: &Path) -> GitResult<Self> {
-        let repo = Repository::open_ext(top, RepositoryOpenFlags::NO_SEARCH, None::<&Path>)?;
+        let repo = open_as_git_would(top)?;
         let head = match repo.refname_to_id("HEAD") {
             Err(error) if error.code() == git2::ErrorCode::NotFound => None,
             head => Some(head?),
@@ -111,6 +112,26 @@ impl Repo {
             blob.content() != bytes
                 && !blob.content().iter().filter(is_kept).eq(bytes.iter().filter(is_kept))
         })
+    }
+}
+
+/// libgit2 refuses a partial clone, and does not read `safe.directory` from the environment.
+#[expect(unsafe_code, reason = "libgit2's settings are global")]
+fn open_as_git_would(top: &Path) -> GitResult<Repository> {
+    static OPENING: Mutex<()> = Mutex::new(());
+    let _turn = OPENING.lock();
+    let open = || Repository::open_ext(top, RepositoryOpenFlags::NO_SEARCH, None::<&Path>);
+    // SAFETY: libgit2 reads these settings only while it opens a repository, which the lock covers.
+    unsafe {
+        git2::opts::set_extensions(&["partialclone"])?;
+        git2::opts::set_verify_owner_validation(true)?;
+        match open() {
+            Err(error) if error.code() == git2::ErrorCode::Owner && command::opens(top) => {
+                git2::opts::set_verify_owner_validation(false)?;
+                open()
+            }
+            repo => repo,
+        }
     }
 }
 

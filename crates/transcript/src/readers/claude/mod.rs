@@ -17,10 +17,10 @@ use serde::{Deserialize, Serialize};
 
 use self::queue::Queue;
 use self::titles::Titles;
-use self::tools::Tools;
 use self::turns::Turns;
 use self::typed::Text;
 use self::wire::{Block, Fork, Labelled, Message, Record};
+use super::calls::Calls;
 use super::shell_call::ShellCall;
 use super::wrappers::element;
 use super::{Pace, Reader, each_record};
@@ -35,12 +35,12 @@ use crate::words::IMAGE;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Claude {
-    tools: Tools,
+    calls: Calls,
     turns: Turns,
     titles: Titles,
     queue: Queue,
     /// What the user last ran in shell mode. Its output is the next message.
-    shell_mode: Option<Masked>,
+    shell_mode: Option<ShellCall>,
     /// The last built-in command. If the model answers it, as it does `/goal`, it was a prompt.
     command: Option<Masked>,
     is_mid_turn: bool,
@@ -56,7 +56,7 @@ impl Reader for Claude {
     fn read_line(&mut self, line: &mut [u8], pace: Pace, log: &mut Log) {
         // Until a message has been read, every line is evidence of whether the format is known.
         let skims = pace == Pace::Skim && log.has_understood();
-        let line = if skims { skim::skim(line, &self.tools) } else { line };
+        let line = if skims { skim::skim(line, &self.calls) } else { line };
         if !line.is_empty() {
             each_record(&json::line_text(line), log, |record, log| self.record(&record, log));
         }
@@ -65,7 +65,7 @@ impl Reader for Claude {
     fn finish(mut self, log: &mut Log) {
         log.set_time(None);
         self.settle_command(false, log);
-        self.tools.finish(log);
+        self.calls.finish(log);
         for typed in self.queue.take_all() {
             log.said(&typed, Voice::Prompt, None);
         }
@@ -104,9 +104,9 @@ impl Claude {
             ("custom-title", _) => self.titles.named(&record.custom_title.text(), log),
             ("ai-title", _) => self.titles.titled_by_client(&record.ai_title.text(), log),
             ("progress" | "api-request-blob", _) => {}
-            ("user" | "assistant" | "", _) | (_, Some(_)) => log.puzzled(),
+            ("user" | "assistant" | "", _) | (_, Some(_)) => log.skipped(),
             // Bookkeeping has no place in the chain of messages.
-            _ if record.uuid.is_given() || record.content.is_given() => log.puzzled(),
+            _ if record.uuid.is_given() || record.content.is_given() => log.skipped(),
             _ => {}
         }
     }
@@ -145,7 +145,10 @@ impl Claude {
         let Content::Blocks(blocks) = content else { return true };
         blocks.iter().any(|block| match block.kind.tag() {
             "thinking" => false,
-            "tool_result" => self.tools.awaits(block.tool_use_id.tag()) || tools::has_reason(block),
+            "tool_result" => {
+                self.calls.pending.get(block.tool_use_id.tag()).is_some()
+                    || tools::has_reason(block)
+            }
             _ => true,
         })
     }
@@ -173,7 +176,9 @@ impl Claude {
             self.model_acts(record, false, log);
             tools::describe(block, log);
         }
-        self.tools.call(block, record, log.now);
+        if let Some(call) = tools::call_of(block, record, log.now) {
+            self.calls.pending.insert(block.id.tag(), call);
+        }
     }
 
     fn model_acts(&mut self, record: &Record, ends_turn: bool, log: &mut Log) {
@@ -262,7 +267,7 @@ impl Claude {
         let of_kind =
             |kind: &'static str| blocks.iter().filter(move |block| block.kind.tag() == kind);
         for result in of_kind("tool_result") {
-            self.tools.result(result, record, log);
+            tools::result(&mut self.calls, result, record, log);
         }
         let mut texts: Vec<Cow<str>> = of_kind("text").map(|block| block.text.text()).collect();
         if texts.is_empty() && of_kind("image").next().is_some() {
@@ -282,18 +287,17 @@ impl Claude {
             Text::Command(typed) if typed == "/clear" => self.titles.cleared(log),
             Text::Command(typed) => self.command = Some(Masked::text(typed, 8000)),
             Text::Shell(command) => {
-                log.said(&format!("! {command}"), Voice::Command, None);
-                self.shell_mode = Some(Masked::text(command, 8000));
+                self.shell_mode = Some(ShellCall::typed(&command, &record.cwd.text(), log))
             }
             Text::ShellOutput(output) => {
-                if let Some(command) = self.shell_mode.take() {
-                    ShellCall::new(&command, &record.cwd.text(), None).finished(None, &output, log);
+                if let Some(shell) = self.shell_mode.take() {
+                    shell.finished(None, &output, log);
                 }
             }
             Text::Plan(plan) => log.push(Event::Planned(Plan::goal(&plan))),
             Text::Notice(notice) => {
                 let id = element(&notice, "task-id").unwrap_or_default();
-                self.tools.background_result(id, &notice, log);
+                tools::background_result(&mut self.calls, id, &notice, log);
                 log.push(Event::Notice);
             }
             Text::Interrupt => {

@@ -10,8 +10,9 @@ use std::sync::LazyLock;
 
 use memchr::memmem::{self, Finder};
 
-use super::tools::{Interest, REASON, Tools};
+use super::tools::{Interest, REASON, interest};
 use crate::errors::MAX_COMPLAINT;
+use crate::readers::calls::Calls;
 
 /// How far into a line its type and its first block are looked for.
 const HEAD: usize = 700;
@@ -34,8 +35,8 @@ static EDIT: Pattern = LazyLock::new(|| Finder::new("_string\":\""));
 type Cuts = Vec<Range<usize>>;
 
 /// What is worth parsing of `line`, moved together into a record of its own.
-pub fn skim<'l>(line: &'l mut [u8], tools: &Tools) -> &'l [u8] {
-    let Some(cuts) = find_cuts(line, tools) else { return line };
+pub fn skim<'l>(line: &'l mut [u8], calls: &Calls) -> &'l [u8] {
+    let Some(cuts) = find_cuts(line, calls) else { return line };
     let mut kept = 0;
     let mut from = 0;
     for cut in cuts.into_iter().chain(std::iter::once(line.len()..line.len())) {
@@ -53,7 +54,7 @@ fn everything(line: &[u8]) -> Cuts {
 }
 
 /// `None` where it is in doubt.
-fn find_cuts(line: &[u8], tools: &Tools) -> Option<Cuts> {
+fn find_cuts(line: &[u8], calls: &Calls) -> Option<Cuts> {
     let head = &line[..line.len().min(HEAD)];
     let is_copy = line.starts_with(b"{\"type\":\"api-request")
         || line.starts_with(b"{\"type\":\"file-history-");
@@ -79,7 +80,7 @@ fn find_cuts(line: &[u8], tools: &Tools) -> Option<Cuts> {
         string_after(&IMAGE, line, start).into_iter().collect()
     } else {
         message_end = DETAILS.find(line).map_or(line.len(), |at| at + "Z\"".len());
-        result_cuts(line, start..message_end, tools)?
+        result_cuts(line, start..message_end, calls)?
     };
     let is_alone = objects(line).all(|(before, object)| {
         // Within the message, an object after a comma may be another block.
@@ -96,12 +97,12 @@ fn is_progress(head: &[u8]) -> bool {
     })
 }
 
-fn result_cuts(line: &[u8], span: Range<usize>, tools: &Tools) -> Option<Cuts> {
+fn result_cuts(line: &[u8], span: Range<usize>, calls: &Calls) -> Option<Cuts> {
     let message = line.get(span.clone())?;
     let id = &message[CALL_ID.find(message)? + CALL_ID.needle().len()..];
     let id = str::from_utf8(&id[..memchr::memchr(b'"', id)?]).ok()?;
     let mut cuts = Cuts::new();
-    match tools.interest(id) {
+    match interest(calls.pending.get(id)) {
         Interest::Details => return None,
         Interest::None if REFUSAL.find(message).is_none() => return Some(everything(line)),
         Interest::Success if FAILURE.find(message).is_none() => {

@@ -2,7 +2,6 @@
 
 use serde::Deserialize;
 
-use crate::digest::Task;
 use crate::json::{Content, Field};
 
 #[derive(Default, Deserialize)]
@@ -108,21 +107,6 @@ pub struct Attachment<'a> {
     pub command_mode: Field<'a>,
     pub origin: Field<'a>,
     pub is_meta: Field<'a>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, bound(deserialize = "'de: 'a"))]
-pub struct Todo<'a> {
-    pub id: Field<'a>,
-    #[serde(alias = "subject")]
-    pub content: Field<'a>,
-    pub status: Field<'a>,
-}
-
-impl Todo<'_> {
-    pub fn task(&self) -> Task {
-        Task::new(self.id.tag(), &self.content.text(), self.status.tag())
-    }
 }
 
 #[derive(Default, Deserialize)]

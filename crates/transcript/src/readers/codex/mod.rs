@@ -3,8 +3,8 @@
 //! The paginated format has an item for each thing that happened. The legacy one has events for
 //! messages and patches, and leaves commands as pairs of a call and its output.
 
-mod calls;
 mod fork;
+mod tools;
 mod wire;
 
 use std::collections::BTreeMap;
@@ -13,8 +13,8 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use self::calls::Calls;
 use self::wire::{Change, Git, Info, Payload, Record};
+use super::calls::{Call, Calls, Returned};
 use super::shell_call::ShellCall;
 use super::{Pace, Reader, each_record, mentions, wrappers};
 use crate::Time;
@@ -43,6 +43,8 @@ const NOISE: &[&str] = &[
 #[derive(Default, Serialize, Deserialize)]
 pub struct Codex {
     calls: Calls,
+    /// Commands are reported as items, so their calls would count twice.
+    has_items: bool,
     has_header: bool,
     /// Its prompts come from the session that started it.
     is_child: bool,
@@ -98,12 +100,14 @@ impl Codex {
             }
             ("event_msg", _) => self.item(payload, Field::default(), log),
             ("response_item", "function_call" | "custom_tool_call") => {
-                self.calls.call(payload, log)
+                if let Some(call) = tools::call_of(payload, self.has_items, log) {
+                    self.calls.pending.insert(payload.call_id.tag(), call);
+                }
             }
             ("response_item", "function_call_output" | "custom_tool_call_output") => {
-                self.calls.output(payload, log);
+                tools::output(&mut self.calls, payload, log);
             }
-            ("", _) => log.puzzled(),
+            ("", _) => log.skipped(),
             _ => {}
         }
     }
@@ -120,7 +124,7 @@ impl Codex {
             session.forked_from = Some(Masked::path(header.forked_from_id.tag()));
         }
         self.has_header = true;
-        self.calls.has_items = header.history_mode.tag() == "paginated";
+        self.has_items = header.history_mode.tag() == "paginated";
         if let Some(branch) = header.git.parse::<Git>().and_then(|git| git.branch) {
             log.on_branch(&branch);
         }
@@ -130,6 +134,11 @@ impl Codex {
     fn item(&mut self, item: &Payload, started_ms: Field, log: &mut Log) {
         let is_final = item.phase.tag() != "commentary";
         match item.kind.tag() {
+            "UserMessage" | "user_message"
+                if !item.content.is_given() && !item.message.is_text() =>
+            {
+                return log.skipped();
+            }
             "UserMessage" => {
                 self.prompt(&item.content.prose(), item.content.raw().contains("image"), log)
             }
@@ -142,18 +151,15 @@ impl Codex {
             "Plan" => {
                 log.push(Event::Planned(Plan { is_proposal: true, ..Plan::new(&item.text.text()) }))
             }
-            "CommandExecution" | "exec_command_end" => {
-                self.calls.forget(item.call_id.tag());
-                command(item, started_ms, log);
-            }
-            "FileChange" | "patch_apply_end" => {
-                if item.status.tag() == "completed" || item.success.is_true() {
-                    let changes: BTreeMap<String, Change> =
-                        item.changes.parse().unwrap_or_default();
-                    for (path, change) in changes {
-                        log.push(Event::Edited(change.move_path.unwrap_or(path)));
-                    }
-                }
+            "CommandExecution" | "exec_command_end" => self.command(item, started_ms, log),
+            "FileChange" | "patch_apply_end"
+                if item.status.tag() == "completed" || item.success.is_true() =>
+            {
+                let changes: BTreeMap<String, Change> = item.changes.parse().unwrap_or_default();
+                let paths =
+                    changes.iter().map(|(path, own)| own.move_path.as_ref().unwrap_or(path));
+                let call = Call::Edit(paths.map(|path| Masked::path(path)).collect());
+                self.calls.settle(call, Returned::Done(""), log);
             }
             "task_started" => return self.begin_turn(log),
             "turn_aborted" => return log.push(Event::Interrupted),
@@ -167,12 +173,24 @@ impl Codex {
             }
             "task_complete" => {
                 self.awaits_prompt = false;
-                // A turn that ends with nothing understood means that the format has changed.
-                return log.puzzled();
+                return log.turn_ended();
             }
             _ => return,
         }
         log.understood();
+    }
+
+    fn command(&mut self, item: &Payload, started_ms: Field, log: &mut Log) {
+        self.calls.pending.take(item.call_id.tag());
+        if item.status.tag() == "declined" {
+            return;
+        }
+        let cwd = item.cwd.text().trim_start_matches("file://").to_owned();
+        let cwd = if cwd.is_empty() { log.cwd() } else { cwd };
+        let from = started_ms.parse().and_then(Time::from_timestamp_millis);
+        let call = Call::Shell(ShellCall::new(&tools::source_of(item.command), &cwd, from));
+        let output = item.aggregated_output.text();
+        self.calls.settle(call, Returned::Exited(item.exit_code.parse(), &output), log);
     }
 
     fn begin_turn(&mut self, log: &Log) {
@@ -217,15 +235,4 @@ fn reply(text: &str, is_final: bool, log: &mut Log) {
     };
     let spoken = Vec::from_iter(text.lines().filter(|line| !is_directive(line.trim())));
     log.replied(&spoken.join("\n"), is_final);
-}
-
-fn command(item: &Payload, started_ms: Field, log: &mut Log) {
-    if item.status.tag() == "declined" {
-        return;
-    }
-    let cwd = item.cwd.text().trim_start_matches("file://").to_owned();
-    let cwd = if cwd.is_empty() { log.cwd() } else { cwd };
-    let from = started_ms.parse().and_then(Time::from_timestamp_millis);
-    let call = ShellCall::new(&calls::source_of(item.command), &cwd, from);
-    call.finished(item.exit_code.parse(), &item.aggregated_output.text(), log);
 }

@@ -4,9 +4,9 @@ mod todos;
 
 use serde::{Deserialize, Serialize};
 
-use super::calls::Pending;
+use super::calls::{Call, Calls, Returned};
 use super::shell_call::ShellCall;
-use super::{Pace, Reader, each_record, number_after, patched_files, wrappers};
+use super::{Pace, Reader, each_record, number_after, wrappers};
 use crate::digest::Plan;
 use crate::entry::Voice;
 use crate::event::Event;
@@ -43,9 +43,12 @@ struct Data<'a> {
     arguments: Field<'a>,
     success: Field<'a>,
     result: Field<'a>,
+    error: Field<'a>,
+    shell_execution: Field<'a>,
+    kind: Field<'a>,
 }
 
-/// A tool's arguments or result, or the session's context.
+/// A tool's arguments or result, a notification's kind, or the session's context.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
 struct Details<'a> {
@@ -53,25 +56,18 @@ struct Details<'a> {
     branch: Field<'a>,
     command: Field<'a>,
     path: Field<'a>,
-    pattern: Field<'a>,
+    shell_id: Field<'a>,
+    exit_code: Field<'a>,
     query: Field<'a>,
     question: Field<'a>,
     summary: Field<'a>,
+    #[serde(alias = "message")]
     content: Field<'a>,
-}
-
-#[derive(Serialize, Deserialize)]
-enum Call {
-    Edit(Vec<Masked>),
-    Shell(ShellCall),
-    Sql(Masked),
-    Question(Masked),
-    Plan(Masked),
 }
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Copilot {
-    pending: Pending<Call>,
+    calls: Calls,
 }
 
 impl Reader for Copilot {
@@ -86,13 +82,7 @@ impl Reader for Copilot {
     }
 
     fn finish(self, log: &mut Log) {
-        for call in self.pending.iter() {
-            if let Call::Edit(paths) = call {
-                for path in paths {
-                    log.push(Event::MayHaveEdited(path.to_string()));
-                }
-            }
-        }
+        self.calls.finish(log);
     }
 }
 
@@ -102,7 +92,11 @@ impl Copilot {
         let is_helpers = row.agent_id.is_given() || data.parent_tool_call_id.is_given();
         log.set_time(row.timestamp.time());
         match row.kind.tag() {
-            "tool.execution_start" => self.call(data, is_helpers, log),
+            "tool.execution_start" | "tool.user_requested" => {
+                if let Some(call) = call_of(data, is_helpers, log) {
+                    self.calls.pending.insert(data.tool_call_id.tag(), call);
+                }
+            }
             "tool.execution_complete" => self.result(data, log),
             _ if is_helpers => {}
             "session.start" => {
@@ -110,79 +104,102 @@ impl Copilot {
                 log.session().cwd = Some(Masked::path(&context.cwd.text()));
                 log.on_branch(&context.branch.text());
             }
+            "user.message" if !data.content.is_text() => log.skipped(),
             "user.message" => prompt(data, log),
             "assistant.message" => {
                 log.understood();
                 log.replied(&data.content.text(), data.tool_requests.raw().len() <= "[]".len());
             }
             "session.task_complete" => log.replied(&data.summary.text(), true),
-            "system.notification" => log.push(Event::Notice),
+            "system.notification" => {
+                let Details { shell_id, exit_code, .. } = data.kind.parse().unwrap_or_default();
+                if exit_code.is_given() {
+                    self.calls.ended(shell_id.tag(), exit_code.parse(), "", log);
+                }
+                log.push(Event::Notice);
+            }
             "abort" => log.push(Event::Interrupted),
             "session.error" => {
                 let by_usage_limit = matches!(data.error_type.tag(), "rate_limit" | "quota");
                 log.push(Event::Failed { by_usage_limit });
             }
-            "" | "assistant.turn_end" => log.puzzled(),
+            "assistant.turn_end" => log.turn_ended(),
+            "" => log.skipped(),
             _ => {}
         }
     }
 
-    fn call(&mut self, data: &Data, is_helpers: bool, log: &mut Log) {
-        let name = data.tool_name.tag();
-        let given: Details = data.arguments.parse().unwrap_or_default();
-        let subjects = [given.command, given.pattern, given.path];
-        let subject = Field::first_given(&subjects).text();
-        if !is_helpers {
-            log.push(Event::Called);
-        }
-        let call = match name {
-            "bash" | "powershell" => Call::Shell(ShellCall::new(&subject, &log.cwd(), log.now)),
-            "edit" | "create" => Call::Edit(vec![Masked::path(&given.path.text())]),
-            "apply_patch" => {
-                Call::Edit(patched_files(&data.arguments.text()).map(Masked::path).collect())
-            }
-            _ if is_helpers => return,
-            "view" => return log.looked(&subject),
-            "sql" => Call::Sql(Masked::text(given.query.text(), 64_000)),
-            "ask_user" => Call::Question(Masked::path(&given.question.text())),
-            "exit_plan_mode" => Call::Plan(Masked::text(given.summary.text(), 16_000)),
-            _ => return,
-        };
-        self.pending.insert(data.tool_call_id.tag(), call);
-    }
-
     fn result(&mut self, data: &Data, log: &mut Log) {
-        // A command that fails is a success too. Only a tool that could not run is not.
-        let call = self.pending.take(data.tool_call_id.tag());
-        let (Some(call), true) = (call, data.success.is_true()) else {
-            return;
-        };
-        let text = data.result.parse::<Details>().unwrap_or_default().content.text();
-        match call {
-            Call::Edit(paths) => {
-                for path in paths.iter().filter(|path| !path.contains("session-state")) {
-                    log.push(Event::Edited(path.to_string()));
-                }
+        let Some(mut call) = self.calls.pending.take(data.tool_call_id.tag()) else { return };
+        let result: Details =
+            Field::first_given(&[data.result, data.error]).parse().unwrap_or_default();
+        let text = result.content.text();
+        let status = data.shell_execution.parse::<Details>().and_then(|own| own.exit_code.parse());
+        let returned = match &mut call {
+            Call::Shell(_) | Call::Poll(_) if data.success.is_true() || status.is_some() => {
+                shell_result(&text, status)
             }
-            Call::Shell(shell) => {
-                // With no exit code, it is still running.
-                if let Some(code) = number_after(&text, "with exit code ") {
-                    shell.finished(Some(code), &text, log);
-                }
-            }
-            Call::Sql(query) => todos::read(&query, log),
-            Call::Question(question) => {
-                let openings = ["User selected: ", "User responded: "];
-                if let Some(answer) = openings.iter().find_map(|opening| text.strip_prefix(opening))
-                {
-                    log.said(answer, Voice::Answer, Some(question.to_string()));
-                }
+            _ if !data.success.is_true() => Returned::Failed(&text),
+            Call::Questions(questions) => {
+                let answer =
+                    text.strip_prefix("User selected: ").or(text.strip_prefix("User responded: "));
+                let answered = questions.iter().zip(answer);
+                Returned::Answers(
+                    answered.map(|(own, answer)| (own.1.to_string(), answer.into())).collect(),
+                )
             }
             Call::Plan(plan) => {
-                let is_proposal = !text.contains("approved");
-                log.push(Event::Planned(Plan { is_proposal, ..Plan::new(&plan) }));
+                plan.is_proposal = !text.contains("approved");
+                Returned::Done(&text)
             }
+            _ => Returned::Done(&text),
+        };
+        self.calls.settle(call, returned, log);
+    }
+}
+
+fn call_of(data: &Data, is_helpers: bool, log: &mut Log) -> Option<Call> {
+    let name = data.tool_name.tag();
+    let given: Details = data.arguments.parse().unwrap_or_default();
+    if name == "local_shell" {
+        return Some(Call::Shell(ShellCall::typed(&given.command.text(), &log.cwd(), log)));
+    } else if !is_helpers {
+        log.push(Event::Called);
+    }
+    Some(match name {
+        "bash" | "powershell" => {
+            Call::Shell(ShellCall::new(&given.command.text(), &log.cwd(), log.now))
         }
+        "read_bash" | "write_bash" | "read_powershell" | "write_powershell" => {
+            Call::Poll(Masked::path(given.shell_id.tag()))
+        }
+        "edit" | "create" => Call::edit(&given.path.text()),
+        "apply_patch" => Call::patch(&data.arguments.text()),
+        _ if Call::is_ticket(name) => Call::Ticket,
+        _ if is_helpers => return None,
+        "task" | "read_agent" => Call::Subagent,
+        "sql" => Call::Tasks(todos::read(&Masked::text(given.query.text(), 64_000))),
+        "ask_user" => {
+            Call::Questions(vec![(Masked::default(), Masked::path(&given.question.text()))])
+        }
+        "exit_plan_mode" => Call::Plan(Plan::new(&given.summary.text())),
+        "view" => {
+            log.looked(&given.path.text());
+            return None;
+        }
+        _ => return None,
+    })
+}
+
+/// The client's own last line, in angle brackets, says how the command stands.
+fn shell_result(text: &str, status: Option<i64>) -> Returned<'_> {
+    let (output, last) = text.trim_end().rsplit_once('\n').unwrap_or(("", text));
+    let is_clients =
+        last.starts_with('<') && (last.contains("shellId") || last.contains("exit code"));
+    match (status.or(number_after(last, "with exit code ")), last.split_once("shellId: ")) {
+        (None, Some((_, id))) => Returned::Running(id.split([' ', '>']).next().unwrap_or(id)),
+        (None, None) => Returned::Done(text),
+        (code, _) => Returned::Exited(code, if is_clients { output } else { text }),
     }
 }
 

@@ -1,7 +1,7 @@
 //! Copilot's model keeps its tasks with SQL. This reads the three statements that it uses.
 
-use crate::event::Event;
-use crate::log::Log;
+use crate::digest::TaskChange;
+use crate::masked::Masked;
 
 #[derive(PartialEq)]
 enum Token {
@@ -11,57 +11,48 @@ enum Token {
     Mark(char),
 }
 
-pub fn read(query: &str, log: &mut Log) {
+pub fn read(query: &str) -> Vec<TaskChange> {
+    let mut changes = Vec::new();
     for statement in tokens(query).split(|token| *token == Token::Mark(';')) {
         let words: Vec<&str> = statement.iter().filter_map(Token::word).collect();
-        if !words.iter().take(5).any(|word| *word == "todos") {
-            continue;
-        }
-        match words[0] {
-            "insert" => insert(statement, log),
-            "update" => {
-                let status = statement.iter().skip_while(|token| token.word() != Some("status"));
-                if let Some(status) = status.filter_map(Token::text).next() {
-                    set_status(statement, status, log);
-                }
-            }
-            "delete" => set_status(statement, "deleted", log),
-            _ => {}
-        }
+        let status = statement
+            .iter()
+            .skip_while(|token| token.word() != Some("status"))
+            .find_map(Token::text);
+        changes.extend(match (words.first(), status) {
+            _ if !words.iter().take(5).any(|word| *word == "todos") => Vec::new(),
+            (Some(&"insert"), _) => insert(statement),
+            (Some(&"update"), Some(status)) => set_status(statement, status),
+            (Some(&"delete"), _) => set_status(statement, "deleted"),
+            _ => Vec::new(),
+        });
     }
+    changes
 }
 
 /// `INSERT INTO todos (id, title, …) VALUES (…), (…)`
-fn insert(statement: &[Token], log: &mut Log) {
+fn insert(statement: &[Token]) -> Vec<TaskChange> {
     let mut lists = statement.split(|token| *token == Token::Mark('(')).skip(1);
-    let columns: Vec<&str> =
-        lists.next().unwrap_or_default().iter().filter_map(Token::word).collect();
-    for row in lists {
-        let values: Vec<&Token> =
-            row.iter().filter(|token| !matches!(token, Token::Mark(_))).collect();
+    let columns = Vec::from_iter(lists.next().unwrap_or_default().iter().filter_map(Token::word));
+    let tasks = lists.filter_map(|row| {
         let value = |column: &str| {
             let index = columns.iter().position(|name| *name == column)?;
-            values.get(index)?.text().map(str::to_owned)
+            let mut values = row.iter().filter(|token| !matches!(token, Token::Mark(_)));
+            values.nth(index)?.text().map(Masked::path)
         };
-        if let Some(id) = value("id") {
-            log.push(Event::TaskChanged { id, subject: value("title"), status: value("status") });
-        }
-    }
+        Some(TaskChange::One { id: value("id")?, subject: value("title"), status: value("status") })
+    });
+    tasks.collect()
 }
 
-fn set_status(statement: &[Token], status: &str, log: &mut Log) {
-    let condition: Vec<&Token> =
-        statement.iter().skip_while(|token| token.word() != Some("where")).collect();
-    if condition.iter().any(|token| token.word() == Some("id")) {
-        for id in condition.into_iter().filter_map(Token::text) {
-            log.push(Event::TaskChanged {
-                id: id.to_owned(),
-                subject: None,
-                status: Some(status.into()),
-            });
-        }
-    } else if matches!(status, "done" | "deleted") {
-        log.push(Event::Tasks(Vec::new()));
+fn set_status(statement: &[Token], status: &str) -> Vec<TaskChange> {
+    let condition = statement.iter().skip_while(|token| token.word() != Some("where"));
+    if condition.clone().any(|token| token.word() == Some("id")) {
+        let status = Some(Masked::path(status));
+        let ids = condition.filter_map(Token::text).map(Masked::path);
+        ids.map(|id| TaskChange::One { id, subject: None, status: status.clone() }).collect()
+    } else {
+        Vec::from_iter(matches!(status, "done" | "deleted").then_some(TaskChange::All(Vec::new())))
     }
 }
 
