@@ -75,7 +75,10 @@ fn with_registry() -> Rig {
     std::thread::spawn(move || serve(&listener, &packages));
     sandbox.write(
         "~/.npmrc",
-        format!("registry={url}/\naudit=false\nfund=false\nupdate-notifier=false\n"),
+        // npm 12 takes a tarball on loopback for a remote one.
+        format!(
+            "registry={url}/\nallow-remote=all\naudit=false\nfund=false\nupdate-notifier=false\n"
+        ),
     );
     rig.hide_binaries();
     rig

@@ -54,7 +54,7 @@ fn a_resumed_conversation_is_briefed_again_where_the_client_drops_the_briefing()
         };
         sandbox.save(&draft("Totals", "Fix the halves"));
         has!(hook("load-handoff", "startup"), "Fix the halves");
-        sandbox.save(&draft("Footer", "Mend the year"));
+        sandbox.session().save("Footer", "Mend the year");
         let again = hook("load-handoff", "resume");
         assert_eq!(again.contains("Fix the halves"), drops, "{client}: {again}");
         lacks!(again, "Mend the year");
