@@ -2,7 +2,7 @@
 #![no_main]
 
 use handoff_core::Time;
-use handoff_core::briefing::{Contents, Detail, Document, Occasion};
+use handoff_core::briefing::{Contents, Detail, FullDocument, Occasion};
 use handoff_core::client::Client;
 use handoff_core::records::{Handoff, Record};
 use handoff_transcript::text::{CLOSING, OPENING};
@@ -13,7 +13,7 @@ libfuzzer_sys::fuzz_target!(|input: (u8, bool, &str)| {
     let cap = client.cap.with(300 + 8 * usize::from(size));
     let handoff = Handoff::parse(text);
     let text = handoff.text() + "\n";
-    let document = Document { record: Record::Document(Default::default(), Default::default()), handoff, text, place: String::new() };
+    let document = FullDocument { record: Record::Document(Default::default(), Default::default()), handoff, text, place: String::new() };
     let now = Time::default();
     let occasion = Occasion { cap, detail: Detail::Usual, is_own: false, card: None, now };
     let briefing =

@@ -170,7 +170,7 @@ proptest! {
             prop_assert_eq!(json!(resumed.digest), json!(cold.digest));
             stored.replace_range(resumed.seam.offset as usize.., &resumed.timeline);
             prop_assert_eq!(&stored, &cold.timeline);
-            mark = resumed.mark.unwrap_or_default();
+            mark = resumed.bookmark.unwrap_or_default();
         }
     }
 }
@@ -181,7 +181,7 @@ fn a_resumed_reading_does_not_look_again_at_what_it_has_read() {
     let mut transcript = sandbox.transcript("a");
     let padding = "Some reply. ".repeat(1000);
     transcript.user("Begin").reply(&padding).user("As it was").reply(&padding);
-    let mark = Format::CLAUDE.read(&transcript.path, None, &[]).unwrap().mark.unwrap();
+    let mark = Format::CLAUDE.read(&transcript.path, None, &[]).unwrap().bookmark.unwrap();
     let text = sandbox.read(&transcript.turn("And later").path);
     sandbox.write(&transcript.path, text.replace("As it was", "Rewritten"));
     let digest = Format::CLAUDE.read(&transcript.path, None, &mark).unwrap().digest;

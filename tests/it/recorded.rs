@@ -36,7 +36,7 @@ fn a_reading_can_be_resumed_after_any_line_of_any_recording() {
             assert_eq!(json!(resumed.digest), json!(cold.digest), "{client:?}");
             stored.replace_range(resumed.seam.offset as usize.., &resumed.timeline);
             assert_eq!(stored, cold.timeline, "{client:?}");
-            mark = resumed.mark.unwrap();
+            mark = resumed.bookmark.unwrap();
         }
     }
 }

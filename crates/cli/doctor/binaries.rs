@@ -12,14 +12,14 @@ use handoff_core::text::wording::shell_word;
 use serde_json::json;
 
 use super::report::Report;
-use crate::install::wiring::{self, BINARIES};
+use crate::install::hook::{self, BINARIES};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 const PATIENCE: Duration = Duration::from_secs(10);
 const REINSTALL: &str = "install all five binaries again, then run `handoff install`";
 
 pub fn check(env: &Environment, report: &mut Report) {
-    let own_dir = env.or_report(wiring::binaries_dir()).unwrap_or_default();
+    let own_dir = env.or_report(hook::binaries_dir()).unwrap_or_default();
     // The order of the wired command. Windows has no link, and a plugin has its own binaries.
     let link = env.data_dir().join("bin");
     let first = if link.symlink_metadata().is_ok() { link } else { own_dir.clone() };

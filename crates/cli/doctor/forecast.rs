@@ -14,7 +14,7 @@ use handoff_core::thread::choice::{Start, choose};
 use super::report::Report;
 
 pub fn check(env: &Environment, project: &Project, report: &mut Report) {
-    let survey = Survey::caught_up(env, project, None);
+    let survey = Survey::catch_up(env, project, None);
     let threads = survey.all_threads(Audience::People);
     // Listing reads only a snapshot's first line.
     for record in threads

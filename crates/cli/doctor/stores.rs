@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use handoff_core::project::link::{self, Status};
+use handoff_core::project::link::{self, LinkStatus};
 use handoff_core::project::{PREFIX, Project, Shelf, State, handoffs_in};
 use handoff_core::sys::settings::FOREVER;
 use handoff_core::sys::{Environment, disk};
@@ -71,15 +71,15 @@ pub fn check(env: &Environment, project: &Project, report: &mut Report) {
         );
     }
     match link::status(project) {
-        Status::Unlinked => {}
-        Status::Linked => report.ok(".claude/handoff links to the private store"),
-        Status::Broken => {
+        LinkStatus::Unlinked => {}
+        LinkStatus::Linked => report.ok(".claude/handoff links to the private store"),
+        LinkStatus::Broken => {
             report.fault(".claude/handoff is a broken link, or is gone", "handoff link")
         }
-        Status::Exposed => {
+        LinkStatus::Exposed => {
             report.fault("git does not ignore the link .claude/handoff", "handoff link")
         }
-        Status::Blocked => report.fault(
+        LinkStatus::Blocked => report.fault(
             "A real file is in place of the link .claude/handoff",
             "move it away, or run `handoff link --remove`",
         ),

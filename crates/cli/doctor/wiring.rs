@@ -10,9 +10,10 @@ use handoff_core::text::wording::some_of;
 
 use super::report::Report;
 use crate::install::clients::Wiring;
+use crate::install::hook::{self, Hook};
 use crate::install::json::{Document, read_text};
-use crate::install::wiring::{self, Hook};
-use crate::install::{self, Target, legacy, skill};
+use crate::install::permissions::{self, Permissions};
+use crate::install::{self, Target, legacy, skill, wiring};
 
 /// What one client's settings have of ours.
 #[derive(Default)]
@@ -56,8 +57,10 @@ fn read(
     report: &mut Report,
 ) -> Found {
     let installer = targets[0].installer;
-    let mut found =
-        Found { has_plugin: (installer.has_plugin)(env, Some(&project.root)), ..Found::default() };
+    let mut found = Found {
+        has_plugin: permissions::has_plugin(env, targets[0].client, Some(&project.root)),
+        ..Found::default()
+    };
     let mut paths = match (installer.wiring, installer.all_settings) {
         (Wiring::OwnFile(_), _) => Vec::new(),
         (_, Some(all)) => all(env, &project.root),
@@ -73,7 +76,7 @@ fn read(
         }
         let place = env.abbreviate(&path);
         let (ours, others): (Vec<_>, Vec<_>) =
-            wiring::hooks(&document).into_iter().partition(Hook::is_ours);
+            hook::hooks(&document).into_iter().partition(Hook::is_ours);
         if others.iter().any(|hook| legacy::is_shell_hook(env, &project.root, hook)) {
             let target = &targets[usize::from(path != targets[0].settings)];
             report.note(
@@ -116,7 +119,7 @@ fn check_client(
         let text = format!(
             "{name}: the project's hooks need load-handoff.exe on PATH, and npm's shim will not do"
         );
-        report.fault(text, format!("add {} to Path", wiring::binaries_dir()?.display()));
+        report.fault(text, format!("add {} to Path", hook::binaries_dir()?.display()));
     }
     let with_skill = targets.iter().find(|target| target.skill.join("SKILL.md").is_file());
     match with_skill {
@@ -130,7 +133,7 @@ fn check_client(
         }
         Some(_) => {}
     }
-    for obstacle in (target.installer.obstacles)(env, &project.root)? {
+    for obstacle in (Permissions::of(target.client).obstacles)(env, &project.root)? {
         report.fault(obstacle.text, obstacle.fix.unwrap_or(&install));
     }
     Ok(())

@@ -4,18 +4,15 @@ use std::path::{Path, PathBuf};
 
 use handoff_core::client::claude::{managed_dir, settings_files};
 use handoff_core::sys::{Environment, Result};
-use serde_json::Value;
 
 use super::clients::Obstacle;
 use super::job::{Job, ListEntry};
 use super::json::Document;
+use super::rules::{released_rules, shipped_rules};
 
 const ALLOW: &[&str] = &["permissions", "allow"];
 const WRITABLE: &[&str] = &["sandbox", "filesystem", "allowWrite"];
 const PLUGIN_SKILL: &str = "Skill(handoff:handoff)";
-/// How many of the rules, from the first, version 1 wrote.
-const RELEASED: usize = 6;
-
 /// Each setting that can turn something of ours off, and what.
 const POLICIES: [(&str, &str); 4] = [
     ("disableAllHooks", "disables all hooks"),
@@ -29,16 +26,6 @@ const POLICIES: [(&str, &str); 4] = [
 
 /// Settings files with their paths, from the least to the most binding.
 type Documents = [(PathBuf, Document)];
-
-fn shipped_rules() -> Vec<String> {
-    let mut source: Value =
-        serde_json::from_str(include_str!("../../../hooks/permissions.json")).unwrap_or_default();
-    serde_json::from_value(source["permissions"]["allow"].take()).unwrap_or_default()
-}
-
-pub fn released_rules() -> Vec<String> {
-    shipped_rules().into_iter().take(RELEASED).collect()
-}
 
 pub fn has_released_rules(document: &Document) -> bool {
     let present = document.strings(ALLOW);

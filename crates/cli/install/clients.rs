@@ -3,10 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use handoff_core::client::Client;
-use handoff_core::sys::{Environment, Result};
-
-use super::json::Document;
-use super::{Job, claude, codex, gemini};
+use handoff_core::sys::Environment;
 
 pub struct Installer {
     key: &'static str,
@@ -22,12 +19,6 @@ pub struct Installer {
     pub repeats_hooks: bool,
     /// Other files that it reads hooks from, from the least to the most binding.
     pub all_settings: Option<fn(&Environment, &Path) -> Vec<PathBuf>>,
-    pub has_plugin: fn(&Environment, Option<&Path>) -> bool,
-    /// Lets the agent run `handoff` unprompted and in its sandbox, and takes that back.
-    pub allow: fn(&mut Job, &mut Document) -> Result<()>,
-    pub disallow: fn(&mut Job, &mut Document) -> Result<()>,
-    /// What would keep it from doing so.
-    pub obstacles: fn(&Environment, &Path) -> Result<Vec<Obstacle>>,
     pub next_step: &'static str,
 }
 
@@ -62,10 +53,6 @@ const PLAIN: Installer = Installer {
     has_own_skills: false,
     repeats_hooks: false,
     all_settings: None,
-    has_plugin: |_, _| false,
-    allow: |_, _| Ok(()),
-    disallow: |_, _| Ok(()),
-    obstacles: |_, _| Ok(Vec::new()),
     next_step: "",
 };
 
@@ -76,10 +63,6 @@ static INSTALLERS: [Installer; 5] = [
         wiring: Wiring::InSettings(include_str!("../../../hooks/hooks.json")),
         has_own_skills: true,
         all_settings: Some(handoff_core::client::claude::settings_files),
-        has_plugin: claude::has_plugin,
-        allow: claude::allow,
-        disallow: claude::disallow,
-        obstacles: claude::obstacles,
         next_step: "Start a new Claude Code session to use it. /handoff writes a handoff; \
                     snapshots \
                     need nothing from you.",
@@ -92,9 +75,6 @@ static INSTALLERS: [Installer; 5] = [
         wiring: Wiring::InSettings(include_str!("../../../hooks/codex.json")),
         on_windows: Launcher::PowerShell,
         repeats_hooks: true,
-        allow: codex::allow,
-        disallow: codex::disallow,
-        obstacles: codex::obstacles,
         next_step: "Codex will ask you to review the new hooks when it next starts. Trust them: \
                     `codex exec` skips unreviewed hooks without a word. $handoff writes a handoff.",
         ..PLAIN
@@ -104,9 +84,6 @@ static INSTALLERS: [Installer; 5] = [
         project_dir: ".gemini",
         wiring: Wiring::InSettings(include_str!("../../../hooks/gemini.json")),
         allows_comments: true,
-        allow: gemini::allow,
-        disallow: gemini::disallow,
-        obstacles: gemini::obstacles,
         on_windows: Launcher::PowerShell,
         next_step: "Start a new Gemini CLI session to use it. It runs hooks only in trusted \
                     folders.",

@@ -4,12 +4,12 @@
 use std::ops::Range;
 use std::path::Path;
 
-use handoff_core::client::codex::{Config, Sandbox};
+use handoff_core::client::codex_config::{Config, Sandbox};
 use handoff_core::sys::{Environment, Error, Result};
 use toml_edit::Item;
 
-use super::Job;
 use super::clients::Obstacle;
+use super::job::Job;
 use super::json::{Document, read_text};
 
 const TABLE: &str = "sandbox_workspace_write";

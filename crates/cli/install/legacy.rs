@@ -8,9 +8,10 @@ use std::path::{Path, PathBuf};
 use chrono::Local;
 use handoff_core::sys::{Environment, Result, disk};
 
+use super::hook::{self, Hook};
+use super::job::Job;
 use super::json::{Document, Empties};
-use super::wiring::{self, Hook};
-use super::{Job, Target, skill};
+use super::{Target, skill};
 
 pub fn is_shell_hook(env: &Environment, project: &Path, hook: &Hook) -> bool {
     hook.command.split_whitespace().any(|word| {
@@ -50,7 +51,7 @@ pub(super) fn deal_with_hooks(job: &mut Job, switch: bool, document: &mut Docume
     let target = job.target;
     let project = target.project.as_deref().unwrap_or(&env.cwd);
     let is_theirs = |hook: &Hook| is_shell_hook(env, project, hook);
-    let has_theirs = |document: &Document| wiring::hooks(document).iter().any(is_theirs);
+    let has_theirs = |document: &Document| hook::hooks(document).iter().any(is_theirs);
 
     let other = Target::new(env, target.client, target.project.is_none().then_some(project));
     if other.settings != target.settings && other.open().is_ok_and(|document| has_theirs(&document))
@@ -73,7 +74,7 @@ pub(super) fn deal_with_hooks(job: &mut Job, switch: bool, document: &mut Docume
     }
     let backup = env.data_dir().join(format!("backups/{}/settings.json", stamp(env)));
     job.plan.edit(&backup, None, document.original().map(str::to_owned));
-    wiring::remove_where(document, &Empties::new(), is_theirs)
+    hook::remove_where(document, &Empties::new(), is_theirs)
 }
 
 /// Reports a skill or a command that is not ours, or plans its move. Says whether the skill stays.

@@ -5,16 +5,21 @@ pub mod claude;
 pub mod clients;
 mod codex;
 mod gemini;
+pub mod hook;
 mod job;
 pub mod json;
 pub mod legacy;
+pub mod permissions;
 mod plan;
 pub mod receipt;
 mod reset_at;
+mod rules;
 pub mod skill;
 mod target;
 pub mod wiring;
 
+use self::json::Document;
+use self::permissions::Permissions;
 use std::env::consts::EXE_SUFFIX;
 
 use handoff_core::client::Client;
@@ -25,6 +30,9 @@ pub use target::Target;
 use self::clients::Wiring;
 use self::job::Job;
 use self::receipt::{Receipt, Receipts};
+
+const PLUGIN_REMARK: &str = "The handoff plugin is enabled and brings the hooks and the skill, so \
+    only permission rules are added.";
 
 /// Whether the client has been run here, or could be.
 pub fn is_found(env: &Environment, client: Client) -> bool {
@@ -50,7 +58,8 @@ pub fn install(
     let mut receipts = Receipts::read(env)?;
     let earlier = receipts.installs.remove(&target.key());
     let mut job = Job { env, target, receipts, receipt: Receipt::default(), plan: Plan::default() };
-    let mut brings_skill = !legacy::deal_with_skill(&mut job, switch)?;
+    let has_foreign_skill = legacy::deal_with_skill(&mut job, switch)?;
+    let has_plugin = permissions::has_plugin(env, target.client, target.project.as_deref());
     match target.installer.wiring {
         Wiring::OwnFile(text) => {
             job.add_own_file(&target.settings, &wiring::for_this_system(text, target)?)?
@@ -58,44 +67,41 @@ pub fn install(
         Wiring::InSettings(_) => {
             let mut document = target.open()?;
             let before = document.original().map(str::to_owned);
-            let is_still_there =
-                wiring::is_wired(&document) || claude::has_released_rules(&document);
-            job.receipt = match earlier {
-                Some(receipt) if is_still_there => receipt,
-                _ => Receipt::before(&document),
-            };
+            let is_still_there = hook::is_wired(&document) || claude::has_released_rules(&document);
+            job.receipt = earlier.filter(|_| is_still_there).unwrap_or(Receipt::before(&document));
             legacy::deal_with_hooks(&mut job, switch, &mut document)?;
-            if (target.installer.has_plugin)(env, target.project.as_deref()) {
-                let remark = "The handoff plugin is enabled and brings the hooks and the skill, \
-                              so only permission rules are added.";
-                job.plan.remarks.push(remark.into());
-                brings_skill = false;
+            if has_plugin {
+                job.plan.remarks.push(PLUGIN_REMARK.into());
             } else {
                 wiring::bring_up_to_date(&mut document, target, &mut job.receipt)?;
             }
-            (target.installer.allow)(&mut job, &mut document)?;
-            match reset_at {
-                _ if !target.client.can_reset => {}
-                Some(size) => {
-                    let Receipt { reset_at: change, empty, .. } = &mut job.receipt;
-                    *change = Some(reset_at::set(&mut document, size, change.take(), empty)?);
-                }
-                None if reset_at::is_set(&document) => {}
-                None => job.plan.remarks.push(format!(
-                    "`{} --reset-at 70k` also replaces a full context with a handoff, mid-turn.",
-                    target.command("install")
-                )),
+            (Permissions::of(target.client).allow)(&mut job, &mut document)?;
+            if target.client.can_reset {
+                set_or_mention_resets(&mut job, &mut document, reset_at)?;
             }
             job.plan.edit(&target.settings, before, Some(document.into_text()));
         }
     }
-    if brings_skill {
+    if !has_foreign_skill && !has_plugin {
         skill::add(&mut job)?;
         job.receipt.skill = Some(target.skill.clone());
     }
     job.receipt.client = target.client;
     job.receipts.installs.insert(target.key(), job.receipt);
     Ok(Plan { receipts: job.receipts, ..job.plan })
+}
+
+fn set_or_mention_resets(job: &mut Job, document: &mut Document, size: Option<&str>) -> Result<()> {
+    if let Some(size) = size {
+        let Receipt { reset_at: change, empty, .. } = &mut job.receipt;
+        *change = Some(reset_at::set(document, size, change.take(), empty)?);
+    } else if !reset_at::is_set(document) {
+        job.plan.remarks.push(format!(
+            "`{} --reset-at 70k` also replaces a full context with a handoff, mid-turn.",
+            job.target.command("install")
+        ));
+    }
+    Ok(())
 }
 
 pub fn uninstall(env: &Environment, target: &Target) -> Result<Plan> {
@@ -113,9 +119,9 @@ pub fn uninstall(env: &Environment, target: &Target) -> Result<Plan> {
             if let Some(change) = &job.receipt.reset_at {
                 reset_at::take_back(&mut document, change, &job.receipt.empty)?;
             }
-            (target.installer.disallow)(&mut job, &mut document)?;
+            (Permissions::of(target.client).disallow)(&mut job, &mut document)?;
             wiring::remove(&mut document, target, &job.receipt)?;
-            if wiring::is_wired(&document) {
+            if hook::is_wired(&document) {
                 let place = env.abbreviate(&target.settings);
                 job.plan.remarks.push(format!(
                     "{place} still has hooks that were wired by hand; they are left."

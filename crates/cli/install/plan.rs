@@ -8,8 +8,8 @@ use handoff_core::sys::{Environment, IoContext, Result};
 use handoff_core::text;
 use similar::TextDiff;
 
+use super::hook;
 use super::receipt::Receipts;
-use super::wiring;
 use crate::ui::{BAD, BOLD, GOOD, paint};
 
 #[derive(Default)]
@@ -144,7 +144,7 @@ impl Plan {
         if cfg!(windows) {
             Ok(())
         } else {
-            disk::symlink(&wiring::binaries_dir()?, &env.data_dir().join("bin"))
+            disk::symlink(&hook::binaries_dir()?, &env.data_dir().join("bin"))
         }
     }
 

@@ -8,7 +8,7 @@ use handoff_core::sys::{Environment, Result, disk};
 use serde::{Deserialize, Serialize};
 
 use super::json::{Document, Empties};
-use super::{claude, wiring};
+use super::{hook, rules};
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -40,7 +40,7 @@ pub struct Receipt {
 }
 
 fn known_to_version_1() -> Option<Vec<String>> {
-    Some(claude::released_rules())
+    Some(rules::released_rules())
 }
 
 /// A settings file that held no JSON at all.
@@ -68,7 +68,7 @@ impl Receipt {
                 .then(|| Blank::Text(text.to_owned())),
         };
         // Where the hooks are there already, all of it came from a teammate or from the example.
-        Self { blank, known: (!wiring::is_wired(document)).then(Vec::new), ..Self::default() }
+        Self { blank, known: (!hook::is_wired(document)).then(Vec::new), ..Self::default() }
     }
 }
 

@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use handoff_core::sys::{Error, Result};
 use handoff_core::text::fingerprint;
 
+use super::Target;
+use super::job::Job;
 use super::json::read_text;
-use super::{Job, Target};
 
 pub const FULL_TEMPLATE: &str = include_str!("../../../skills/handoff/templates/full.md");
 pub const QUICK_TEMPLATE: &str = include_str!("../../../skills/handoff/templates/quick.md");

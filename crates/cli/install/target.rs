@@ -6,8 +6,8 @@ use handoff_core::client::Client;
 use handoff_core::sys::{Environment, Result};
 
 use super::clients::{Installer, Wiring};
+use super::hook;
 use super::json::Document;
-use super::{skill, wiring};
 
 pub struct Target {
     pub client: Client,
@@ -47,11 +47,6 @@ impl Target {
         format!("handoff {verb}{client}{}", if self.project.is_some() { " --project" } else { "" })
     }
 
-    /// Every file that may be written.
-    pub fn paths(&self) -> impl Iterator<Item = PathBuf> {
-        skill::files(self).map(|(path, _)| path).chain([self.settings.clone()])
-    }
-
     pub fn open(&self) -> Result<Document> {
         Document::open(&self.settings, self.installer.allows_comments)
     }
@@ -60,7 +55,7 @@ impl Target {
     pub fn is_wired(&self) -> bool {
         match self.installer.wiring {
             Wiring::OwnFile(_) => self.settings.is_file(),
-            Wiring::InSettings(_) => self.open().is_ok_and(|document| wiring::is_wired(&document)),
+            Wiring::InSettings(_) => self.open().is_ok_and(|document| hook::is_wired(&document)),
         }
     }
 

@@ -5,6 +5,7 @@ use handoff_core::sys::{Environment, Result};
 use handoff_core::text::wording::count;
 use handoff_core::thread::{Thread, name};
 
+use super::naming::Name;
 use crate::ui;
 
 /// Close a thread, so that it no longer loads
@@ -16,9 +17,8 @@ use crate::ui;
   handoff done login
   handoff done --all")]
 pub struct Done {
-    /// An id, a ticket, or words from a title [default: this session's thread, or the one that
-    /// would load]
-    name: Vec<String>,
+    #[command(flatten)]
+    thread: Name,
     /// Every thread of this repository
     #[arg(long, conflicts_with = "name")]
     all: bool,
@@ -30,14 +30,14 @@ impl Done {
         if let Some(session) = session {
             actions::catch_up_own(env, project, session);
         }
-        let survey = Survey::caught_up(env, project, session.as_ref());
-        let is_in_hand = !self.all && self.name.is_empty();
+        let survey = Survey::catch_up(env, project, session.as_ref());
+        let is_in_hand = !self.all && self.thread.given().is_none();
         let threads = survey.all_threads(if is_in_hand {
             Audience::of(session.as_ref())
         } else {
             Audience::Everyone
         });
-        let closing: Vec<&Thread> = match super::joined(&self.name) {
+        let closing: Vec<&Thread> = match self.thread.given() {
             Some(name) => vec![name::find(env, &threads, &name)?.thread],
             None if self.all => threads.iter().filter(|thread| !thread.is_done).collect(),
             None => Vec::from_iter(actions::to_close(&survey, &threads, session.as_ref())),

@@ -72,11 +72,12 @@ fn work_in_hand(
 ) -> (Option<String>, Contents) {
     let own = actions::catch_up_own(env, project, session);
     // A handoff is on its way, so there is no need to ask for one.
-    env.or_report(cycle::note_filing(env, session));
+    env.or_report(cycle::mark_filing(env, session));
     let threads =
-        Survey::caught_up(env, project, Some(session)).recent_threads(Audience::of(Some(session)));
+        Survey::catch_up(env, project, Some(session)).recent_threads(Audience::of(Some(session)));
     let find = |id: &ThreadId| threads.iter().find(|thread| thread.id == *id);
-    let tied = session.joined().or(session.part.offered.as_ref()).and_then(|tie| find(&tie.thread));
+    let linked =
+        session.joined().or(session.part.offered.as_ref()).and_then(|link| find(&link.thread));
     let mut contents = find(&session.thread())
         .map(|thread| Contents::of_thread(env, project, thread, None))
         .unwrap_or_default();
@@ -84,7 +85,7 @@ fn work_in_hand(
     if contents.snapshots.iter().all(|snapshot| snapshot.header.key() != session.snapshot_key()) {
         contents.snapshots.extend(own);
     }
-    (tied.map(|thread| thread.title.clone()), contents)
+    (linked.map(|thread| thread.title.clone()), contents)
 }
 
 fn of_work(contents: &Contents, dirty: &[String]) -> Facts {

@@ -31,7 +31,7 @@ impl Forget {
         if self.imported {
             return forget_imported(env, project, self.all);
         }
-        let survey = Survey::caught_up(env, project, None);
+        let survey = Survey::catch_up(env, project, None);
         let mut threads = survey.all_threads(Audience::Everyone);
         if self.all {
             threads.extend(survey.other_projects_threads());

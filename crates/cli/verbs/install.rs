@@ -8,7 +8,7 @@ use handoff_core::sys::settings::Settings;
 use handoff_core::sys::{Environment, Error, Result};
 
 use super::init::Init;
-use crate::install::{self, Plan, Target};
+use crate::install::{self, Plan, Target, skill};
 use crate::{import, ui};
 
 #[derive(clap::Args)]
@@ -105,7 +105,8 @@ impl Where {
         for (target, project) in
             targets.iter().zip(std::iter::repeat(project).map_while(|project| project))
         {
-            for path in target.paths() {
+            for path in skill::files(target).map(|(path, _)| path).chain([target.settings.clone()])
+            {
                 follow_links(project, &path, None)?;
             }
         }

@@ -1,4 +1,4 @@
-use handoff_core::project::link::{self, Status};
+use handoff_core::project::link::{self, LinkStatus};
 use handoff_core::project::{Project, Shelf};
 use handoff_core::sys::{Environment, Result};
 
@@ -29,19 +29,21 @@ impl Link {
             link::make(env, project)?;
         }
         ui::say(match link::status(project) {
-            Status::Unlinked => "not linked".to_owned(),
-            Status::Linked => format!(
+            LinkStatus::Unlinked => "not linked".to_owned(),
+            LinkStatus::Linked => format!(
                 "linked: .claude/handoff -> {}",
                 handoff_core::text::safe(&env.abbreviate(&project.store.shelf(Shelf::Top)))
             ),
-            Status::Broken => {
+            LinkStatus::Broken => {
                 "broken: .claude/handoff is missing or points elsewhere; `handoff link` repairs it"
                     .to_owned()
             }
-            Status::Exposed => {
+            LinkStatus::Exposed => {
                 "exposed: git does not ignore .claude/handoff; run `handoff link`".to_owned()
             }
-            Status::Blocked => "blocked: a real file or directory is at .claude/handoff".to_owned(),
+            LinkStatus::Blocked => {
+                "blocked: a real file or directory is at .claude/handoff".to_owned()
+            }
         });
         Ok(())
     }

@@ -63,7 +63,7 @@ pub struct Row<'t> {
 
 impl Listing {
     pub fn new(env: &Environment, caller: &Caller, scope: &Scope) -> Self {
-        let survey = Survey::caught_up(env, &caller.project, caller.session.as_ref());
+        let survey = Survey::catch_up(env, &caller.project, caller.session.as_ref());
         let mut threads = survey.stored_threads(Depth::All, Audience::Everyone);
         let recent = survey.recent_threads(Audience::Everyone);
         let in_hand =

@@ -11,6 +11,7 @@ mod init;
 mod install;
 mod link;
 mod list;
+mod naming;
 mod note;
 mod path;
 mod reset;
@@ -142,9 +143,4 @@ impl Verb {
         }
         Ok(())
     }
-}
-
-/// A NAME may be given as several words.
-fn joined(words: &[String]) -> Option<String> {
-    (!words.is_empty()).then(|| words.join(" "))
 }

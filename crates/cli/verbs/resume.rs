@@ -6,6 +6,7 @@ use handoff_core::session::Caller;
 use handoff_core::sys::{Environment, Error, Result};
 use handoff_core::thread::{Thread, name};
 
+use super::naming::Name;
 use crate::{project_map, ui};
 
 /// Take up a thread, however old, and print its briefing
@@ -17,9 +18,8 @@ use crate::{project_map, ui};
   handoff resume 3f9c2ab
   handoff resume ENG-1234")]
 pub struct Resume {
-    /// An id, a ticket, or words from a title [default: this terminal's thread, or the one that
-    /// would load]
-    name: Vec<String>,
+    #[command(flatten)]
+    thread: Name,
 }
 
 impl Resume {
@@ -28,8 +28,8 @@ impl Resume {
         if let Some(session) = session {
             actions::catch_up_own(env, project, session);
         }
-        let survey = Survey::caught_up(env, project, session.as_ref());
-        let thread = match super::joined(&self.name) {
+        let survey = Survey::catch_up(env, project, session.as_ref());
+        let thread = match self.thread.given() {
             Some(name) => named(env, &survey, &name)?,
             None => actions::to_read(env, &survey, session.as_ref())?,
         };
@@ -50,12 +50,12 @@ impl Resume {
         {
             ui::say(format!("\n{advice}"));
         }
-        let tie = contents.link(project, &thread);
+        let link = contents.link(project, &thread);
         env.or_report(actions::resume(
             env,
             project,
             &thread,
-            session.as_mut().map(|session| (session, tie)),
+            session.as_mut().map(|session| (session, link)),
         ));
         Ok(())
     }

@@ -4,6 +4,7 @@ use handoff_core::session::Caller;
 use handoff_core::sys::{Environment, Error, Result};
 use handoff_core::thread::name;
 
+use super::naming::Name;
 use crate::ui;
 
 /// Print a thread as one handoff that stands alone, for another machine or person
@@ -14,9 +15,8 @@ use crate::ui;
   handoff share | ssh laptop 'cd app && handoff save'
   handoff share login > login.md")]
 pub struct Share {
-    /// An id, a ticket, or words from a title [default: this session's thread, or the one that
-    /// would load]
-    name: Vec<String>,
+    #[command(flatten)]
+    thread: Name,
 }
 
 impl Share {
@@ -25,11 +25,11 @@ impl Share {
         if let Some(session) = session {
             actions::catch_up_own(env, project, session);
         }
-        let survey = Survey::caught_up(env, project, session.as_ref());
+        let survey = Survey::catch_up(env, project, session.as_ref());
         let threads = survey.all_threads(Audience::Everyone);
         let own = session.as_ref().and_then(|session| session.thread_in_hand());
         let own = threads.iter().find(|thread| Some(&thread.id) == own.as_ref());
-        let thread = match (super::joined(&self.name), own) {
+        let thread = match (self.thread.given(), own) {
             (Some(name), _) => name::find(env, &threads, &name)?.thread.clone(),
             (None, Some(own)) => own.clone(),
             (None, None) => actions::to_read(env, &survey, session.as_ref())?,

@@ -1,7 +1,7 @@
 use std::path::{Path, PathBuf};
 
 use handoff_core::actions::{self, Audience, Depth, Survey};
-use handoff_core::briefing::{Contents, Detail, Document};
+use handoff_core::briefing::{Contents, Detail, FullDocument};
 use handoff_core::capture::{Capturer, Moment};
 use handoff_core::client::Client;
 use handoff_core::id::SessionId;
@@ -58,7 +58,7 @@ impl Show {
         }
         let snapshots =
             contents.snapshot_text(if self.full { Detail::Full } else { Detail::Usual }, env.now);
-        let is_wanted = |document: &&Document| {
+        let is_wanted = |document: &&FullDocument| {
             self.full || document.record.kind() != Kind::Summary || snapshots.is_empty()
         };
         let documents = Vec::from_iter(contents.documents.iter().filter(is_wanted));
@@ -95,8 +95,9 @@ impl Show {
     fn find(&self, env: &Environment, caller: &Caller) -> Result<Contents> {
         let project = &caller.project;
         let session = caller.session.as_ref();
-        let survey = Survey::caught_up(env, project, session);
-        let Some(name) = super::joined(&self.name) else {
+        let survey = Survey::catch_up(env, project, session);
+        let name = self.name.join(" ");
+        if self.name.is_empty() {
             return Ok(Contents::of_thread(
                 env,
                 project,
@@ -117,7 +118,7 @@ impl Show {
     }
 }
 
-fn document_json(Document { record, text, .. }: &Document) -> Value {
+fn document_json(FullDocument { record, text, .. }: &FullDocument) -> Value {
     json!({
         "id": record.id,
         "title": record.title,
@@ -152,7 +153,7 @@ fn snapshot_json(Snapshot { header, digest, .. }: &Snapshot, text: &str) -> Valu
 fn digest(env: &Environment, project: &Project, file: &Path) -> Result<Contents> {
     let client = Client::of_transcript(file).context("read", file)?;
     let session = Session::new(SessionId::new(&paths::stem(file)), client, env.now);
-    let snapshot = Capturer::new(env, project).view(&session, file, Moment::Elsewhere)?;
+    let snapshot = Capturer::new(env, project).view(&session, file, Moment::WithoutGit)?;
     let digest = &snapshot.digest;
     if digest.entries.is_empty() && digest.calls == 0 {
         let cause = if digest.unrecognised {

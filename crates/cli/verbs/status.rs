@@ -55,7 +55,7 @@ impl Status {
         let project = &caller.project;
         let session = caller.session.as_ref();
         // The calling session is caught up on like any other, and counts as running.
-        let survey = Survey::caught_up(env, project, None);
+        let survey = Survey::catch_up(env, project, None);
         let threads = survey.all_threads(Audience::of(session));
         let loads = choose(&survey.situation(Start::New, &threads)).whole.map(|thread| &thread.id);
         let own = survey

@@ -11,7 +11,7 @@ use crate::text;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Digest {
-    /// The timeline, which is stored apart. After a reading that began at a mark, only its end.
+    /// The timeline, which is stored apart. After a reading that began at a bookmark, only its end.
     #[serde(skip)]
     pub entries: Vec<Entry>,
     /// How many of the first entries are copies from earlier sessions, as format version 1 kept.
@@ -84,7 +84,7 @@ pub struct Digest {
     pub commit_spans: Vec<Span>,
     /// How many rows were damaged, or of a shape that is not known.
     pub skipped: usize,
-    /// There were records, but no conversation could be read in them.
+    /// There were rows, but no conversation could be read in them.
     #[serde(skip)]
     pub unrecognised: bool,
 }
@@ -262,25 +262,25 @@ impl Digest {
     }
 
     /// Takes in a subagent's work. What it was told and what it said are not the conversation.
-    pub(crate) fn absorb(&mut self, helper: Self) {
+    pub(crate) fn absorb(&mut self, subagent: Self) {
         if let Some(plan) = &mut self.plan {
-            plan.begun |= !helper.files.is_empty();
+            plan.begun |= !subagent.files.is_empty();
         }
-        let edited = helper.last_work.as_ref().filter(|_| !helper.files.is_empty());
+        let edited = subagent.last_work.as_ref().filter(|_| !subagent.files.is_empty());
         for check in &mut self.checks {
             check.edited_since |= edited.map(|(_, at)| *at) > check.at;
         }
-        for file in helper.files {
+        for file in subagent.files {
             if !self.files.contains(&file) {
                 self.files.push(file);
             }
         }
-        self.maybe_edited.extend(helper.maybe_edited);
-        self.shell_spans.extend(helper.shell_spans);
-        self.commit_spans.extend(helper.commit_spans);
-        self.commits.extend(helper.commits);
-        self.links.extend(helper.links);
-        for mut check in helper.checks {
+        self.maybe_edited.extend(subagent.maybe_edited);
+        self.shell_spans.extend(subagent.shell_spans);
+        self.commit_spans.extend(subagent.commit_spans);
+        self.commits.extend(subagent.commits);
+        self.links.extend(subagent.links);
+        for mut check in subagent.checks {
             check.committed_since |= self.committed > check.at;
             self.checks.push(check);
         }

@@ -26,7 +26,7 @@ pub struct Fold {
     /// Events up to this time belong to an earlier piece of work.
     since: Option<Time>,
     /// Of a subagent, only the work counts.
-    is_helper: bool,
+    is_subagent: bool,
     /// The number of the current turn. Each prompt begins one.
     turn: usize,
     /// A final reply that nothing has followed. A tool call would show that it was not final.
@@ -44,8 +44,8 @@ pub struct Fold {
 }
 
 impl Fold {
-    pub fn new(since: Option<Time>, is_helper: bool) -> Self {
-        Self { since, is_helper, ..Self::default() }
+    pub fn new(since: Option<Time>, is_subagent: bool) -> Self {
+        Self { since, is_subagent, ..Self::default() }
     }
 
     /// Whether what happens at this time belongs to the work that is being digested.
@@ -92,11 +92,11 @@ impl Fold {
             Event::Overheard(_) => self.overhear(event),
             // What the user types at a subagent's permission prompt is in the subagent's transcript.
             Event::Said { text, voice: voice @ (Voice::Approval | Voice::Refusal), about }
-                if self.is_helper =>
+                if self.is_subagent =>
             {
                 self.add(words(at, text, voice, about));
             }
-            _ if self.is_helper => {}
+            _ if self.is_subagent => {}
             Event::Said { text, voice, about } => self.said(at, text, voice, about),
             Event::Notice => self.after_notice = !digest.cut_off && self.has_replied,
             Event::Replied { text, is_final } => self.replied(at, text, is_final),
@@ -147,7 +147,7 @@ impl Fold {
         self.digest.entries.extend(self.held.take().into_iter().chain([entry]));
     }
 
-    /// Every text that a mark would keep.
+    /// Every text that a bookmark would keep.
     pub fn texts(&mut self) -> Vec<&mut Masked> {
         let mut texts = self.digest.texts();
         texts.extend(self.held.iter_mut().flat_map(Entry::texts).chain(&mut self.unanswered));

@@ -43,18 +43,18 @@ impl Format {
         Ok((self.recognises)(&String::from_utf8_lossy(&opening)))
     }
 
-    /// Digests what a session and its subagents did after `since`. With the `mark` of an earlier
+    /// Digests what a session and its subagents did after `since`. With the `bookmark` of an earlier
     /// reading, only what has been added is read.
-    pub fn read(self, path: &Path, since: Option<Time>, mark: &[u8]) -> io::Result<Reading> {
-        (self.read)(path, since, mark)
+    pub fn read(self, path: &Path, since: Option<Time>, bookmark: &[u8]) -> io::Result<Reading> {
+        (self.read)(path, since, bookmark)
     }
 
-    /// Digests one stream of records.
+    /// Digests one stream of rows.
     pub fn digest(self, mut source: impl Read, pace: Pace) -> io::Result<Digest> {
         (self.digest)(&mut source, pace)
     }
 
-    /// Whether the first record says that nobody is at the keyboard.
+    /// Whether the first row says that nobody is at the keyboard.
     pub fn opens_unattended(self, path: &Path) -> io::Result<bool> {
         let mut first = Vec::new();
         io::BufRead::read_until(

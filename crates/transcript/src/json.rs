@@ -1,5 +1,5 @@
 //! Tolerant reading of JSON lines: values are decoded only when used, and damage costs only the
-//! record that has it.
+//! row that has it.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -10,7 +10,7 @@ use serde_json::value::RawValue;
 
 use crate::{Time, text};
 
-/// How many places in a damaged line are tried as the start of an intact record.
+/// How many places in a damaged line are tried as the start of an intact row.
 const ATTEMPTS: usize = 64;
 /// A message has a few blocks, and each takes far more memory than its shortest JSON.
 const MAX_BLOCKS: usize = 1024;
@@ -135,20 +135,20 @@ pub fn line_text(line: &[u8]) -> Cow<'_, str> {
     }
 }
 
-/// Visits each intact record on a line, and says whether that was all of it.
-pub fn records<'a, T: Deserialize<'a>>(line: &'a str, mut visit: impl FnMut(T)) -> bool {
+/// Visits each intact row on a line, and says whether that was all of it.
+pub fn rows<'a, T: Deserialize<'a>>(line: &'a str, mut visit: impl FnMut(T)) -> bool {
     let parse = |from: usize, visit: &mut dyn FnMut(T)| {
         let mut stream = serde_json::Deserializer::from_str(&line[from..]).into_iter();
         let mut done = from;
-        while let Some(record) = stream.next() {
-            let Ok(record) = record else { return Some(done) };
+        while let Some(row) = stream.next() {
+            let Ok(row) = row else { return Some(done) };
             done = from + stream.byte_offset();
-            visit(record);
+            visit(row);
         }
         None
     };
     let Some(mut damage) = parse(0, &mut visit) else { return true };
-    // An object nested in a torn record is followed by the rest of that record, which tells it from
+    // An object nested in a torn row is followed by the rest of that row, which tells it from
     // a new one.
     let stands_alone = |from: usize| {
         let mut stream =

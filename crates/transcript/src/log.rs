@@ -15,7 +15,7 @@ use crate::text;
 
 /// How many events back a rewind can reach. Older ones are folded away, which bounds memory.
 const REWINDABLE: usize = 4096;
-/// A mark keeps the ids of the records from its last so many seconds.
+/// A bookmark keeps the ids of the rows from its last so many seconds.
 const REMEMBERED_SECONDS: i64 = 60;
 
 pub fn hash(value: impl Hash) -> u64 {
@@ -30,33 +30,33 @@ pub struct Log {
     folded: usize,
     #[serde(skip)]
     recent: VecDeque<(Option<Time>, Event)>,
-    /// The time of the record being read.
+    /// The time of the row being read.
     pub now: Option<Time>,
     last_event: Option<Time>,
-    /// The records read so far, by the hash of their id, with their time in seconds.
+    /// The rows read so far, by the hash of their id, with their time in seconds.
     seen: HashMap<u64, i64>,
     newest: i64,
-    /// In a log that was resumed from a mark: the time before which `seen` is incomplete.
+    /// In a log that was resumed from a bookmark: the time before which `seen` is incomplete.
     #[serde(skip)]
     forgotten_before: Option<i64>,
     #[serde(skip)]
-    reaches_past_mark: bool,
+    reaches_past_bookmark: bool,
 }
 
 impl Log {
-    pub fn new(since: Option<Time>, is_helper: bool) -> Self {
-        Self { fold: Fold::new(since, is_helper), ..Self::default() }
+    pub fn new(since: Option<Time>, is_subagent: bool) -> Self {
+        Self { fold: Fold::new(since, is_subagent), ..Self::default() }
     }
 
-    /// A record with no time counts as happening with the last event.
+    /// A row with no time counts as happening with the last event.
     pub fn set_time(&mut self, time: Option<Time>) {
         self.now = time.or(self.last_event);
     }
 
-    /// Whether a record with this id has been read. Clients replay history into their files.
+    /// Whether a row with this id has been read. Clients replay history into their files.
     pub fn is_repeat(&mut self, id: impl Hash) -> bool {
         let time = self.now.map_or(0, |now| now.timestamp());
-        self.reaches_past_mark |= self.forgotten_before.is_some_and(|limit| time < limit);
+        self.reaches_past_bookmark |= self.forgotten_before.is_some_and(|limit| time < limit);
         self.newest = self.newest.max(time);
         self.seen.insert(hash(id), time).is_some()
     }
@@ -121,7 +121,7 @@ impl Log {
         &mut self.fold.digest
     }
 
-    /// Whether the record being read comes after the start of the work that is being digested.
+    /// Whether the row being read comes after the start of the work that is being digested.
     pub fn is_in_span(&self) -> bool {
         self.fold.covers(self.now)
     }
@@ -145,12 +145,12 @@ impl Log {
         }
     }
 
-    /// Notes a record that holds conversation.
+    /// Notes a row that holds conversation.
     pub fn understood(&mut self) {
         self.fold.has_understood = true;
     }
 
-    /// Counts a record that is damaged, or of a shape that is not known.
+    /// Counts a row that is damaged, or of a shape that is not known.
     pub fn skipped(&mut self) {
         self.fold.digest.skipped += 1;
     }
@@ -171,11 +171,11 @@ impl Log {
     pub fn rewind(&mut self, position: usize) {
         match position.checked_sub(self.folded) {
             Some(kept) => self.recent.truncate(kept),
-            None => self.reaches_past_mark = self.forgotten_before.is_some(),
+            None => self.reaches_past_bookmark = self.forgotten_before.is_some(),
         }
     }
 
-    /// Folds every event, and drops what a mark need not keep.
+    /// Folds every event, and drops what a bookmark need not keep.
     pub fn settle(&mut self) {
         while !self.recent.is_empty() {
             self.fold_oldest();
@@ -188,9 +188,9 @@ impl Log {
         self.forgotten_before = Some(self.newest - REMEMBERED_SECONDS);
     }
 
-    /// Whether a record since the mark rewinds, or may repeat, one from before it.
-    pub fn reaches_past_mark(&self) -> bool {
-        self.reaches_past_mark
+    /// Whether a row since the bookmark rewinds, or may repeat, one from before it.
+    pub fn reaches_past_bookmark(&self) -> bool {
+        self.reaches_past_bookmark
     }
 
     pub fn finish(mut self) -> Digest {

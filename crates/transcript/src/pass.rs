@@ -1,7 +1,7 @@
 //! One pass over a transcript, which starts where the last one stopped if it can.
 //!
-//! A pass leaves a *mark*: its offset and all that it knew there. The next pass starts afresh if
-//! the file is no longer the one that was marked, or if a new record reaches back past the mark.
+//! A pass leaves a *bookmark*: its offset and all that it knew there. The next pass starts afresh if
+//! the file is no longer the one that was marked, or if a new row reaches back past the bookmark.
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -32,17 +32,17 @@ pub struct Reading {
     pub seam: Seam,
     pub recurring: Recurring,
     /// For the next reading. `None` if a line was still being written.
-    pub mark: Option<Vec<u8>>,
+    pub bookmark: Option<Vec<u8>>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
-struct Mark<R> {
+struct Bookmark<R> {
     /// Changes with the release, the hasher and the span that is digested.
     validity: u64,
     seam: Seam,
     recurring: Recurring,
     main: Pass<R>,
-    helpers: BTreeMap<u64, Pass<R>>,
+    subagents: BTreeMap<u64, Pass<R>>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -56,11 +56,11 @@ struct Pass<R> {
     ends_mid_line: bool,
 }
 
-pub fn read<R: Reader>(path: &Path, since: Option<Time>, mark: &[u8]) -> io::Result<Reading> {
+pub fn read<R: Reader>(path: &Path, since: Option<Time>, bookmark: &[u8]) -> io::Result<Reading> {
     let validity = hash((env!("CARGO_PKG_VERSION"), since));
-    if let Ok(mark) = postcard::from_bytes::<Mark<R>>(mark)
-        && mark.validity == validity
-        && let Some(reading) = mark.carry_on(path, since)?
+    if let Ok(bookmark) = postcard::from_bytes::<Bookmark<R>>(bookmark)
+        && bookmark.validity == validity
+        && let Some(reading) = bookmark.carry_on(path, since)?
     {
         return Ok(reading);
     }
@@ -68,7 +68,7 @@ pub fn read<R: Reader>(path: &Path, since: Option<Time>, mark: &[u8]) -> io::Res
     for (earlier, length) in R::forked_from(path)? {
         main.feed(&mut open(&earlier)?.take(length), Pace::Skim)?;
     }
-    let reading = Mark::<R> { validity, main, ..Mark::default() }.carry_on(path, since)?;
+    let reading = Bookmark::<R> { validity, main, ..Bookmark::default() }.carry_on(path, since)?;
     Ok(reading.expect("a reading from the start reaches past no mark"))
 }
 
@@ -78,30 +78,30 @@ pub fn digest<R: Reader>(source: &mut dyn Read, pace: Pace) -> io::Result<Digest
     Ok(pass.finish())
 }
 
-impl<R: Reader> Mark<R> {
+impl<R: Reader> Bookmark<R> {
     /// Reads what has been added to the transcript and to those of its subagents. `None` if that
-    /// changes anything before the mark.
+    /// changes anything before the bookmark.
     fn carry_on(mut self, path: &Path, since: Option<Time>) -> io::Result<Option<Reading>> {
         let is_resumed = self.main.offset > 0;
         if !self.main.carry_on(path)? {
             return Ok(None);
         }
-        for path in R::helpers(path) {
+        for path in R::subagents(path) {
             let new_pass = || Pass { log: Log::new(since, true), ..Pass::default() };
             match self
-                .helpers
+                .subagents
                 .entry(hash(path.file_name()))
                 .or_insert_with(new_pass)
                 .carry_on(&path)
             {
                 Ok(true) => {}
                 Ok(false) => return Ok(None),
-                // The client removes a helper's file when it is done with it.
+                // The client removes a subagent's file when it is done with it.
                 Err(error) if error.kind() == io::ErrorKind::NotFound => {}
                 Err(error) => return Err(error),
             }
         }
-        let passes = [&mut self.main].into_iter().chain(self.helpers.values_mut());
+        let passes = [&mut self.main].into_iter().chain(self.subagents.values_mut());
         let texts = passes.flat_map(|pass| pass.log.texts()).collect();
         if self.recurring.mask(texts, is_resumed) && is_resumed {
             return Ok(None);
@@ -115,13 +115,13 @@ impl<R: Reader> Mark<R> {
         let seam = self.seam.clone();
         self.seam = seam.after(&timeline);
         let is_whole =
-            !self.main.ends_mid_line && !self.helpers.values().any(|pass| pass.ends_mid_line);
-        let mut mark =
+            !self.main.ends_mid_line && !self.subagents.values().any(|pass| pass.ends_mid_line);
+        let mut bookmark =
             is_whole.then(|| postcard::to_stdvec(&self)).transpose().map_err(io::Error::other)?;
 
         let mut digest = self.main.finish();
-        for helper in self.helpers.into_values() {
-            digest.absorb(helper.finish());
+        for subagent in self.subagents.into_values() {
+            digest.absorb(subagent.finish());
         }
         // A message that was still queued may name a credential that is in the earlier entries.
         if self.recurring.mask(digest.texts(), is_resumed) {
@@ -129,10 +129,10 @@ impl<R: Reader> Mark<R> {
                 return Ok(None);
             }
             self.recurring.mask(entries.iter_mut().flat_map(Entry::texts).collect(), false);
-            (timeline, mark) = (timeline::write(&entries), None);
+            (timeline, bookmark) = (timeline::write(&entries), None);
         }
         // A reader also remembers calls that have no result yet.
-        mark.take_if(|mark| self.recurring.appear_in(mark));
+        bookmark.take_if(|bookmark| self.recurring.appear_in(bookmark));
         timeline += &timeline::write(&digest.entries);
         entries.append(&mut digest.entries);
         Ok(Some(Reading {
@@ -140,26 +140,26 @@ impl<R: Reader> Mark<R> {
             timeline,
             seam,
             recurring: self.recurring,
-            mark,
+            bookmark,
         }))
     }
 
-    /// The entries that no later record can change, with the subagents' in their places.
+    /// The entries that no later row can change, with the subagents' in their places.
     fn take_entries(&mut self) -> Vec<Entry> {
         let own = std::mem::take(&mut self.main.log.session().entries);
-        let helpers = self.helpers.values_mut().map(|pass| &mut pass.log.session().entries);
-        let mut helpers = Vec::from_iter(helpers.flat_map(std::mem::take));
-        if helpers.is_empty() {
+        let subagents = self.subagents.values_mut().map(|pass| &mut pass.log.session().entries);
+        let mut subagents = Vec::from_iter(subagents.flat_map(std::mem::take));
+        if subagents.is_empty() {
             return own;
         }
-        helpers.sort_by_key(|entry| entry.at);
-        let mut helpers = helpers.into_iter().peekable();
+        subagents.sort_by_key(|entry| entry.at);
+        let mut subagents = subagents.into_iter().peekable();
         let mut entries = Vec::new();
         for entry in own {
-            entries.extend(std::iter::from_fn(|| helpers.next_if(|next| next.at < entry.at)));
+            entries.extend(std::iter::from_fn(|| subagents.next_if(|next| next.at < entry.at)));
             entries.push(entry);
         }
-        entries.extend(helpers);
+        entries.extend(subagents);
         entries
     }
 }
@@ -169,17 +169,17 @@ impl<R: Reader> Pass<R> {
     fn carry_on(&mut self, path: &Path) -> io::Result<bool> {
         let mut file = open(path)?;
         if self.offset > 0 {
-            if !self.marks(&mut file)? {
+            if !self.is_same_file(&mut file)? {
                 return Ok(false);
             }
             self.log.resume();
         }
         self.read_rest(&mut file)?;
-        Ok(!self.log.reaches_past_mark())
+        Ok(!self.log.reaches_past_bookmark())
     }
 
     /// Whether `file` is the one that was read, with nothing changed but its end.
-    fn marks(&self, file: &mut File) -> io::Result<bool> {
+    fn is_same_file(&self, file: &mut File) -> io::Result<bool> {
         let metadata = file.metadata()?;
         let has_grown = metadata.len() > self.offset;
         let is_untouched =

@@ -12,7 +12,7 @@ use crate::masked::Masked;
 /// The values that have been masked in one session.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Recurring {
-    /// The length and the checksum of each. A mark keeps only these, never a value.
+    /// The length and the checksum of each. A bookmark keeps only these, never a value.
     checksums: BTreeSet<(usize, u32)>,
     #[serde(skip)]
     values: Vec<String>,

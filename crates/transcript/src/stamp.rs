@@ -1,4 +1,4 @@
-//! For `#[serde(with = "stamp")]`: a time that is text in JSON, and a quicker number in a mark.
+//! For `#[serde(with = "stamp")]`: a time that is text in JSON, and a quicker number in a bookmark.
 
 use chrono::serde::ts_nanoseconds_option as number;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};

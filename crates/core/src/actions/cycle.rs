@@ -41,7 +41,7 @@ pub fn awaits_checkpoint(env: &Environment, session: &Session) -> bool {
 }
 
 /// Notes that the session has filed a handoff, or is writing one on purpose.
-pub fn note_filing(env: &Environment, session: &mut Session) -> Result<()> {
+pub fn mark_filing(env: &Environment, session: &mut Session) -> Result<()> {
     let usage = session.transcript.as_ref().and_then(|transcript| usage(env, session, transcript));
     session.update(env, |session| session.cycle_mut().mark_filed(env.now, usage))
 }

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use chrono::Utc;
 
-use super::{Audience, Survey, gate, target};
+use super::gate::gate;
+use super::{Audience, Survey, target};
 use crate::id::ThreadId;
 use crate::project::{Project, SENSITIVE, Shelf};
 use crate::records::{Author, Handoff, Kind, Meta, Record, archive, handoff};
@@ -32,7 +33,7 @@ pub fn note(
     }
     let note = &gate(env, project, session.as_deref(), note)?;
     let link = session.as_deref_mut().map(|session| link_for(env, project, session, tick));
-    let survey = Survey::caught_up(env, project, session.as_deref());
+    let survey = Survey::catch_up(env, project, session.as_deref());
     let threads = survey.all_threads(Audience::of(session.as_deref()));
     let in_hand = match &link {
         Some(link) => threads.iter().find(|thread| thread.id == link.thread),

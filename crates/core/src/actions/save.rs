@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use chrono::Utc;
 
-use super::{Audience, Survey, cycle, gate};
+use super::gate::gate;
+use super::{Audience, Survey, cycle};
 use crate::briefing::share;
 use crate::capture;
 use crate::id::{RecordId, ThreadId};
@@ -165,7 +166,7 @@ fn link_for(
 /// The thread from which this text was shared just now, as by `handoff share | handoff save`.
 fn origin_of(env: &Environment, project: &Project, title: &str, text: &str) -> Option<ThreadId> {
     let mut threads =
-        Survey::caught_up(env, project, None).all_threads(Audience::People).into_iter();
+        Survey::catch_up(env, project, None).all_threads(Audience::People).into_iter();
     let origin =
         threads.find(|thread| thread.title == title && text.contains(&share::dateline(thread)));
     origin.map(|thread| thread.id)
@@ -178,7 +179,7 @@ fn record_filing(
     checkpoint: Option<RecordId>,
     now: Time,
 ) -> Result<()> {
-    cycle::note_filing(env, session)?;
+    cycle::mark_filing(env, session)?;
     session.update(env, |session| match checkpoint {
         Some(checkpoint) => {
             session.join(link);

@@ -3,8 +3,10 @@
 use std::iter;
 
 use crate::capture::recovery::{self, Open};
+use crate::capture::{Capturer, Moment};
 use crate::id::ThreadId;
 use crate::project::{Project, State, Store};
+use crate::records::Snapshot;
 use crate::records::{self, LooseEnd, Record};
 use crate::session::Session;
 use crate::sys::Environment;
@@ -60,7 +62,7 @@ impl Audience {
 
 impl<'a> Survey<'a> {
     /// Stores the snapshots that other sessions have left unsaved, and closes those that are over.
-    pub fn caught_up(env: &'a Environment, project: &'a Project, own: Option<&Session>) -> Self {
+    pub fn catch_up(env: &'a Environment, project: &'a Project, own: Option<&Session>) -> Self {
         let mut survey = Self::as_stored(env, project);
         survey.open = recovery::catch_up(env, &Vec::from_iter(survey.projects()), own);
         survey.own = own.map(|own| own.thread());
@@ -214,6 +216,17 @@ impl<'a> Survey<'a> {
             _ => true,
         });
     }
+}
+
+/// Brings the calling session's snapshot up to date, which also settles its thread.
+pub fn catch_up_own(
+    env: &Environment,
+    project: &Project,
+    session: &mut Session,
+) -> Option<Snapshot> {
+    env.or_report(session.update(env, |session| session.settle_in(project)))?;
+    env.or_report(session.mark_open(env, project))?;
+    env.or_report(Capturer::new(env, project).save(session, Moment::InSession))?
 }
 
 #[derive(PartialEq)]

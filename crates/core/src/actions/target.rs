@@ -15,7 +15,7 @@ pub fn in_hand<'t>(survey: &Survey, threads: &'t [Thread]) -> Option<&'t Thread>
 }
 
 /// The threads that a session has to do with, the closest first.
-fn ties(session: &Session) -> impl Iterator<Item = ThreadId> {
+fn linked_threads(session: &Session) -> impl Iterator<Item = ThreadId> {
     let cleared_from = session.part.cleared_from.clone();
     [session.thread_in_hand(), session.offered_thread(), cleared_from].into_iter().flatten()
 }
@@ -31,13 +31,13 @@ pub fn to_read(env: &Environment, survey: &Survey, session: Option<&Session>) ->
                 && !thread.is_handed_off();
             !thread.is_done && !is_in_context
         });
-        let tied = session
+        let linked = session
             .into_iter()
-            .flat_map(ties)
+            .flat_map(linked_threads)
             .find_map(|id| threads.iter().find(|thread| thread.id == id));
         let last_resort =
             if audience == Audience::Everyone && !has_closed { threads.first() } else { None };
-        if let Some(thread) = tied.or_else(|| in_hand(survey, &threads)).or(last_resort) {
+        if let Some(thread) = linked.or_else(|| in_hand(survey, &threads)).or(last_resort) {
             return Ok(thread.clone());
         }
     }
@@ -61,7 +61,7 @@ pub fn to_close<'t>(
 ) -> Option<&'t Thread> {
     match session {
         Some(session) => {
-            let id = ties(session).next()?;
+            let id = linked_threads(session).next()?;
             threads.iter().find(|thread| thread.id == id && !thread.is_done)
         }
         None => in_hand(survey, threads),

@@ -30,7 +30,7 @@ pub struct Contents {
     /// What names it to `handoff show`.
     pub id: String,
     /// The handoff, and then what was written after it.
-    pub documents: Vec<Document>,
+    pub documents: Vec<FullDocument>,
     /// The oldest first.
     pub snapshots: Vec<Snapshot>,
     pub loose_ends: Vec<LooseEnd>,
@@ -38,7 +38,7 @@ pub struct Contents {
 }
 
 #[derive(Debug)]
-pub struct Document {
+pub struct FullDocument {
     pub record: Record,
     pub handoff: Handoff,
     /// Masked, and with a final newline.
@@ -137,7 +137,7 @@ impl Contents {
             let handoff = record.read()?;
             let text = handoff.text() + "\n";
             let place = project.spell(env, &record.path);
-            self.documents.push(Document { record: record.clone(), handoff, text, place });
+            self.documents.push(FullDocument { record: record.clone(), handoff, text, place });
         }
         Ok(())
     }
@@ -159,7 +159,7 @@ impl Contents {
     }
 
     /// The last handoff or checkpoint, which was written to describe the work.
-    pub(super) fn description(&self) -> Option<&Document> {
+    pub(super) fn description(&self) -> Option<&FullDocument> {
         self.documents
             .iter()
             .rfind(|document| matches!(document.record.kind(), Kind::Handoff | Kind::Checkpoint))

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use handoff_transcript::{Entry, Speaker, Stage, Voice};
 
 use super::contents::{Contents, Detail};
-use super::pack::{Page, Part};
+use super::pack::{Page, Piece};
 use super::worth::{self, Lengths, Message, Priority, WHOLE_REPLY};
 use crate::records::handoff::STANDS_ALONE;
 use crate::text::abridge::{Blocks, GAP};
@@ -50,29 +50,29 @@ pub fn add(page: &mut Page, contents: &Contents, detail: Detail) {
     let first_request =
         lines.iter().position(|(_, entry)| entry.is_request()).filter(|_| !began_with_plan);
     let mut later = Later::default();
-    let mut parts = Vec::new();
+    let mut pieces = Vec::new();
     for (index, &(_, entry)) in lines.iter().enumerate().rev() {
         let is_covered = entry.at.is_some() && entry.at <= contents.described_until();
-        parts.push(match entry.speaker {
+        pieces.push(match entry.speaker {
             _ if detail == Detail::Full => {
-                Part::new(Priority::Words.worth(), item(&label(entry), &entry.text))
+                Piece::new(Priority::Words.worth(), item(&label(entry), &entry.text))
             }
             Speaker::User(_) => later.message(entry, first_request == Some(index), is_covered),
             // A reply that repeats what `handoff share` printed says nothing new.
-            _ if is_covered || entry.text.contains(STANDS_ALONE) => Part::default(),
-            Speaker::Agent(Stage::MidTurn) if detail == Detail::Lean => Part::default(),
+            _ if is_covered || entry.text.contains(STANDS_ALONE) => Piece::default(),
+            Speaker::Agent(Stage::MidTurn) if detail == Detail::Lean => Piece::default(),
             Speaker::Agent(Stage::MidTurn) => later.remark(entry, page.next_number() + index),
             _ => later.reply(entry, detail),
         });
     }
     let mut heading = String::new();
-    for (&(session, _), part) in lines.iter().zip(parts.into_iter().rev()) {
+    for (&(session, _), piece) in lines.iter().zip(pieces.into_iter().rev()) {
         let own = heading_of(contents, session);
         if own != heading {
             page.section(&own);
             heading = own;
         }
-        page.add(part);
+        page.add(piece);
     }
 }
 
@@ -105,7 +105,7 @@ fn lines(contents: &Contents, detail: Detail) -> Vec<Line<'_>> {
 }
 
 impl<'s> Later<'s> {
-    fn message(&mut self, words: &'s Entry, is_first: bool, is_covered: bool) -> Part<'static> {
+    fn message(&mut self, words: &'s Entry, is_first: bool, is_covered: bool) -> Piece<'static> {
         let is_latest = words.is_request() && !std::mem::replace(&mut self.has_request, true);
         let is_repeat = !self.texts.insert((&words.text, words.about.as_deref()));
         let kind = match words {
@@ -129,12 +129,12 @@ impl<'s> Later<'s> {
         let is_labelled = is_latest && !is_first && words.about.is_none();
         let label = if is_labelled { "User (latest request)".to_owned() } else { label(words) };
         let blocks = Blocks::of(&words.text);
-        Part::of_lengths(lengths, words.text.len(), |limit| {
+        Piece::of_lengths(lengths, words.text.len(), |limit| {
             item(&label, &with_rules(blocks.with_end(limit), words, &blocks, kind))
         })
     }
 
-    fn reply(&mut self, reply: &Entry, detail: Detail) -> Part<'static> {
+    fn reply(&mut self, reply: &Entry, detail: Detail) -> Piece<'static> {
         let is_final = reply.stage() == Some(Stage::Final);
         let is_last = is_final && !std::mem::replace(&mut self.has_reply, true);
         let age = if is_final { self.replies } else { self.replies + 2 };
@@ -151,13 +151,13 @@ impl<'s> Later<'s> {
     }
 
     /// A remark is shown only with the later ones of its turn, which may correct it.
-    fn remark(&mut self, remark: &Entry, number: usize) -> Part<'static> {
+    fn remark(&mut self, remark: &Entry, number: usize) -> Piece<'static> {
         let is_the_very_last = self.turns == 0 && self.remarks == 0;
         if self.is_answered
             || self.remarks > MOST_REPLIES
             || (only_announces(&remark.text) && !is_the_very_last)
         {
-            return Part::default();
+            return Piece::default();
         }
         let lengths = worth::remark(self.remarks, self.turns);
         self.remarks += 1;
@@ -172,13 +172,13 @@ fn only_announces(remark: &str) -> bool {
         && (remark.ends_with(':') || ANNOUNCEMENTS.iter().any(|own| opening.starts_with(own)))
 }
 
-fn shortened(label: String, entry: &Entry, lengths: Lengths) -> Part<'static> {
+fn shortened(label: String, entry: &Entry, lengths: Lengths) -> Piece<'static> {
     let blocks = Blocks::of(if lengths.is_empty() { "" } else { &entry.text });
     let extract = |limit: usize| match blocks.least_whole() {
         Some(least) if limit < WHOLE_REPLY => blocks.with_conclusion(limit.max(least)),
         _ => blocks.with_end(limit),
     };
-    Part::of_lengths(lengths, entry.text.len(), |limit| item(&label, &extract(limit)))
+    Piece::of_lengths(lengths, entry.text.len(), |limit| item(&label, &extract(limit)))
 }
 
 /// A shortened message, with the standing orders that it has lost.

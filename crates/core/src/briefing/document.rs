@@ -1,9 +1,9 @@
-//! A handoff as parts of a briefing: one for each section, or for each older entry of a journal.
+//! A handoff as pieces of a briefing: one for each section, or for each older entry of a journal.
 
 use std::collections::BTreeMap;
 
 use super::outline::{self, Rank, Ranked};
-use super::pack::{Page, Part};
+use super::pack::{Page, Piece};
 use super::worth::{self, Priority, Worth};
 use crate::client::Cap;
 use crate::text;
@@ -11,11 +11,11 @@ use crate::text::abridge::{self, Blocks};
 use crate::text::markdown::{Fence, Level};
 
 /// The sizes to which a long section may be cut, the largest first.
-const PIECES: [usize; 12] =
+const EXCERPT_SIZES: [usize; 12] =
     [22_000, 16_000, 12_000, 8800, 8000, 7000, 6000, 4500, 3000, 2000, 1000, 400];
 const TITLE_SIZE: usize = 400;
 
-/// Adds `text` to the page, at no more than `most` worth. Returns each part's number and name.
+/// Adds `text` to the page, at no more than `most` worth. Returns each piece's number and name.
 pub fn add<'t>(page: &mut Page<'t>, text: &'t str, cap: Cap, most: Worth) -> Vec<(usize, String)> {
     let sections = outline::of(text);
     let title = sections
@@ -36,28 +36,28 @@ pub fn add<'t>(page: &mut Page<'t>, text: &'t str, cap: Cap, most: Worth) -> Vec
     for (index, entry) in entries.into_iter().enumerate() {
         let Ranked { section, age, .. } = &entry[0];
         let end = start + entry.iter().map(|ranked| ranked.section.text.len()).sum::<usize>();
-        let part = match *age {
+        let piece = match *age {
             Some(age @ 1..) => {
                 let newer = if age > 1 { numbers.get(&(age - 1)).copied() } else { None };
-                Part::new(most.min(Priority::OlderJournalEntry.aged(age)), &text[start..end])
+                Piece::new(most.min(Priority::OlderJournalEntry.aged(age)), &text[start..end])
                     .only_with(newer)
             }
-            _ => section_part(&entry[0], index == title, sections.len() <= 2, cap, most),
+            _ => section_piece(&entry[0], index == title, sections.len() <= 2, cap, most),
         };
         let name = if section.level == Level::Preamble { "the opening" } else { section.heading };
-        added.push((page.add(part), format!("\"{}\"", text::clip(name, 40))));
+        added.push((page.add(piece), format!("\"{}\"", text::clip(name, 40))));
         start = end;
     }
     added
 }
 
-fn section_part<'t>(
+fn section_piece<'t>(
     ranked: &Ranked<'t>,
     is_title: bool,
     is_all: bool,
     cap: Cap,
     most: Worth,
-) -> Part<'t> {
+) -> Piece<'t> {
     let text = ranked.section.text;
     let by_rank = worth::section(ranked.rank, ranked.age == Some(0));
     let priority_at = |size: usize| match size {
@@ -69,19 +69,19 @@ fn section_part<'t>(
     let size = cap.size(text);
     // With nothing else to go by, short sections say the most for their size.
     let order = if by_rank == Priority::OtherSection { size } else { 0 };
-    let mut part = Part::new(most.min(priority_at(size).aged(order)), text);
+    let mut piece = Piece::new(most.min(priority_at(size).aged(order)), text);
     // A text with no outline has its next steps at the end, and the latest note comes last.
     let keeps_end = is_all || ranked.rank == Rank::Notes;
-    for limit in PIECES.into_iter().filter(|&limit| limit < size && limit < cap.limit) {
+    for limit in EXCERPT_SIZES.into_iter().filter(|&limit| limit < size && limit < cap.limit) {
         let is_minor = by_rank < Priority::Gotchas && !(is_title && limit <= TITLE_SIZE);
-        let priority = if is_minor { Priority::PieceOfSection } else { priority_at(limit) };
-        part = part.or(most.min(priority.aged(1)), piece(text, cap.with(limit), keeps_end));
+        let priority = if is_minor { Priority::ExcerptOfSection } else { priority_at(limit) };
+        piece = piece.or(most.min(priority.aged(1)), excerpt(text, cap.with(limit), keeps_end));
     }
-    part
+    piece
 }
 
 /// The start of a section, and its last lines too if they matter.
-fn piece(text: &str, cap: Cap, keeps_end: bool) -> String {
+fn excerpt(text: &str, cap: Cap, keeps_end: bool) -> String {
     let cap = cap.less(30);
     if !keeps_end {
         let limit = cap.head(text).chars().count();
@@ -90,7 +90,7 @@ fn piece(text: &str, cap: Cap, keeps_end: bool) -> String {
     let end = cap.with(cap.limit / 2).tail(text);
     let end = end
         .split_once('\n')
-        .filter(|(part, _)| part.len() < end.len() / 2)
+        .filter(|(piece, _)| piece.len() < end.len() / 2)
         .map_or(end, |own| own.1);
     let fence = Fence::after(&text[..text.len() - end.len()]);
     let reopening = fence.open.map(|marks| format!("{marks:.8}\n")).unwrap_or_default();

@@ -2,8 +2,8 @@
 
 use handoff_transcript::text::{CLOSING, OPENING};
 
-use super::contents::{Contents, Detail, Document};
-use super::pack::{Packed, Page, Part};
+use super::contents::{Contents, Detail, FullDocument};
+use super::pack::{Packed, Page, Piece};
 use super::work::Work;
 use super::worth::{self, Priority};
 use super::{conversation, document};
@@ -46,7 +46,7 @@ impl Contents {
         self.add_snapshots(&mut page, occasion, Some(occasion.now));
         page.section("\n");
         if let Some(card) = occasion.card {
-            page.add(Part::new(Priority::Card.worth(), format!("{card}\n")));
+            page.add(Piece::new(Priority::Card.worth(), format!("{card}\n")));
         }
 
         let frame = OPENING.len() + cap.size(&head) + cap.size(&foot) + CLOSING.len();
@@ -132,7 +132,7 @@ impl Contents {
         (!names.is_empty()).then_some(notice)
     }
 
-    /// Returns the number and the name of each part whose loss is worth a notice.
+    /// Returns the number and the name of each piece whose loss is worth a notice.
     fn add_documents<'t>(
         &'t self,
         page: &mut Page<'t>,
@@ -140,7 +140,7 @@ impl Contents {
         now: Time,
     ) -> Vec<(usize, String)> {
         let mut sections = Vec::new();
-        for Document { record, handoff, text, place } in &self.documents {
+        for FullDocument { record, handoff, text, place } in &self.documents {
             let when = dated(record.time, now);
             let dir =
                 handoff.meta.dir.as_ref().map(|dir| format!(" in {dir}/, where its paths start"));
@@ -164,7 +164,7 @@ impl Contents {
     pub(super) fn add_snapshots(&self, page: &mut Page, occasion: &Occasion, now: Option<Time>) {
         let Some(heading) = self.snapshot_heading(occasion, now) else { return };
         page.section("");
-        page.add(Part::new(Priority::Title.worth(), heading));
+        page.add(Piece::new(Priority::Title.worth(), heading));
         let (detail, all) = (occasion.detail, Work(&self.snapshots));
         let work = if detail == Detail::Full { all } else { self.work() };
         let checks = work.checks();

@@ -15,6 +15,6 @@ mod work;
 mod worth;
 
 pub use card::Namer;
-pub use contents::{Contents, Detail, Document};
+pub use contents::{Contents, Detail, FullDocument};
 pub use frame::Occasion;
 pub use work::{Work, command};

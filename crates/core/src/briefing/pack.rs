@@ -1,6 +1,6 @@
 //! Fits a briefing into its cap.
 //!
-//! A briefing is made of parts, and each part comes in a few lengths, each with a [`Worth`]. The
+//! A briefing is made of pieces, and each piece comes in a few lengths, each with a [`Worth`]. The
 //! lengths are tried from the most worth to the least, and each is taken if it still fits.
 
 use std::borrow::Cow;
@@ -11,23 +11,23 @@ use crate::client::Cap;
 
 #[derive(Default)]
 pub struct Page<'t> {
-    /// A heading is shown only above a part that is.
+    /// A heading is shown only above a piece that is.
     headings: Vec<String>,
-    parts: Vec<Part<'t>>,
+    pieces: Vec<Piece<'t>>,
 }
 
 #[derive(Default)]
-pub struct Part<'t> {
+pub struct Piece<'t> {
     section: usize,
     lengths: Vec<(Worth, Cow<'t, str>)>,
-    /// It is shown only if this other part is.
+    /// It is shown only if this other piece is.
     needs: Option<usize>,
 }
 
-/// For each part, the length that was chosen.
+/// For each piece, the length that was chosen.
 pub struct Packed(Vec<Option<usize>>);
 
-impl<'t> Part<'t> {
+impl<'t> Piece<'t> {
     pub fn new(worth: Worth, text: impl Into<Cow<'t, str>>) -> Self {
         Self::default().or(worth, text)
     }
@@ -40,7 +40,7 @@ impl<'t> Part<'t> {
             .map_or(lengths.len(), |last| last + 1);
         lengths[..useful]
             .iter()
-            .fold(Self::default(), |part, &(worth, limit)| part.or(worth, at(limit)))
+            .fold(Self::default(), |piece, &(worth, limit)| piece.or(worth, at(limit)))
     }
 
     /// Adds another length.
@@ -55,26 +55,26 @@ impl<'t> Part<'t> {
 }
 
 impl<'t> Page<'t> {
-    /// Starts a section, to which the parts that are added next belong.
+    /// Starts a section, to which the pieces that are added next belong.
     pub fn section(&mut self, heading: impl Into<String>) {
         self.headings.push(heading.into());
     }
 
     pub fn next_number(&self) -> usize {
-        self.parts.len()
+        self.pieces.len()
     }
 
-    /// Returns the part's number.
-    pub fn add(&mut self, part: Part<'t>) -> usize {
-        self.parts.push(Part { section: self.headings.len() - 1, ..part });
-        self.parts.len() - 1
+    /// Returns the piece's number.
+    pub fn add(&mut self, piece: Piece<'t>) -> usize {
+        self.pieces.push(Piece { section: self.headings.len() - 1, ..piece });
+        self.pieces.len() - 1
     }
 
     /// `taken` is the size of what the briefing has besides the page.
     pub fn pack(&self, cap: Cap, taken: usize) -> Packed {
         let mut steps = Vec::new();
-        for (number, part) in self.parts.iter().enumerate() {
-            let lengths = part.lengths.iter().enumerate();
+        for (number, piece) in self.pieces.iter().enumerate() {
+            let lengths = piece.lengths.iter().enumerate();
             steps.extend(
                 lengths.map(|(length, (worth, text))| {
                     (Reverse(*worth), number, length, cap.size(text))
@@ -83,12 +83,12 @@ impl<'t> Page<'t> {
         }
         steps.sort_unstable();
 
-        let mut chosen = vec![None; self.parts.len()];
-        let mut sizes = vec![0; self.parts.len()];
+        let mut chosen = vec![None; self.pieces.len()];
+        let mut sizes = vec![0; self.pieces.len()];
         let mut is_headed = vec![false; self.headings.len()];
         let mut total = taken;
         for (Reverse(worth), number, length, size) in steps {
-            let Part { section, needs, .. } = self.parts[number];
+            let Piece { section, needs, .. } = self.pieces[number];
             let heading = if is_headed[section] { 0 } else { cap.size(&self.headings[section]) };
             let grown = total + heading + size - sizes[number];
             let is_allowed = match worth {
@@ -108,9 +108,9 @@ impl<'t> Page<'t> {
         Packed(chosen)
     }
 
-    /// Whether a part is shown at its greatest length.
+    /// Whether a piece is shown at its greatest length.
     pub fn is_whole(&self, packed: &Packed, number: usize) -> bool {
-        let lengths = &self.parts[number].lengths;
+        let lengths = &self.pieces[number].lengths;
         packed.0[number].is_some_and(|chosen| {
             lengths.iter().all(|(_, text)| text.len() <= lengths[chosen].1.len())
         })
@@ -119,12 +119,12 @@ impl<'t> Page<'t> {
     pub fn render(&self, packed: &Packed) -> String {
         let mut text = String::new();
         let mut section = None;
-        for (part, length) in self.parts.iter().zip(&packed.0) {
+        for (piece, length) in self.pieces.iter().zip(&packed.0) {
             let Some(length) = length else { continue };
-            if section.replace(part.section) != Some(part.section) {
-                text += &self.headings[part.section];
+            if section.replace(piece.section) != Some(piece.section) {
+                text += &self.headings[piece.section];
             }
-            text += &part.lengths[*length].1;
+            text += &piece.lengths[*length].1;
         }
         text
     }
@@ -138,10 +138,10 @@ mod tests {
     fn packed(limit: usize) -> String {
         let mut page = Page::default();
         page.section("A:");
-        page.add(Part::new(Within(50), "aa").or(Within(20), "aaaaaaaa"));
+        page.add(Piece::new(Within(50), "aa").or(Within(20), "aaaaaaaa"));
         page.section("B:");
-        page.add(Part::new(Within(40), "bbbb"));
-        page.add(Part::new(Within(17), "cc"));
+        page.add(Piece::new(Within(40), "bbbb"));
+        page.add(Piece::new(Within(17), "cc"));
         page.render(&page.pack(Cap::ROOMY.with(limit), 0))
     }
 

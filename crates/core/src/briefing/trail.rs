@@ -6,7 +6,7 @@ use handoff_transcript::{Check, Entry, Outcome, Run, Speaker, Stage};
 
 use super::contents::Detail;
 use super::conversation::item;
-use super::pack::{Page, Part};
+use super::pack::{Page, Piece};
 use super::work::{Work, command};
 use super::worth::{self, Priority};
 use crate::records::{LooseEnd, Snapshot};
@@ -58,7 +58,7 @@ impl Work<'_> {
                 (None, Some(file)) => format!("- Edited {file}\n"),
                 (None, None) => String::new(),
             };
-            page.add(Part::of_lengths(worth::last_step(), usize::MAX, at));
+            page.add(Piece::of_lengths(worth::last_step(), usize::MAX, at));
         }
     }
 
@@ -79,7 +79,7 @@ impl Work<'_> {
                 (_, None) => format!("ran{when}, result not known"),
             };
             let line = item(&command(&check.command, &check.dir), &outcome);
-            page.add(Part::new(worth::passed_check(age, line.len()), line));
+            page.add(Piece::new(worth::passed_check(age, line.len()), line));
         }
         let runs = if detail == Detail::Lean { Vec::new() } else { self.kinds_of_run() };
         for (age, (run, uses)) in runs.into_iter().enumerate() {
@@ -87,7 +87,7 @@ impl Work<'_> {
             let line = item(&command(&run.command, &run.dir), how);
             let has_variables = run.command.split(' ').take(2).any(|word| word.contains('='));
             if checks.iter().all(|check| !check.command.contains(&*run.command)) {
-                page.add(Part::new(worth::command(uses, age, line.len(), has_variables), line));
+                page.add(Piece::new(worth::command(uses, age, line.len(), has_variables), line));
             }
         }
     }
@@ -108,20 +108,20 @@ impl Work<'_> {
     pub(super) fn add_git(self, page: &mut Page) {
         page.section("\n## Git\n");
         if let Some(state) = self.0.last().and_then(git_state) {
-            page.add(Part::new(Priority::Words.worth(), state));
+            page.add(Piece::new(Priority::Words.worth(), state));
         }
         let branches = self.latest(|snapshot| &snapshot.digest.branches);
         let current = self.0.last().and_then(|last| last.header.position.branch.as_deref());
         if branches.iter().any(|&branch| Some(branch) != current) {
             let line = format!("- Branches it was on: {}\n", wording::some_of(&branches, 4));
-            page.add(Part::new(worth::BRANCHES, line));
+            page.add(Piece::new(worth::BRANCHES, line));
         }
         for (age, link) in self.latest(|snapshot| &snapshot.digest.links).iter().enumerate() {
-            page.add(Part::new(worth::link(age), format!("- {link}\n")));
+            page.add(Piece::new(worth::link(age), format!("- {link}\n")));
         }
         let commits = self.0.iter().flat_map(|snapshot| &snapshot.digest.commits);
         for (age, commit) in commits.rev().enumerate() {
-            page.add(Part::new(
+            page.add(Piece::new(
                 worth::commit(age),
                 format!("- Commit {} {}\n", commit.id, commit.subject),
             ));
@@ -135,7 +135,7 @@ impl Work<'_> {
         read.retain(|file| !edited.contains(file) && !file.contains("node_modules/"));
         page.section("\n## Files read last\n");
         for (place, file) in read.into_iter().take(MOST_READ).enumerate() {
-            page.add(Part::new(worth::file_read(place), format!("- {file}\n")));
+            page.add(Piece::new(worth::file_read(place), format!("- {file}\n")));
         }
     }
 
@@ -143,7 +143,7 @@ impl Work<'_> {
         let files = self.latest(|snapshot| &snapshot.digest.files);
         page.section("\n## Files edited\n");
         if !files.is_empty() {
-            let names = Part::new(Priority::FileNames.worth(), by_name(&files, 12))
+            let names = Piece::new(Priority::FileNames.worth(), by_name(&files, 12))
                 .or(Priority::ManyFileNames.worth(), by_name(&files, 120));
             let paths = worth::FILE_PATHS.iter();
             page.add(

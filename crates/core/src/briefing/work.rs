@@ -7,7 +7,7 @@ use handoff_transcript::{
 use super::contents::{Contents, Detail};
 use super::conversation::item;
 use super::outline;
-use super::pack::{Page, Part};
+use super::pack::{Page, Piece};
 use super::worth::{self, Priority, Worth};
 use crate::project::Project;
 use crate::records::Snapshot;
@@ -17,7 +17,7 @@ use crate::text::{self, markdown};
 use crate::thread::Thread;
 
 /// How many of a thread's files can show that a session has taken it up.
-const MAX_TIED_FILES: usize = 100;
+const MAX_LINKED_FILES: usize = 100;
 
 /// The sessions that say how things stand, the oldest first.
 #[derive(Clone, Copy)]
@@ -93,7 +93,7 @@ impl<'s> Work<'s> {
             "\n## Checks that failed before later edits, and were run again only in part\n",
         );
         for check in checks.iter().filter(|check| check.outcome == Outcome::NotRerunInFull) {
-            page.add(Part::new(
+            page.add(Piece::new(
                 worth::UNSETTLED_CHECK,
                 item(&command(&check.command, &check.dir), ""),
             ));
@@ -112,7 +112,7 @@ impl<'s> Work<'s> {
             let status = if &*task.status == "in_progress" { " (in progress)" } else { "" };
             let lengths = if is_history { vec![(worth::HISTORY, 120)] } else { worth::task(place) };
             let at = |limit| format!("- {}{status}\n", text::clip(&task.subject, limit));
-            page.add(Part::of_lengths(lengths, task.subject.len(), at));
+            page.add(Piece::of_lengths(lengths, task.subject.len(), at));
         }
     }
 
@@ -133,7 +133,7 @@ impl<'s> Work<'s> {
         let blocks = Blocks::of(body);
         let at = |limit| format!("{name}  {}\n", blocks.within(limit).replace('\n', "\n  "));
         page.add(
-            Part::of_lengths(lengths, body.len(), at).or(Priority::OpenTask.worth(), name.clone()),
+            Piece::of_lengths(lengths, body.len(), at).or(Priority::OpenTask.worth(), name.clone()),
         );
     }
 }
@@ -182,7 +182,7 @@ impl Contents {
         let cited = self.description().map(|document| document.handoff.cited(&project.root));
         let mut files = cited.unwrap_or_default();
         for file in Work(&self.snapshots).latest(|snapshot| &snapshot.digest.files) {
-            if files.len() < MAX_TIED_FILES && !files.iter().any(|known| known == file) {
+            if files.len() < MAX_LINKED_FILES && !files.iter().any(|known| known == file) {
                 files.push(file.to_owned());
             }
         }
@@ -216,12 +216,12 @@ pub fn command(command: &str, dir: &str) -> String {
 }
 
 /// A failed check with two lines of its output, or with all that were kept.
-fn failure(check: &Check, [short, long]: [Worth; 2]) -> Part<'static> {
+fn failure(check: &Check, [short, long]: [Worth; 2]) -> Piece<'static> {
     let at = |most: usize, limit: usize| {
         let lines =
             check.lines.iter().take(most).map(|line| format!("    {}\n", text::clip(line, limit)));
         item(&command(&text::shorten(&check.command, 3 * limit), &check.dir), "")
             + &String::from_iter(lines)
     };
-    Part::new(short, at(2, 120)).or(long, at(usize::MAX, 1000))
+    Piece::new(short, at(2, 120)).or(long, at(usize::MAX, 1000))
 }

@@ -1,6 +1,6 @@
-//! What each part of a briefing is worth. All priorities stand here, and nowhere else.
+//! What each piece of a briefing is worth. All priorities stand here, and nowhere else.
 //!
-//! A part may have several lengths, each with its own worth. `age` counts the later parts of the
+//! A piece may have several lengths, each with its own worth. `age` counts the later pieces of the
 //! same kind.
 
 use std::cmp::Reverse;
@@ -24,7 +24,7 @@ pub enum Priority {
     OlderJournalEntry,
     WordsBeforeHandoff,
     Card,
-    PieceOfSection,
+    ExcerptOfSection,
     OtherSection,
     StateSection,
     ManyFileNames,
@@ -55,7 +55,7 @@ impl Priority {
     }
 }
 
-// The sizes up to which a briefing may grow for the sake of a part, from the most worth to the least.
+// The sizes up to which a briefing may grow for the sake of a piece, from the most worth to the least.
 /// What the next session is likely to need, though it could find it out again.
 pub const NEEDED: usize = 9_500;
 const TELLING: usize = 8_400;
@@ -66,7 +66,7 @@ const NICE: usize = 5_400;
 const FILLING: usize = 4_400;
 const SPARE: usize = 3_000;
 
-/// A size that falls by `step` with each later part, down to `SPARE`.
+/// A size that falls by `step` with each later piece, down to `SPARE`.
 fn fading(size: usize, age: usize, step: usize) -> Worth {
     Within(size.saturating_sub(age * step).max(SPARE.saturating_sub(age)))
 }

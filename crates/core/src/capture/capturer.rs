@@ -11,27 +11,27 @@ use handoff_transcript::Reading;
 use handoff_transcript::timeline::{self, Seam};
 
 use super::membership;
-use super::snapshot::{Moment, Scene};
+use super::snapshot::{Moment, Surroundings};
 use crate::Time;
 use crate::id::SessionId;
 use crate::project::{Project, Shelf, State};
 use crate::records::permit::{self, Permit};
 use crate::records::{self, Header, Import, Record, Snapshot, older};
 use crate::session::{Capture, Membership, Session, ThreadLink};
-use crate::sys::git::command::Status;
+use crate::sys::git::command::GitStatus;
 use crate::sys::{Environment, IoContext, Result, disk};
 use crate::thread::freshness::is_fresh;
 
 /// How long catching up waits for another writer.
 const LOCK_PATIENCE: Duration = Duration::from_secs(1);
-/// A transcript of up to this size is as quickly read afresh as from a mark.
+/// A transcript of up to this size is as quickly read afresh as from a bookmark.
 const SHORT_TRANSCRIPT: u64 = 4 << 20;
 
 /// Takes any number of snapshots in one project, with one `git status` between them.
 pub struct Capturer<'a> {
     env: &'a Environment,
     project: &'a Project,
-    status: Cell<Option<Status>>,
+    status: Cell<Option<GitStatus>>,
     dirty: OnceCell<Option<BTreeSet<PathBuf>>>,
 }
 
@@ -40,7 +40,7 @@ struct Taken {
     snapshot: Snapshot,
     timeline: String,
     seam: Seam,
-    mark: Option<Vec<u8>>,
+    bookmark: Option<Vec<u8>>,
 }
 
 /// `None` if the conversation of this session, which began at `started`, is not to be stored.
@@ -69,7 +69,7 @@ impl<'a> Capturer<'a> {
     fn ask_git(&self) {
         if self.dirty.get().is_none() {
             let start =
-                || self.project.checkout.as_ref().map(|checkout| Status::start(&checkout.top));
+                || self.project.checkout.as_ref().map(|checkout| GitStatus::start(&checkout.top));
             self.status.set(self.status.take().or_else(start));
         }
     }
@@ -86,14 +86,15 @@ impl<'a> Capturer<'a> {
         let Reading { digest, timeline, seam, .. } = reading;
         let active = digest.active.unwrap_or(disk::modified(file));
         let (import, moment, dirty) = match is_fresh(active, env.now, env.settings.max_age) {
-            true => (Import::Fresh, Moment::Later, self.dirty()),
-            false => (Import::History, Moment::Elsewhere, None),
+            true => (Import::Fresh, Moment::AfterEnd, self.dirty()),
+            false => (Import::History, Moment::WithoutGit, None),
         };
         // A fork's file is made after the messages that it copies, and before its own.
         let opened = digest.opened.map(|opened| opened + TimeDelta::seconds(2));
         let made = disk::born(file).filter(|&made| Some(made) > opened && made < active);
         let forked_at = digest.copied_until.or(made);
-        let mut snapshot = Scene { env, project, moment, dirty }.snapshot(session, digest, file);
+        let mut snapshot =
+            Surroundings { env, project, moment, dirty }.snapshot(session, digest, file);
         snapshot.header.thread = Some(session.thread());
         snapshot.header.activity.import = Some(import);
         snapshot.header.activity.forked_at = forked_at;
@@ -117,11 +118,15 @@ impl<'a> Capturer<'a> {
         let (env, store) = (self.env, &self.project.store);
         let Some(transcript) = session.find_transcript(env) else { return Ok(None) };
         let mut taken = self.take_own(session, &transcript, moment)?;
-        let tie = membership::tie(env, self.project, session, &taken.snapshot.digest);
+        let earlier =
+            membership::with_earlier_thread(env, self.project, session, &taken.snapshot.digest);
 
         self.project.make_store(env)?;
-        let _lock =
-            if moment == Moment::Live { store.lock() } else { store.lock_within(LOCK_PATIENCE) }?;
+        let _lock = if moment == Moment::InSession {
+            store.lock()
+        } else {
+            store.lock_within(LOCK_PATIENCE)
+        }?;
         // The session may have filed a handoff, or turned to other work, in the meantime.
         let mut now = Session::read(env, &session.id).unwrap_or_else(|| session.clone());
         if now.part.number != session.part.number {
@@ -132,7 +137,7 @@ impl<'a> Capturer<'a> {
         if permit.as_ref().is_some_and(|permit| is_overtaken(&taken, permit, &transcript)) {
             taken = self.take(&now, &transcript, moment, &[])?;
         }
-        let membership = membership::settle(&mut now, &mut taken.snapshot, tie);
+        let membership = membership::settle(&mut now, &mut taken.snapshot, earlier);
         let is_work = membership.is_some();
         match permit {
             Some(permit) if is_work => self.store(&now, &mut taken, &permit)?,
@@ -155,10 +160,10 @@ impl<'a> Capturer<'a> {
         Ok(is_work.then_some(taken.snapshot))
     }
 
-    /// Reads from the mark, and leaves out what a fork repeats of a forgotten session.
+    /// Reads from the bookmark, and leaves out what a fork repeats of a forgotten session.
     fn take_own(&self, session: &mut Session, transcript: &Path, moment: Moment) -> Result<Taken> {
-        let mark = disk::read_cache(&self.mark_path(session)).unwrap_or_default();
-        let taken = self.take(session, transcript, moment, &mark)?;
+        let bookmark = disk::read_cache(&self.bookmark_path(session)).unwrap_or_default();
+        let taken = self.take(session, transcript, moment, &bookmark)?;
         let digest = &taken.snapshot.digest;
         if session.part.forked_at.is_some() || digest.forked_from.is_some() {
             let forgotten = permit::forgotten_times(self.env)?;
@@ -175,18 +180,19 @@ impl<'a> Capturer<'a> {
         session: &Session,
         transcript: &Path,
         moment: Moment,
-        mark: &[u8],
+        bookmark: &[u8],
     ) -> Result<Taken> {
         let file = transcript.metadata().context("read", transcript)?;
-        let asks_git = matches!(moment, Moment::Live | Moment::Later);
+        let asks_git = matches!(moment, Moment::InSession | Moment::AfterEnd);
         if asks_git {
             self.ask_git();
         }
-        let reading = session.client.format.read(transcript, session.part.since, mark);
-        let Reading { digest, timeline, seam, mark, .. } = reading.context("read", transcript)?;
+        let reading = session.client.format.read(transcript, session.part.since, bookmark);
+        let Reading { digest, timeline, seam, bookmark, .. } =
+            reading.context("read", transcript)?;
         let dirty = asks_git.then(|| self.dirty()).flatten();
-        let scene = Scene { env: self.env, project: self.project, moment, dirty };
-        Ok(Taken { snapshot: scene.snapshot(session, digest, &file), timeline, seam, mark })
+        let scene = Surroundings { env: self.env, project: self.project, moment, dirty };
+        Ok(Taken { snapshot: scene.snapshot(session, digest, &file), timeline, seam, bookmark })
     }
 
     fn store(&self, session: &Session, taken: &mut Taken, permit: &Permit) -> Result<()> {
@@ -200,24 +206,24 @@ impl<'a> Capturer<'a> {
         if before.is_some_and(|before| before.activity.continues.is_some()) {
             older::keep_handed_down(Snapshot::read(&path)?, &mut taken.snapshot);
             taken.timeline = timeline::write(&taken.snapshot.digest.entries);
-            taken.mark = None;
+            taken.bookmark = None;
         }
-        let Taken { snapshot, timeline, seam, mark } = taken;
+        let Taken { snapshot, timeline, seam, bookmark } = taken;
         let record = Record::of_snapshot(&snapshot.header, &path);
         records::with_snapshot(&self.project.store, record, || {
             snapshot.write(permit, timeline, seam)
         })?;
         // Most sessions that end are never resumed.
-        let is_worth_a_mark =
+        let is_worth_a_bookmark =
             session.run.ended.is_none() || snapshot.header.length > SHORT_TRANSCRIPT;
-        match mark.take().filter(|_| is_worth_a_mark) {
-            Some(mark) => disk::write_cache(&self.mark_path(session), mark),
-            None => disk::remove(&self.mark_path(session)),
+        match bookmark.take().filter(|_| is_worth_a_bookmark) {
+            Some(bookmark) => disk::write_cache(&self.bookmark_path(session), bookmark),
+            None => disk::remove(&self.bookmark_path(session)),
         }
     }
 
     /// Where the last reading of the session's transcript stopped.
-    fn mark_path(&self, session: &Session) -> PathBuf {
+    fn bookmark_path(&self, session: &Session) -> PathBuf {
         self.project.store.shelf(Shelf::Cache).join(format!("{}.mark", session.id))
     }
 
@@ -247,7 +253,7 @@ impl<'a> Capturer<'a> {
         let capture = Capture {
             transcript_size: Some(snapshot.header.length),
             active: digest.active,
-            asked_git: moment != Moment::Glance,
+            asked_git: moment != Moment::WhileRunning,
             has_prompts: digest.has_words(),
             hit_usage_limit: digest.hit_usage_limit,
         };
@@ -269,7 +275,7 @@ impl<'a> Capturer<'a> {
     }
 }
 
-/// Whether what is stored no longer fits this reading: its timeline is not the one that the mark
+/// Whether what is stored no longer fits this reading: its timeline is not the one that the bookmark
 /// knew, or another process has stored a later reading meanwhile.
 fn is_overtaken(taken: &Taken, permit: &Permit, transcript: &Path) -> bool {
     let Seam { offset, before } = &taken.seam;
@@ -289,8 +295,8 @@ pub fn without_masked_values(
     text: &str,
 ) -> Result<String> {
     let Some(transcript) = session.find_transcript(env) else { return Ok(text.to_owned()) };
-    let mark = disk::read_cache(&Capturer::new(env, project).mark_path(session));
+    let bookmark = disk::read_cache(&Capturer::new(env, project).bookmark_path(session));
     let reading =
-        session.client.format.read(&transcript, session.part.since, &mark.unwrap_or_default());
+        session.client.format.read(&transcript, session.part.since, &bookmark.unwrap_or_default());
     Ok(reading.context("read", &transcript)?.recurring.hide_in(text))
 }

@@ -9,7 +9,7 @@ use crate::session::{Membership, Session, SharedFiles, ThreadLink};
 use crate::sys::Environment;
 
 /// The session's tie to an earlier thread, if the transcript shows one.
-pub fn tie(
+pub fn with_earlier_thread(
     env: &Environment,
     project: &Project,
     session: &Session,
@@ -46,14 +46,14 @@ pub fn tie(
 pub fn settle(
     session: &mut Session,
     snapshot: &mut Snapshot,
-    tie: Option<Membership>,
+    earlier: Option<Membership>,
 ) -> Option<Membership> {
-    let is_tied = tie.is_some() || session.joined().is_some();
+    let is_linked = earlier.is_some() || session.joined().is_some();
     let activity = &mut snapshot.header.activity;
-    activity.is_quick_question &= !is_tied;
-    let is_work = snapshot.digest.has_words() || (is_tied && !activity.changed_nothing);
-    let untied = if activity.is_quick_question { Membership::Idle } else { Membership::Own };
-    let membership = is_work.then(|| tie.unwrap_or(untied))?;
+    activity.is_quick_question &= !is_linked;
+    let is_work = snapshot.digest.has_words() || (is_linked && !activity.changed_nothing);
+    let unlinked = if activity.is_quick_question { Membership::Idle } else { Membership::Own };
+    let membership = is_work.then(|| earlier.unwrap_or(unlinked))?;
     session.weigh(membership.clone());
     snapshot.header.thread = Some(session.thread());
     Some(membership)

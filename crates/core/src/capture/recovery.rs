@@ -26,7 +26,7 @@ pub struct Open {
 }
 
 /// An open session, with its transcript's size and the time of its last sign of life.
-struct Found<'p> {
+struct Candidate<'p> {
     project: &'p Project,
     session: Session,
     size: Option<u64>,
@@ -39,40 +39,44 @@ pub fn catch_up(env: &Environment, projects: &[&Project], own: Option<&Session>)
     let began = Instant::now();
     let capturers: Vec<Capturer> =
         projects.iter().map(|project| Capturer::new(env, project)).collect();
-    let mut found = Vec::new();
+    let mut candidate = Vec::new();
     for (project, capturer) in projects.iter().zip(&capturers) {
         let sessions = Session::open_in(env, &project.store, own.map(|own| &own.id));
-        found.extend(sessions.into_iter().map(|session| (Found::new(project, session), capturer)));
+        candidate.extend(
+            sessions.into_iter().map(|session| (Candidate::new(project, session), capturer)),
+        );
     }
-    found.sort_by_key(|(found, _)| std::cmp::Reverse(found.touched));
-    let everyone = || found.iter().map(|(found, _)| &found.session).chain(own);
-    let lives: Vec<Life> = found.iter().map(|(found, _)| found.session.life(everyone())).collect();
+    candidate.sort_by_key(|(candidate, _)| std::cmp::Reverse(candidate.touched));
+    let everyone = || candidate.iter().map(|(candidate, _)| &candidate.session).chain(own);
+    let lives: Vec<Life> =
+        candidate.iter().map(|(candidate, _)| candidate.session.life(everyone())).collect();
 
     let mut open = Vec::new();
     let mut blanks = 0;
-    for ((mut found, capturer), life) in found.into_iter().zip(lives) {
-        let moment = if life == Life::Running { Moment::Glance } else { Moment::Later };
-        let is_saved = !found.needs_capture(life)
+    for ((mut candidate, capturer), life) in candidate.into_iter().zip(lives) {
+        let moment = if life == Life::Running { Moment::WhileRunning } else { Moment::AfterEnd };
+        let is_saved = !candidate.needs_capture(life)
             || (began.elapsed() < BUDGET
                 // This process may store nothing, but one with the session's own settings will.
-                && (env.settings.snapshots || found.session.declines_snapshots)
-                && env.or_report(capturer.save(&mut found.session, moment)).is_some());
-        let is_blank = found.size.is_none() && life == Life::Unknown;
+                && (env.settings.snapshots || candidate.session.declines_snapshots)
+                && env.or_report(capturer.save(&mut candidate.session, moment)).is_some());
+        let is_blank = candidate.size.is_none() && life == Life::Unknown;
         blanks += usize::from(is_blank);
-        if found.can_close(life, is_saved, env.now) || (is_blank && blanks > MAX_BLANK) {
-            env.or_report(found.session.mark_closed(&found.project.store));
+        if candidate.can_close(life, is_saved, env.now) || (is_blank && blanks > MAX_BLANK) {
+            env.or_report(candidate.session.mark_closed(&candidate.project.store));
         }
-        let last_active = found.session.active().unwrap_or(found.touched);
+        let last_active = candidate.session.active().unwrap_or(candidate.touched);
         let is_alive =
             life == Life::Running || (life == Life::Unknown && env.now - last_active < IDLE);
-        let is_stuck = found.session.last_capture.as_ref().is_some_and(|last| last.hit_usage_limit);
+        let is_stuck =
+            candidate.session.last_capture.as_ref().is_some_and(|last| last.hit_usage_limit);
         let is_running = is_alive && !is_stuck;
-        open.push(Open { session: found.session, is_running });
+        open.push(Open { session: candidate.session, is_running });
     }
     open
 }
 
-impl<'p> Found<'p> {
+impl<'p> Candidate<'p> {
     fn new(project: &'p Project, session: Session) -> Self {
         let file = session.transcript.as_ref().and_then(|path| path.metadata().ok());
         let touched = file.as_ref().map_or(session.run.started, disk::modified);

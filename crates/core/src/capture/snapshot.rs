@@ -24,15 +24,18 @@ const WORK_CALLS: usize = 10;
 /// When a capture happens, which decides how far the repository now speaks for the session.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Moment {
-    Live,
-    Later,
-    /// The session is still running, and is not worth waiting for `git status`.
-    Glance,
+    /// In a hook or a command of the session itself.
+    InSession,
+    /// From another session, after this one ended without a snapshot.
+    AfterEnd,
+    /// From another session, while this one still runs. It does not wait for `git status`.
+    WhileRunning,
     /// The transcript is old, or may have nothing to do with this project.
-    Elsewhere,
+    WithoutGit,
 }
 
-pub struct Scene<'a> {
+/// What a snapshot is taken against: a project, as it is at one moment.
+pub struct Surroundings<'a> {
     pub env: &'a Environment,
     pub project: &'a Project,
     pub moment: Moment,
@@ -40,14 +43,14 @@ pub struct Scene<'a> {
     pub dirty: Option<&'a BTreeSet<PathBuf>>,
 }
 
-impl Scene<'_> {
+impl Surroundings<'_> {
     pub fn snapshot(
         &self,
         session: &Session,
         mut digest: Digest,
         transcript: &Metadata,
     ) -> Snapshot {
-        let repo = if self.moment == Moment::Elsewhere { None } else { self.project.repo() };
+        let repo = if self.moment == Moment::WithoutGit { None } else { self.project.repo() };
         files::settle(self.env, self.project, &mut digest, self.dirty);
         let uncommitted =
             repo.map(|repo| files::uncommitted(self.project, repo, &digest.files, self.dirty));
@@ -152,7 +155,7 @@ impl Scene<'_> {
         let checkout = self.project.checkout.as_ref();
         let has_switched = checkout.is_some_and(|checkout| checkout.has_switched_since(last_event));
         let now = self.project.position();
-        if self.moment == Moment::Live && self.project.root.exists() && !has_switched {
+        if self.moment == Moment::InSession && self.project.root.exists() && !has_switched {
             return now;
         }
         let recorded = digest.branches.last().map(|branch| branch.to_string());

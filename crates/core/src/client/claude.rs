@@ -46,7 +46,6 @@ pub const PROFILE: Profile = Profile {
     ends_late: false,
     hears_plain_output: true,
     can_reset: true,
-    checkpoints: None,
     // Braces or unusual spaces in a heredoc raise a dialog, whatever the rules allow.
     drafts: Drafts::OwnDirectory,
 };

@@ -33,7 +33,6 @@ pub const PROFILE: Profile = Profile {
     ends_late: false,
     hears_plain_output: false,
     can_reset: false,
-    checkpoints: None,
     // A heredoc always needs approval.
     drafts: Drafts::TempFile,
 };

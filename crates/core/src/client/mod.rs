@@ -2,178 +2,36 @@
 
 mod cap;
 pub mod claude;
-pub mod codex;
+mod codex;
+pub mod codex_config;
 mod copilot;
 mod gemini;
 mod opencode;
+mod profile;
 
 use std::fmt;
 use std::ops::Deref;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 pub use cap::{Cap, Unit};
-use handoff_transcript::Format;
+pub use profile::{Clearing, Compaction, Drafts, Output, Presence, Profile, Terminal, Transcript};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::id::SessionId;
-use crate::sys::process::Process;
 use crate::sys::{Environment, Result};
 
 /// The first is the default.
 const PROFILES: [&Profile; 5] =
     [&claude::PROFILE, &codex::PROFILE, &gemini::PROFILE, &copilot::PROFILE, &opencode::PROFILE];
 
-pub struct Profile {
-    /// As `--client` takes it.
-    pub key: &'static str,
-    pub name: &'static str,
-    /// What the user types to run the skill.
-    pub skill: &'static str,
-    pub cap: Cap,
-    pub format: Format,
-    pub output: Output,
-    /// The user's configuration directory.
-    pub config_dir: fn(&Environment) -> PathBuf,
-    /// Whether a payload with this transcript and these top-level keys is its own, for wiring that
-    /// does not say.
-    pub sent: fn(transcript_name: &str, has_key: HasKey) -> bool,
-
-    /// Tells the agent's shell which session it belongs to.
-    pub session_variable: Option<&'static str>,
-    /// Tells a hook where the client was started.
-    pub launch_variable: Option<&'static str>,
-    /// Names a script that the agent's shell runs before each command.
-    pub shell_setup_variable: Option<&'static str>,
-    pub terminal: Terminal,
-    /// Who is at the keyboard, if the client says.
-    pub presence: fn(session: &str, transcript: Option<&Path>) -> Option<Presence>,
-    /// Where a session's transcript is, when it is not where it was last said to be.
-    pub find_transcript: fn(&Environment, session: &str, last: Option<&Path>) -> Option<PathBuf>,
-    /// The directory, at or above `cwd`, under which the client files this transcript.
-    pub filed_under: fn(transcript: &Path, cwd: &Path) -> Option<PathBuf>,
-    /// Every transcript that it keeps in a file.
-    pub transcripts: fn(&Environment) -> Vec<Transcript>,
-    /// Followed by a session's id, this command opens that session again.
-    pub reopen: &'static str,
-
-    pub clearing: Clearing,
-    pub compaction: Compaction,
-    /// That drops the briefing after `/clear` and a resume, so it is given with the next prompt.
-    pub replaces_history_after_start: bool,
-    /// A resumed conversation no longer has what a hook gave it.
-    pub drops_context_on_resume: bool,
-    /// It reports a session's end so late that the repository may show the next one's work.
-    pub ends_late: bool,
-    /// What a hook prints before a compaction goes to the summariser.
-    pub hears_plain_output: bool,
-    /// It runs the mod that `HANDOFF_RESET_AT` needs.
-    pub can_reset: bool,
-    /// For a client whose model has to be asked for a checkpoint before it compacts.
-    pub checkpoints: Option<Checkpoints>,
-    /// A file in the drafts directory, or a heredoc, can be filed without a prompt.
-    pub drafts: Drafts,
-}
-
-pub struct Transcript {
-    pub session: SessionId,
-    pub path: PathBuf,
-    /// Where the session began, for a transcript that does not say.
-    pub cwd: Option<PathBuf>,
-}
-
-impl Transcript {
-    fn new(session: &str, path: PathBuf) -> Self {
-        Self { session: SessionId::new(session), path, cwd: None }
-    }
-}
-
-pub type HasKey<'p> = &'p dyn Fn(&str) -> bool;
-
-/// The JSON in which a hook speaks.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Output {
-    /// `hookSpecificOutput.additionalContext`, and `systemMessage`.
-    Nested,
-    /// A top-level `additionalContext`, after a progress line for the user.
-    Flat,
-}
-
-/// How the process behind a session is found.
-pub enum Terminal {
-    /// This variable has its pid.
-    Named(&'static str),
-    /// It is the hook's nearest ancestor that runs one of these programs.
-    Ancestor(&'static [&'static str]),
-    /// Hooks run in a daemon, so it is the one such program in the session's directory.
-    InDirectory(&'static str),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Presence {
-    Person,
-    Script,
-    /// Another session is in charge of it, and gives it its task.
-    Helper,
-}
-
-/// What the hooks see of `/clear`.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Clearing {
-    /// An end and then a start, each of which says so.
-    EndThenStart,
-    /// A start that says so, while the old session is still open.
-    StartOnly,
-    /// Nothing but a new session in the same process.
-    Unannounced,
-}
-
-/// How the hooks learn that the context has been compacted.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Compaction {
-    /// A start follows it.
-    Start,
-    /// A hook runs before it, and none after.
-    Warning,
-    /// Only the transcript shows it.
-    Transcript,
-}
-
+/// What it takes to ask a client's model for a checkpoint before the client compacts.
 pub struct Checkpoints {
-    /// At how many tokens it compacts, given the window that it reports.
+    /// At how many tokens the client compacts, given the window that it reports.
     pub compaction_point: fn(&Environment, window: u64) -> Result<u64>,
     /// Whether `handoff save` would work in its sandbox.
     pub can_file: fn(&Environment) -> Result<bool>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Drafts {
-    Heredoc,
-    /// The model writes a file in the drafts directory.
-    OwnDirectory,
-    /// The model may write only in the project and in temp directories.
-    TempFile,
-}
-
-impl Terminal {
-    /// `is_own_session` says that the client's variables are about the calling session.
-    pub fn find(
-        &self,
-        cwd: &Path,
-        is_own_session: bool,
-        presence: Option<Presence>,
-    ) -> Option<Process> {
-        match *self {
-            Self::InDirectory(_) if presence == Some(Presence::Script) => None,
-            Self::Named(_) if !is_own_session => None,
-            Self::Named(variable) => {
-                Environment::variable(variable)?.parse().ok().map(Process::new)
-            }
-            Self::Ancestor(programs) => Process::above(programs),
-            Self::InDirectory(program) => Process::working_in(program, cwd),
-        }
-    }
-}
-
+/// One of the supported clients. It derefs to its [`Profile`].
 #[derive(Clone, Copy)]
 pub struct Client(&'static Profile);
 
@@ -194,6 +52,15 @@ impl Client {
             }
         }
         Ok(Self::default())
+    }
+
+    /// `None` for a client whose model is never asked. This is kept out of the profile so that only
+    /// the one hook that asks links a TOML parser.
+    pub fn checkpoints(self) -> Option<Checkpoints> {
+        (self.key == codex::PROFILE.key).then_some(Checkpoints {
+            compaction_point: codex_config::compaction_point,
+            can_file: |env| Ok(codex_config::Config::read(env)?.can_write(env)),
+        })
     }
 
     /// Whether its variables describe `session`, and not one from which it was started.

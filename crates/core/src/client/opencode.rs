@@ -33,6 +33,5 @@ pub const PROFILE: Profile = Profile {
     ends_late: false,
     hears_plain_output: false,
     can_reset: false,
-    checkpoints: None,
     drafts: Drafts::Heredoc,
 };

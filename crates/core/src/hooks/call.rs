@@ -63,7 +63,7 @@ impl Call<'_> {
     }
 
     /// Stores what this call says of the session, with `change`, and marks the session open.
-    pub fn note(
+    pub fn record(
         &self,
         session: &mut Session,
         project: &Project,

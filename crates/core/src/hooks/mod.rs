@@ -2,8 +2,8 @@
 //! the answer that goes out. A hook never exits with 2, which clients read as "block".
 
 mod answer;
+mod brief;
 mod call;
-mod giving;
 mod payload;
 pub mod saving;
 pub mod start;

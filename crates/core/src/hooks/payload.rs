@@ -138,7 +138,7 @@ impl Payload {
     }
 
     /// A subagent's events come under its parent's session id.
-    pub fn is_subagents(&self) -> bool {
+    pub fn is_from_subagent(&self) -> bool {
         self.text("agent_id").is_some()
     }
 

@@ -17,8 +17,11 @@ const FOR_SUMMARISER: &str = "In the summary, keep the reason for each decision,
 pub fn save(call: &Call, usual: Event) -> Result<Answer> {
     let named_by_file =
         || Some(SessionId::new(&paths::file_name(&call.transcript()?.with_extension(""))));
-    let id =
-        if call.payload.is_subagents() { None } else { call.session_id().or_else(named_by_file) };
+    let id = if call.payload.is_from_subagent() {
+        None
+    } else {
+        call.session_id().or_else(named_by_file)
+    };
     let event = call.payload.event().filter(|&event| event != Event::Start && event != Event::Step);
     match (event.unwrap_or(usual), id) {
         (Event::AfterCompaction, Some(id)) => after_compaction(call, &id),
@@ -26,9 +29,9 @@ pub fn save(call: &Call, usual: Event) -> Result<Answer> {
         (Event::BeforeCompaction, None) => Ok(Answer::plain(FOR_SUMMARISER)),
         (Event::TurnEnd, Some(id)) => {
             let (mut session, project) = call.session(&id);
-            call.note(&mut session, &project, |_| {})?;
+            call.record(&mut session, &project, |_| {})?;
             Capturer::new(call.env, &project)
-                .save(&mut session, Moment::Live)
+                .save(&mut session, Moment::InSession)
                 .map(|_| Answer::default())
         }
         (_, Some(id)) => at_end(call, &id),
@@ -40,7 +43,7 @@ fn before_compaction(call: &Call, id: &SessionId) -> Result<Answer> {
     let env = call.env;
     let (mut session, project) = call.session(id);
     let is_last_word = call.client.compaction == Compaction::Warning;
-    call.note(&mut session, &project, |session| {
+    call.record(&mut session, &project, |session| {
         session.defer(is_last_word.then_some(DeferredBriefing::AfterCompaction));
     })?;
     if reset::window(env).is_some() && call.client.can_reset && !session.cycle.has_begun_reset() {
@@ -48,7 +51,7 @@ fn before_compaction(call: &Call, id: &SessionId) -> Result<Answer> {
             "the mod did not run: mods are off, or it could not start `handoff`",
         ));
     }
-    Capturer::new(env, &project).save(&mut session, Moment::Live)?;
+    Capturer::new(env, &project).save(&mut session, Moment::InSession)?;
     Ok(Answer::plain(FOR_SUMMARISER))
 }
 
@@ -67,10 +70,10 @@ fn at_end(call: &Call, id: &SessionId) -> Result<Answer> {
     let (mut session, project) = call.session(id);
     // If the client kills this hook, the next start finds the session open, and finishes the job.
     let by_clear = call.payload.text("reason").as_deref() == Some("clear");
-    call.note(&mut session, &project, |session| session.end(Ending { at: env.now, by_clear }))?;
+    call.record(&mut session, &project, |session| session.end(Ending { at: env.now, by_clear }))?;
     let snapshot = match is_past_its_time(call.client, &session) {
         true => None,
-        false => Capturer::new(env, &project).save(&mut session, Moment::Live)?,
+        false => Capturer::new(env, &project).save(&mut session, Moment::InSession)?,
     };
     if !recovery::awaits_successor(&session, env.now) {
         session.mark_closed(&project.store)?;

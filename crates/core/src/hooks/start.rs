@@ -3,7 +3,7 @@
 
 use std::io::Write;
 
-use super::giving::{Given, brief};
+use super::brief::{Briefing, brief};
 use super::payload::Source;
 use super::{Answer, Call};
 use crate::actions::Survey;
@@ -22,7 +22,7 @@ const LARGE_CONVERSATION: u64 = 50_000;
 pub fn start(call: &Call) -> Result<Answer> {
     let env = call.env;
     let source = call.payload.source();
-    if call.payload.is_subagents() {
+    if call.payload.is_from_subagent() {
         return Ok(Answer::default());
     }
     let id = call.session_id();
@@ -41,10 +41,10 @@ pub fn start(call: &Call) -> Result<Answer> {
             after_compaction(call, &project, &mut session)
         }
         Some(session) => begin(call, &project, session, has_context),
-        None => brief(call, &Survey::caught_up(env, &project, None), None, Start::New).answer,
+        None => brief(call, &Survey::catch_up(env, &project, None), None, Start::New).answer,
     };
     env.or_report(put_on_path(call));
-    if let Some(trouble) = trouble(env, &project) {
+    if let Some(trouble) = report_trouble(env, &project) {
         answer.to_user =
             Some(answer.to_user.map_or(trouble.clone(), |line| format!("{line} {trouble}")));
     }
@@ -68,7 +68,7 @@ fn begin(call: &Call, project: &Project, mut session: Session, has_context: bool
     call.describe(&mut session, project);
     session.begin(began, process.clone(), env.now);
 
-    let survey = Survey::caught_up(env, project, Some(&session));
+    let survey = Survey::catch_up(env, project, Some(&session));
     let start = match source {
         _ if presence == Some(Presence::Helper) => Start::Nothing,
         Source::Resume if has_context && call.client.drops_context_on_resume => {
@@ -81,7 +81,7 @@ fn begin(call: &Call, project: &Project, mut session: Session, has_context: bool
         }
         _ => Start::New,
     };
-    let Given { mut answer, offered } = brief(call, &survey, Some(&session), start.clone());
+    let Briefing { mut answer, offered } = brief(call, &survey, Some(&session), start.clone());
     if let (Beginning::ColdResume, Some(tokens)) = (began, cold_size) {
         answer.to_user = Some(format!(
             "This conversation holds {}k tokens, and its cache has expired. /clear carries on from \
@@ -96,7 +96,7 @@ fn begin(call: &Call, project: &Project, mut session: Session, has_context: bool
         Source::Resume => Some(DeferredBriefing::AfterResume),
         _ => None,
     };
-    env.or_report(call.note(&mut session, project, |session| {
+    env.or_report(call.record(&mut session, project, |session| {
         session.move_into(project);
         session.begin(began, process, env.now);
         session.defer(deferred);
@@ -145,14 +145,14 @@ fn after_clear(survey: &Survey, session: &Session) -> Start {
 
 pub(super) fn after_compaction(call: &Call, project: &Project, session: &mut Session) -> Answer {
     let env = call.env;
-    env.or_report(call.note(session, project, |_| {}));
+    env.or_report(call.record(session, project, |_| {}));
     let length =
         session.find_transcript(env).and_then(|path| path.metadata().ok()).map(|file| file.len());
     // PreCompact may not be wired, or may have been killed.
     if length.is_some_and(|length| !session.is_captured_at(length)) {
-        env.or_report(Capturer::new(env, project).save(session, Moment::Live));
+        env.or_report(Capturer::new(env, project).save(session, Moment::InSession));
     }
-    let survey = Survey::caught_up(env, project, Some(session));
+    let survey = Survey::catch_up(env, project, Some(session));
     let answer =
         brief(call, &survey, Some(session), Start::Compaction { thread: session.thread() }).answer;
     env.or_report(session.update(env, |session| session.begin_cycle(length.unwrap_or(0))));
@@ -160,7 +160,7 @@ pub(super) fn after_compaction(call: &Call, project: &Project, session: &mut Ses
 }
 
 /// The first thing that has gone wrong, for the user.
-fn trouble(env: &Environment, project: &Project) -> Option<String> {
+fn report_trouble(env: &Environment, project: &Project) -> Option<String> {
     let state = State::read(env, &project.store);
     if !state.told_unrecognised
         && let Some(transcript) = state.unrecognised

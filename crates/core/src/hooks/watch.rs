@@ -3,7 +3,7 @@
 
 use std::path::Path;
 
-use super::{Answer, Call, Event, giving, start};
+use super::{Answer, Call, Event, brief, start};
 use crate::actions::{Survey, cycle, reset};
 use crate::client::{Compaction, Presence};
 use crate::id::SessionId;
@@ -31,13 +31,13 @@ If it is refused, fix the lines named and try once more. Then carry on where you
 you had finished. You will not be asked again.";
 
 pub fn watch(call: &Call) -> Result<Answer> {
-    let (Some(id), false) = (call.session_id(), call.payload.is_subagents()) else {
+    let (Some(id), false) = (call.session_id(), call.payload.is_from_subagent()) else {
         return Ok(Answer::default());
     };
     match call.payload.event() {
         Some(Event::TurnEnd) => remind(call, &id),
-        _ if call.client.checkpoints.is_some() => ask_for_checkpoint(call, &id),
-        _ if call.client.compaction != Compaction::Start => give_what_is_owed(call, &id),
+        _ if call.client.checkpoints().is_some() => ask_for_checkpoint(call, &id),
+        _ if call.client.compaction != Compaction::Start => give_deferred_briefing(call, &id),
         _ => Ok(Answer::default()),
     }
 }
@@ -45,7 +45,7 @@ pub fn watch(call: &Call) -> Result<Answer> {
 fn remind(call: &Call, id: &SessionId) -> Result<Answer> {
     let env = call.env;
     let settings = &call.env.settings;
-    if call.client.checkpoints.is_some()
+    if call.client.checkpoints().is_some()
         && let Some(mut session) =
             Session::read(env, id).filter(|session| session.cycle.waiting_since().is_some())
     {
@@ -66,12 +66,8 @@ fn remind(call: &Call, id: &SessionId) -> Result<Answer> {
 }
 
 fn ask_for_checkpoint(call: &Call, id: &SessionId) -> Result<Answer> {
-    let can_file = || {
-        call.client
-            .checkpoints
-            .as_ref()
-            .and_then(|how| call.env.or_report((how.can_file)(call.env)))
-    };
+    let can_file =
+        || call.client.checkpoints().and_then(|how| call.env.or_report((how.can_file)(call.env)));
     let asked = once_past(call, id, call.env.settings.write_at, |cycle, transcript| {
         call.env.settings.snapshots
             && can_file() == Some(true)
@@ -96,7 +92,7 @@ fn once_past(
     let Some(transcript) = call.transcript() else { return Ok(None) };
     let Some(usage) = cycle::usage(env, &session, &transcript) else { return Ok(None) };
     let window = call.payload.window().or(usage.window).unwrap_or(USUAL_WINDOW);
-    let point = match (&call.client.checkpoints, threshold) {
+    let point = match (call.client.checkpoints(), threshold) {
         (Some(how), Threshold::Percent(_)) => (how.compaction_point)(env, window)?,
         _ => window,
     };
@@ -117,12 +113,12 @@ fn once_past(
     })?
 }
 
-fn give_what_is_owed(call: &Call, id: &SessionId) -> Result<Answer> {
+fn give_deferred_briefing(call: &Call, id: &SessionId) -> Result<Answer> {
     let env = call.env;
     let Some(mut session) = Session::read(env, id) else { return Ok(Answer::default()) };
     let transcript =
         if call.client.compaction == Compaction::Transcript { call.transcript() } else { None };
-    let owed = session.update(env, |session| {
+    let deferred = session.update(env, |session| {
         let length = transcript.as_ref().and_then(|path| Some((path, path.metadata().ok()?.len())));
         let has_compacted =
             length.and_then(|(path, length)| env.or_report(cycle::advance(session, path, length)));
@@ -130,10 +126,10 @@ fn give_what_is_owed(call: &Call, id: &SessionId) -> Result<Answer> {
             .take_deferred()
             .or((has_compacted == Some(true)).then_some(DeferredBriefing::AfterCompaction))
     })?;
-    let Some(owed) = owed else { return Ok(Answer::default()) };
+    let Some(deferred) = deferred else { return Ok(Answer::default()) };
     let project = call.project(Some(&session));
     let cleared = session.offered_thread().or(session.part.cleared_from.clone());
-    let start = match owed {
+    let start = match deferred {
         DeferredBriefing::AfterCompaction => {
             return Ok(start::after_compaction(call, &project, &mut session));
         }
@@ -142,13 +138,9 @@ fn give_what_is_owed(call: &Call, id: &SessionId) -> Result<Answer> {
         DeferredBriefing::AfterClear if cleared.is_none() => Start::ClearOfUnknownTerminal,
         DeferredBriefing::AfterClear => Start::Clear { thread: cleared, since: env.now },
     };
-    let answer = giving::brief(
-        call,
-        &Survey::caught_up(env, &project, Some(&session)),
-        Some(&session),
-        start,
-    )
-    .answer;
+    let answer =
+        brief::brief(call, &Survey::catch_up(env, &project, Some(&session)), Some(&session), start)
+            .answer;
     // The user was told at the start.
     Ok(Answer { to_user: None, ..answer })
 }

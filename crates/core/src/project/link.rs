@@ -13,7 +13,7 @@ use crate::sys::{Environment, Error, IoContext, Result, paths};
 use crate::text;
 
 #[derive(Debug, PartialEq)]
-pub enum Status {
+pub enum LinkStatus {
     Unlinked,
     Linked,
     /// The project is linked, but the link is gone or points elsewhere.
@@ -41,16 +41,16 @@ fn is_blocked(project: &Project) -> bool {
     path(project).symlink_metadata().is_ok_and(|metadata| !metadata.is_symlink())
 }
 
-pub fn status(project: &Project) -> Status {
+pub fn status(project: &Project) -> LinkStatus {
     if is_in_place(project) {
         let is_ignored =
             project.checkout.as_ref().and_then(|git| command::ignores(&git.top, &path(project)));
-        return if is_ignored == Some(false) { Status::Exposed } else { Status::Linked };
+        return if is_ignored == Some(false) { LinkStatus::Exposed } else { LinkStatus::Linked };
     }
     match (marker(project).exists(), is_blocked(project)) {
-        (false, _) => Status::Unlinked,
-        (true, true) => Status::Blocked,
-        (true, false) => Status::Broken,
+        (false, _) => LinkStatus::Unlinked,
+        (true, true) => LinkStatus::Blocked,
+        (true, false) => LinkStatus::Broken,
     }
 }
 

@@ -27,18 +27,23 @@ impl Project {
                 && before.top != now.top
                 && before.common_dir == now.common_dir
             {
-                return Self::open(env, root_of(env, &cwd, Some(&now)), &cwd, Some(now));
+                return Self::open_and_claim_store(
+                    env,
+                    root_of(env, &cwd, Some(&now)),
+                    &cwd,
+                    Some(now),
+                );
             }
         }
         let root = if known.is_some() { start } else { root_of(env, &start, checkout.as_ref()) };
-        Self::open(env, root, launch, checkout)
+        Self::open_and_claim_store(env, root, launch, checkout)
     }
 
     /// The project in exactly this directory.
     pub fn at(env: &Environment, dir: &Path) -> Self {
         let root = paths::canonical(dir);
         let checkout = checkout_around(env, &root);
-        Self::open(env, root, dir, checkout)
+        Self::open_and_claim_store(env, root, dir, checkout)
     }
 
     /// The project whose store this is. Its folder may be gone.
@@ -69,7 +74,12 @@ impl Project {
     }
 
     /// This may rename stores, so that the one at the project's name is the project's own.
-    fn open(env: &Environment, root: PathBuf, launch: &Path, checkout: Option<Checkout>) -> Self {
+    fn open_and_claim_store(
+        env: &Environment,
+        root: PathBuf,
+        launch: &Path,
+        checkout: Option<Checkout>,
+    ) -> Self {
         let is_gone = !root.exists();
         let mut project = Self {
             store: Store::of(env, &root),

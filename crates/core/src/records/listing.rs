@@ -44,18 +44,18 @@ pub fn placed(
 
 /// Handoffs, and what finding them depended on.
 #[derive(Default)]
-pub struct Found {
+pub struct HandoffListing {
     pub records: Vec<Record>,
     pub looked_at: Vec<PathBuf>,
     pub asked_git: bool,
 }
 
 /// The handoffs, checkpoints and notes that changed after `since`, and the one that is current.
-pub fn handoffs(env: &Environment, project: &Project, since: Time) -> Found {
+pub fn handoffs(env: &Environment, project: &Project, since: Time) -> HandoffListing {
     let store = &project.store;
-    let mut found = Found {
+    let mut found = HandoffListing {
         looked_at: vec![store.shelf(Shelf::Top), store.shelf(Shelf::Archive)],
-        ..Found::default()
+        ..HandoffListing::default()
     };
     let copies = env
         .or_report(disk::files(&store.shelf(Shelf::Archive), |name| paths::is_markdown(name)))

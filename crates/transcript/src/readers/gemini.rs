@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::calls::{Call, Calls, Returned, task_list};
 use super::pending::Pending;
 use super::shell_call::ShellCall;
-use super::{Pace, Reader, each_record, mentions, number_after, wrappers};
+use super::{Pace, Reader, each_row, mentions, number_after, wrappers};
 use crate::entry::Voice;
 use crate::event::Event;
 use crate::json::{self, Field};
@@ -100,7 +100,7 @@ impl Reader for Gemini {
         if pace == Pace::Skim && is_copy && line.ends_with(b"}}}]}") && log.has_understood() {
             return;
         }
-        each_record(&json::line_text(line), log, |row, log| self.row(&row, log));
+        each_row(&json::line_text(line), log, |row, log| self.row(&row, log));
     }
 
     fn gauge(line: &[u8]) -> Option<Level> {

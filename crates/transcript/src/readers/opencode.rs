@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::calls::{Call, Calls, Returned, task_list};
 use super::shell_call::ShellCall;
-use super::{Pace, Reader, each_record, wrappers};
+use super::{Pace, Reader, each_row, wrappers};
 use crate::Time;
 use crate::entry::Voice;
 use crate::event::Event;
@@ -107,7 +107,7 @@ impl Reader for OpenCode {
     }
 
     fn read_line(&mut self, line: &mut [u8], _: Pace, log: &mut Log) {
-        each_record(&json::line_text(line), log, |entry, log| self.entry(&entry, log));
+        each_row(&json::line_text(line), log, |entry, log| self.entry(&entry, log));
     }
 }
 

@@ -13,7 +13,7 @@ const ELEMENTS: &[&str] = &[
     // Gemini CLI and Copilot CLI
     "session_context", "hook_context", "state_snapshot", "system_reminder", "skill-context",
 ];
-/// Claude Code's records of what the user did, other than type a prompt.
+/// Claude Code's rows of what the user did, other than type a prompt.
 #[rustfmt::skip]
 const ACTIONS: &[&str] = &[
     "command-name", "command-message", "command-args", "command-contents", "skill-format", "bash-input",

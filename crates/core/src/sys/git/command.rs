@@ -37,12 +37,12 @@ fn succeeded(running: Running) -> Option<String> {
 }
 
 /// `git status`, running while the caller does something else.
-pub struct Status {
+pub struct GitStatus {
     top: PathBuf,
     running: Option<Running>,
 }
 
-impl Status {
+impl GitStatus {
     pub fn start(top: &Path) -> Self {
         let arguments = [
             "status",

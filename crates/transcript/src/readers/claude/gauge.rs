@@ -8,7 +8,7 @@ use crate::usage::Level;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Record {
+struct Row {
     #[serde(rename = "type")]
     kind: String,
     subtype: Option<String>,
@@ -40,13 +40,13 @@ pub fn level(line: &[u8]) -> Option<Level> {
         return None;
     }
     let mut found = None;
-    json::records(&json::line_text(line), |record: Record| {
-        found = record.level().or(found.take());
+    json::rows(&json::line_text(line), |row: Row| {
+        found = row.level().or(found.take());
     });
     found
 }
 
-impl Record {
+impl Row {
     fn level(self) -> Option<Level> {
         if self.is_sidechain || self.message.model.as_deref() == Some("<synthetic>") {
             return None;

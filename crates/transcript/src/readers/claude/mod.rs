@@ -19,11 +19,11 @@ use self::queue::Queue;
 use self::titles::Titles;
 use self::turns::Turns;
 use self::typed::Text;
-use self::wire::{Block, Fork, Labelled, Message, Record};
+use self::wire::{Block, Fork, Labelled, Message, Row};
 use super::calls::Calls;
 use super::shell_call::ShellCall;
 use super::wrappers::element;
-use super::{Pace, Reader, each_record};
+use super::{Pace, Reader, each_row};
 use crate::digest::Plan;
 use crate::entry::Voice;
 use crate::event::Event;
@@ -58,7 +58,7 @@ impl Reader for Claude {
         let skims = pace == Pace::Skim && log.has_understood();
         let line = if skims { skim::skim(line, &self.calls) } else { line };
         if !line.is_empty() {
-            each_record(&json::line_text(line), log, |record, log| self.record(&record, log));
+            each_row(&json::line_text(line), log, |row, log| self.row(&row, log));
         }
     }
 
@@ -75,64 +75,57 @@ impl Reader for Claude {
         gauge::level(line)
     }
 
-    fn helpers(path: &Path) -> Vec<PathBuf> {
+    fn subagents(path: &Path) -> Vec<PathBuf> {
         transcripts_under(&path.with_extension("").join("subagents"), 3)
     }
 }
 
 impl Claude {
-    fn record(&mut self, record: &Record, log: &mut Log) {
-        match (record.kind.tag(), &record.message) {
+    fn row(&mut self, row: &Row, log: &mut Log) {
+        match (row.kind.tag(), &row.message) {
             ("user" | "assistant", Some(message @ Message { content: Some(content), .. })) => {
                 log.understood();
-                self.message(record, message, content, log);
+                self.message(row, message, content, log);
             }
-            ("queue-operation", _) => self.queue_row(record),
-            ("attachment", _) => self.attachment(record, log),
-            ("system", _) if record.subtype.tag() == "away_summary" => {
-                let recap = record.content.text();
+            ("queue-operation", _) => self.queue_row(row),
+            ("attachment", _) => self.attachment(row, log),
+            ("system", _) if row.subtype.tag() == "away_summary" => {
+                let recap = row.content.text();
                 let recap = recap.trim_end().trim_end_matches("(disable recaps in /config)");
-                log.set_time(record.timestamp.time());
+                log.set_time(row.timestamp.time());
                 log.push(Event::Recapped(Masked::text(recap, 1000)));
             }
-            ("system", _) => self.is_scheduled |= record.subtype.tag() == "scheduled_task_fire",
-            ("pr-link", _) => log.opened_ticket(&record.pr_url.text()),
+            ("system", _) => self.is_scheduled |= row.subtype.tag() == "scheduled_task_fire",
+            ("pr-link", _) => log.opened_ticket(&row.pr_url.text()),
             ("continued-in", _) => {
-                log.session().continued_in =
-                    Some(Masked::path(record.continued_in_session_id.tag()));
+                log.session().continued_in = Some(Masked::path(row.continued_in_session_id.tag()));
             }
-            ("custom-title", _) => self.titles.named(&record.custom_title.text(), log),
-            ("ai-title", _) => self.titles.titled_by_client(&record.ai_title.text(), log),
+            ("custom-title", _) => self.titles.named(&row.custom_title.text(), log),
+            ("ai-title", _) => self.titles.titled_by_client(&row.ai_title.text(), log),
             ("progress" | "api-request-blob", _) => {}
             ("user" | "assistant" | "", _) | (_, Some(_)) => log.skipped(),
             // Bookkeeping has no place in the chain of messages.
-            _ if record.uuid.is_given() || record.content.is_given() => log.skipped(),
+            _ if row.uuid.is_given() || row.content.is_given() => log.skipped(),
             _ => {}
         }
     }
 
-    fn message(
-        &mut self,
-        record: &Record,
-        message: &Message,
-        content: &Content<Block>,
-        log: &mut Log,
-    ) {
+    fn message(&mut self, row: &Row, message: &Message, content: &Content<Block>, log: &mut Log) {
         if !self.is_worth_reading(content) {
             return;
         }
-        log.set_time(record.timestamp.time());
-        if record.uuid.is_given() && log.is_repeat(record.uuid.raw()) {
+        log.set_time(row.timestamp.time());
+        if row.uuid.is_given() && log.is_repeat(row.uuid.raw()) {
             return;
         }
         match content {
-            _ if record.kind.tag() == "user" => self.user(record, content, log),
-            Content::Text(text) => self.reply(record, message, text, log),
+            _ if row.kind.tag() == "user" => self.user(row, content, log),
+            Content::Text(text) => self.reply(row, message, text, log),
             Content::Blocks(blocks) => {
                 for block in blocks {
                     match block.kind.tag() {
-                        "text" => self.reply(record, message, &block.text.text(), log),
-                        "tool_use" => self.call(record, block, log),
+                        "text" => self.reply(row, message, &block.text.text(), log),
+                        "tool_use" => self.call(row, block, log),
                         _ => {}
                     }
                 }
@@ -153,38 +146,38 @@ impl Claude {
         })
     }
 
-    fn reply(&mut self, record: &Record, message: &Message, text: &str, log: &mut Log) {
-        if record.is_sidechain.is_true() {
+    fn reply(&mut self, row: &Row, message: &Message, text: &str, log: &mut Log) {
+        if row.is_sidechain.is_true() {
             return;
         }
-        if record.is_api_error_message.is_true() {
-            self.model_acts(record, false, log);
-            log.push(Event::Failed { by_usage_limit: record.error.tag() == "rate_limit" });
+        if row.is_api_error_message.is_true() {
+            self.model_acts(row, false, log);
+            log.push(Event::Failed { by_usage_limit: row.error.tag() == "rate_limit" });
         } else if message.model.tag() != "<synthetic>"
             && !matches!(text.trim(), "" | "(no content)")
         {
             let is_final = message.stop_reason.tag() != "tool_use";
-            note_place(record, log);
-            self.model_acts(record, is_final, log);
+            note_place(row, log);
+            self.model_acts(row, is_final, log);
             log.replied(text, is_final);
         }
     }
 
-    fn call(&mut self, record: &Record, block: &Block, log: &mut Log) {
-        if !record.is_sidechain.is_true() {
-            note_place(record, log);
-            self.model_acts(record, false, log);
+    fn call(&mut self, row: &Row, block: &Block, log: &mut Log) {
+        if !row.is_sidechain.is_true() {
+            note_place(row, log);
+            self.model_acts(row, false, log);
             tools::describe(block, log);
         }
-        if let Some(call) = tools::call_of(block, record, log.now) {
+        if let Some(call) = tools::call_of(block, row, log.now) {
             self.calls.pending.insert(block.id.tag(), call);
         }
     }
 
-    fn model_acts(&mut self, record: &Record, ends_turn: bool, log: &mut Log) {
+    fn model_acts(&mut self, row: &Row, ends_turn: bool, log: &mut Log) {
         self.settle_command(!self.is_mid_turn, log);
         self.is_mid_turn = !ends_turn;
-        self.turns.answered(record.parent_uuid.is_given());
+        self.turns.answered(row.parent_uuid.is_given());
         for typed in self.queue.take_delivered(log.now) {
             log.said(&typed, Voice::Prompt, None);
         }
@@ -201,26 +194,26 @@ impl Claude {
         }
     }
 
-    fn user(&mut self, record: &Record, content: &Content<Block>, log: &mut Log) {
-        let (texts, has_results) = self.texts_and_results(record, content, log);
-        if texts.is_empty() || (record.is_sidechain.is_true() && !has_results) {
+    fn user(&mut self, row: &Row, content: &Content<Block>, log: &mut Log) {
+        let (texts, has_results) = self.texts_and_results(row, content, log);
+        if texts.is_empty() || (row.is_sidechain.is_true() && !has_results) {
             return;
         }
-        note_place(record, log);
-        if record.is_compact_summary.is_true() {
+        note_place(row, log);
+        if row.is_compact_summary.is_true() {
             // The transcript of a fork may open with it, and have nothing of what it sums up.
             if log.position() == 0 {
                 log.push(Event::Overheard(texts.concat()));
             }
             return;
         }
-        let is_from_elsewhere = !matches!(record.row_source.tag(), "" | "local");
+        let is_from_elsewhere = !matches!(row.row_source.tag(), "" | "local");
         let is_injected = is_from_elsewhere || self.is_scheduled;
-        let is_meta = record.is_meta.is_true() || record.prompt_source.tag() == "system";
+        let is_meta = row.is_meta.is_true() || row.prompt_source.tag() == "system";
         let mut prompt = Vec::new();
         let mut asides = Vec::new();
         for text in &texts {
-            match authored(text, record.origin, is_meta, is_injected) {
+            match authored(text, row.origin, is_meta, is_injected) {
                 Text::Prompt(typed) if has_results => {
                     self.queue.seen(&typed);
                     log.said(&typed, Voice::Approval, None);
@@ -234,21 +227,21 @@ impl Claude {
         }
         self.is_scheduled = false;
         let is_users = |text: &Text| !matches!(text, Text::Machine | Text::Notice(_));
-        if !prompt.is_empty() || asides.iter().any(is_users) || record.plan_content.is_given() {
+        if !prompt.is_empty() || asides.iter().any(is_users) || row.plan_content.is_given() {
             self.settle_command(false, log);
         }
-        self.turns.message(record, !prompt.is_empty(), log);
-        if !record.plan_content.text().is_empty() {
-            log.push(Event::Planned(Plan::goal(&record.plan_content.text())));
-            return log.said(&record.plan_feedback.text(), Voice::Answer, Some("the plan".into()));
+        self.turns.message(row, !prompt.is_empty(), log);
+        if !row.plan_content.text().is_empty() {
+            log.push(Event::Planned(Plan::goal(&row.plan_content.text())));
+            return log.said(&row.plan_feedback.text(), Voice::Answer, Some("the plan".into()));
         }
         for aside in asides {
-            self.aside(aside, record, log);
+            self.aside(aside, row, log);
         }
         if !prompt.is_empty() {
-            self.turns.prompt(record, log);
+            self.turns.prompt(row, log);
             self.is_mid_turn = true;
-            log.session().unattended = record.entrypoint.tag() == "sdk-cli";
+            log.session().unattended = row.entrypoint.tag() == "sdk-cli";
             self.typed(&prompt.join("\n"), log);
         }
     }
@@ -256,7 +249,7 @@ impl Claude {
     /// Reads the tool results in a message, and returns its texts and whether it had any results.
     fn texts_and_results<'c>(
         &mut self,
-        record: &Record,
+        row: &Row,
         content: &'c Content<Block>,
         log: &mut Log,
     ) -> (Vec<Cow<'c, str>>, bool) {
@@ -267,7 +260,7 @@ impl Claude {
         let of_kind =
             |kind: &'static str| blocks.iter().filter(move |block| block.kind.tag() == kind);
         for result in of_kind("tool_result") {
-            tools::result(&mut self.calls, result, record, log);
+            tools::result(&mut self.calls, result, row, log);
         }
         let mut texts: Vec<Cow<str>> = of_kind("text").map(|block| block.text.text()).collect();
         if texts.is_empty() && of_kind("image").next().is_some() {
@@ -282,12 +275,12 @@ impl Claude {
     }
 
     /// Text in the user's name that is not a prompt.
-    fn aside(&mut self, text: Text, record: &Record, log: &mut Log) {
+    fn aside(&mut self, text: Text, row: &Row, log: &mut Log) {
         match text {
             Text::Command(typed) if typed == "/clear" => self.titles.cleared(log),
             Text::Command(typed) => self.command = Some(Masked::text(typed, 8000)),
             Text::Shell(command) => {
-                self.shell_mode = Some(ShellCall::typed(&command, &record.cwd.text(), log))
+                self.shell_mode = Some(ShellCall::typed(&command, &row.cwd.text(), log))
             }
             Text::ShellOutput(output) => {
                 if let Some(shell) = self.shell_mode.take() {
@@ -308,13 +301,13 @@ impl Claude {
         }
     }
 
-    fn attachment(&mut self, record: &Record, log: &mut Log) {
-        let Some(queued) = &record.attachment else { return };
-        if queued.kind.tag() != "queued_command" || record.is_sidechain.is_true() {
+    fn attachment(&mut self, row: &Row, log: &mut Log) {
+        let Some(queued) = &row.attachment else { return };
+        if queued.kind.tag() != "queued_command" || row.is_sidechain.is_true() {
             return;
         }
-        log.set_time(record.timestamp.time());
-        if record.uuid.is_given() && log.is_repeat(record.uuid.raw()) {
+        log.set_time(row.timestamp.time());
+        if row.uuid.is_given() && log.is_repeat(row.uuid.raw()) {
             return;
         }
         let text = queued.prompt.prose();
@@ -323,47 +316,47 @@ impl Claude {
             Text::Prompt(typed) => self.typed(&typed, log),
             other => {
                 self.queue.seen(text.trim());
-                self.aside(other, record, log);
+                self.aside(other, row, log);
             }
         }
     }
 
-    fn queue_row(&mut self, record: &Record) {
+    fn queue_row(&mut self, row: &Row) {
         // A queued slash command is recorded properly when it runs.
-        let typed = match typed::classify(&record.content.prose(), false) {
+        let typed = match typed::classify(&row.content.prose(), false) {
             Text::Prompt(typed) if !typed.starts_with(['/', '{']) => Some(typed),
             _ => None,
         };
-        self.queue.last_row = record.timestamp.time();
-        match record.operation.tag() {
+        self.queue.last_row = row.timestamp.time();
+        match row.operation.tag() {
             "enqueue" if self.is_scheduled => self.queue.enqueue(None),
             "enqueue" => self.queue.enqueue(typed),
             "popAll" => self.queue.clear(),
-            "remove" if !record.content.is_given() => self.queue.deliver_typed(),
+            "remove" if !row.content.is_given() => self.queue.deliver_typed(),
             _ => self.queue.dequeue(typed),
         }
     }
 }
 
-fn note_place(record: &Record, log: &mut Log) {
+fn note_place(row: &Row, log: &mut Log) {
     let now = log.now;
     let session = log.session();
-    if record.forked_from.is_given() {
+    if row.forked_from.is_given() {
         session.copied_until = now;
     }
-    if session.cwd.is_none() && record.cwd.is_given() {
-        session.cwd = Some(Masked::path(&record.cwd.text()));
+    if session.cwd.is_none() && row.cwd.is_given() {
+        session.cwd = Some(Masked::path(&row.cwd.text()));
     }
     if session.forked_from.is_none() {
         // `session_id` is no such sign: it names the first session of the process, also after
         // `/clear`.
-        let parent = record.forked_from.parse::<Fork>().map(|fork| fork.session_id.tag());
+        let parent = row.forked_from.parse::<Fork>().map(|fork| fork.session_id.tag());
         session.forked_from = parent.filter(|id| !id.is_empty()).map(Masked::path);
     }
-    log.on_branch(&record.git_branch.text());
+    log.on_branch(&row.git_branch.text());
 }
 
-/// Classifies text by how its record came about, and only then by its form.
+/// Classifies text by how its row came about, and only then by its form.
 fn authored(text: &str, origin: Field, is_meta: bool, is_injected: bool) -> Text {
     let origin = origin.parse::<Labelled>().map(|origin| origin.kind.tag());
     let is_vouched = origin == Some("human");

@@ -1,5 +1,5 @@
 //! Messages typed while the model was busy. Each may appear as a queue row, an attachment, a
-//! `user` record, or several of these, and must count once.
+//! `user` row, or several of these, and must count once.
 
 use std::collections::VecDeque;
 

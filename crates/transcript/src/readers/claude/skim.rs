@@ -1,6 +1,6 @@
 //! Tells from its bytes how much of a line can matter. Progress reports, thinking, the text of
 //! edits, what read-only tools returned and the client's second copy of each result make up most of
-//! a transcript. In any doubt, such as a second record on the line, all of it is parsed.
+//! a transcript. In any doubt, such as a second row on the line, all of it is parsed.
 //!
 //! Inside a JSON string every quote is escaped, so a pattern with a bare quote in it can only match
 //! structure.
@@ -34,7 +34,7 @@ static EDIT: Pattern = LazyLock::new(|| Finder::new("_string\":\""));
 /// The parts of a line that need no parsing, in order.
 type Cuts = Vec<Range<usize>>;
 
-/// What is worth parsing of `line`, moved together into a record of its own.
+/// What is worth parsing of `line`, moved together into a row of its own.
 pub fn skim<'l>(line: &'l mut [u8], calls: &Calls) -> &'l [u8] {
     let Some(cuts) = find_cuts(line, calls) else { return line };
     let mut kept = 0;
@@ -62,8 +62,8 @@ fn find_cuts(line: &[u8], calls: &Calls) -> Option<Cuts> {
         return None;
     }
     if is_copy || is_progress(head) {
-        let is_alone = objects(line)
-            .all(|(before, object)| b":[,".contains(&before) && !starts_record(object));
+        let is_alone =
+            objects(line).all(|(before, object)| b":[,".contains(&before) && !starts_row(object));
         return is_alone.then(|| everything(line));
     }
     let start = BLOCKS.find(head)? + "\"content\":[".len();
@@ -86,7 +86,7 @@ fn find_cuts(line: &[u8], calls: &Calls) -> Option<Cuts> {
         // Within the message, an object after a comma may be another block.
         let is_past_message = line.len() - object.len() > message_end;
         let is_nested = matches!(before, b':' | b'[') || (before == b',' && is_past_message);
-        is_nested && !starts_record(object) && !starts_message(object)
+        is_nested && !starts_row(object) && !starts_message(object)
     });
     (is_alone && cuts.is_sorted_by(|a, b| a.end <= b.start)).then_some(cuts)
 }
@@ -153,7 +153,7 @@ fn usage(line: &[u8], from: usize) -> Option<Range<usize>> {
     None
 }
 
-/// Whether this ends as a result's record does, and not as one that was torn.
+/// Whether this ends as a result's row does, and not as one that was torn.
 fn is_whole(rest: &[u8]) -> bool {
     let last_key =
         || rest.strip_suffix(b"\"}").and_then(|rest| Some(&rest[..memmem::rfind(rest, b"\":\"")?]));
@@ -175,7 +175,7 @@ fn objects(line: &[u8]) -> impl Iterator<Item = (u8, &[u8])> {
     OBJECT.find_iter(&line[1..]).map(|at| (line[at], &line[at + 1..])).filter(has_key)
 }
 
-fn starts_record(object: &[u8]) -> bool {
+fn starts_row(object: &[u8]) -> bool {
     object.starts_with(b"{\"parentUuid\"") || object.starts_with(b"{\"type\":\"queue-")
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::typed::{self, Text};
-use super::wire::{Annotation, Block, Details, Input, Record};
+use super::wire::{Annotation, Block, Details, Input, Row};
 use crate::Time;
 use crate::digest::{Plan, TaskChange};
 use crate::entry::Voice;
@@ -60,7 +60,7 @@ pub fn interest(call: Option<&Call>) -> Interest {
     }
 }
 
-pub fn call_of(block: &Block, record: &Record, now: Option<Time>) -> Option<Call> {
+pub fn call_of(block: &Block, row: &Row, now: Option<Time>) -> Option<Call> {
     let blank = Input::default();
     let input = block.input.as_ref().unwrap_or(&blank);
     let line = |field: Field| Masked::path(&field.text());
@@ -70,7 +70,7 @@ pub fn call_of(block: &Block, record: &Record, now: Option<Time>) -> Option<Call
     Some(match name {
         "Edit" | "Write" | "MultiEdit" | "NotebookEdit" => Call::edit(&input.file().text()),
         "Bash" | "PowerShell" => {
-            Call::Shell(ShellCall::new(&input.command.text(), &record.cwd.text(), now))
+            Call::Shell(ShellCall::new(&input.command.text(), &row.cwd.text(), now))
         }
         "TaskOutput" | "BashOutput" => Call::Poll(line(input.task_id)),
         _ if is_mcp && Call::is_ticket(name) => Call::Ticket,
@@ -80,7 +80,7 @@ pub fn call_of(block: &Block, record: &Record, now: Option<Time>) -> Option<Call
         {
             Call::PossibleEdit(line(input.file()))
         }
-        _ if record.is_sidechain.is_true() => return None,
+        _ if row.is_sidechain.is_true() => return None,
         _ if is_mcp => Call::Foreign(Masked::line(name, 100)),
         "Agent" | "Task" => Call::Subagent,
         "TodoWrite" => Call::Tasks(vec![task_list(input.todos)?]),
@@ -103,7 +103,7 @@ pub fn call_of(block: &Block, record: &Record, now: Option<Time>) -> Option<Call
     })
 }
 
-pub fn result(calls: &mut Calls, block: &Block, record: &Record, log: &mut Log) {
+pub fn result(calls: &mut Calls, block: &Block, row: &Row, log: &mut Log) {
     let call = calls.pending.take(block.tool_use_id.tag());
     let has_failed = block.is_error.is_true();
     let is_refused = has_failed && is_refusal(block, call.as_ref(), log);
@@ -112,7 +112,7 @@ pub fn result(calls: &mut Calls, block: &Block, record: &Record, log: &mut Log) 
     let is_read =
         has_failed || interest != Interest::Success || block.content.raw().len() < MAX_COMPLAINT;
     let mut text = if is_read { block.content.prose() } else { "".into() };
-    let details = record.tool_use_result;
+    let details = row.tool_use_result;
     let details: Details =
         (interest == Interest::Details).then(|| details.parse()).flatten().unwrap_or_default();
     match &mut call {
@@ -202,7 +202,7 @@ fn answers(details: &Details) -> Vec<(String, String)> {
     let notes: BTreeMap<String, Annotation> = details.annotations.parse().unwrap_or_default();
     let answers: BTreeMap<String, Field> = details.answers.parse().unwrap_or_default();
     let mut answers = Vec::from_iter(answers);
-    // The raw values point into the record, which gives back the order that the map lost.
+    // The raw values point into the row, which gives back the order that the map lost.
     answers.sort_by_key(|(_, answer)| answer.raw().as_ptr());
     let mut given = Vec::new();
     for (question, answer) in answers {

@@ -1,11 +1,11 @@
-//! Spots rewinds. The abandoned records stay in the file, and the next prompt takes the parent of
+//! Spots rewinds. The abandoned rows stay in the file, and the next prompt takes the parent of
 //! the one it replaces. Only prompts are compared, since parallel results share parents too.
 
 use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
 
-use super::wire::Record;
+use super::wire::Row;
 use crate::log::{Log, hash};
 
 /// How many messages back a rewind is recognised.
@@ -26,18 +26,18 @@ pub struct Turns {
     fork: Option<usize>,
     /// The latest session to open with a prompt, and that prompt's place in the log.
     root: Option<(u64, usize)>,
-    /// Whether records name their parents.
+    /// Whether rows name their parents.
     is_linked: bool,
 }
 
 impl Turns {
     /// Notes a text message in the user's name, which the client may put in front of a prompt.
-    pub fn message(&mut self, record: &Record, is_prompt: bool, log: &Log) {
-        if record.is_meta.is_true() {
-            remember(&mut self.caveats, hash(record.uuid.tag()));
+    pub fn message(&mut self, row: &Row, is_prompt: bool, log: &Log) {
+        if row.is_meta.is_true() {
+            remember(&mut self.caveats, hash(row.uuid.tag()));
         }
-        let parent = hash(record.parent_uuid.tag());
-        if !record.parent_uuid.is_given() || (!is_prompt && self.caveats.contains(&parent)) {
+        let parent = hash(row.parent_uuid.tag());
+        if !row.parent_uuid.is_given() || (!is_prompt && self.caveats.contains(&parent)) {
             return;
         }
         let sibling = self.starts.iter().rposition(|start| start.0 == parent);
@@ -51,10 +51,10 @@ impl Turns {
     }
 
     /// Notes a prompt, and rewinds if it replaces one.
-    pub fn prompt(&mut self, record: &Record, log: &mut Log) {
+    pub fn prompt(&mut self, row: &Row, log: &mut Log) {
         let mut fork = self.fork.take();
-        if !record.parent_uuid.is_given() && record.origin.is_given() {
-            let session = hash(record.session_id.tag());
+        if !row.parent_uuid.is_given() && row.origin.is_given() {
+            let session = hash(row.session_id.tag());
             let replaced = self.root.filter(|&(own, _)| own == session && self.is_linked);
             fork = replaced.map(|(_, position)| position);
             self.root = Some((session, fork.unwrap_or(log.position())));

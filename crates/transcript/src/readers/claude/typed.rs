@@ -17,7 +17,7 @@ pub enum Text {
     Machine,
 }
 
-/// `vouched` says that the record names a person as its origin.
+/// `vouched` says that the row names a person as its origin.
 pub fn classify(text: &str, vouched: bool) -> Text {
     let text = without_inserts(text);
     let text = text.trim();

@@ -1,4 +1,4 @@
-//! Claude Code's records, as far as they are used. Every field is optional.
+//! Claude Code's rows, as far as they are used. Every field is optional.
 
 use serde::Deserialize;
 
@@ -6,7 +6,7 @@ use crate::json::{Content, Field};
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
-pub struct Record<'a> {
+pub struct Row<'a> {
     #[serde(rename = "type")]
     pub kind: Field<'a>,
     pub subtype: Field<'a>,

@@ -4,7 +4,7 @@ use std::fs;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
-use super::wire::{Base, Record};
+use super::wire::{Base, Row};
 use crate::lines::open;
 
 const MAX_ANCESTORS: usize = 16;
@@ -31,8 +31,8 @@ pub fn ancestors(path: &Path) -> io::Result<Vec<(PathBuf, u64)>> {
 fn base_of(path: &Path) -> io::Result<Option<Base>> {
     let mut header = Vec::new();
     BufReader::new(open(path)?.take(1 << 20)).read_until(b'\n', &mut header)?;
-    let record = serde_json::from_slice::<Record>(&header).unwrap_or_default();
-    Ok(record.payload.history_base.parse())
+    let row = serde_json::from_slice::<Row>(&header).unwrap_or_default();
+    Ok(row.payload.history_base.parse())
 }
 
 fn find(dir: &Path, ending: &str, depth: u8) -> Option<PathBuf> {

@@ -13,10 +13,10 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use self::wire::{Change, Git, Info, Payload, Record};
+use self::wire::{Change, Git, Info, Payload, Row};
 use super::calls::{Call, Calls, Returned};
 use super::shell_call::ShellCall;
-use super::{Pace, Reader, each_record, mentions, wrappers};
+use super::{Pace, Reader, each_row, mentions, wrappers};
 use crate::Time;
 use crate::digest::Plan;
 use crate::entry::Voice;
@@ -63,7 +63,7 @@ impl Reader for Codex {
         let head = &line[..line.len().min(140)];
         let is_noise = line.ends_with(b"}") && NOISE.iter().any(|mark| mentions(head, mark));
         if pace == Pace::Thorough || !is_noise {
-            each_record(&json::line_text(line), log, |record, log| self.record(&record, log));
+            each_row(&json::line_text(line), log, |row, log| self.row(&row, log));
         }
     }
 
@@ -72,11 +72,11 @@ impl Reader for Codex {
             return None;
         }
         let line = json::line_text(line);
-        let record: Record = serde_json::from_str(&line).ok()?;
-        if record.kind.tag() == "compacted" {
+        let row: Row = serde_json::from_str(&line).ok()?;
+        if row.kind.tag() == "compacted" {
             return Some(Level::Compacted);
         }
-        let info: Info = record.payload.info.parse()?;
+        let info: Info = row.payload.info.parse()?;
         let tokens = info.last_token_usage.input_tokens + info.last_token_usage.output_tokens;
         (tokens > 0)
             .then_some(Level::Count { tokens: tokens.into(), window: info.model_context_window })
@@ -88,10 +88,10 @@ impl Reader for Codex {
 }
 
 impl Codex {
-    fn record(&mut self, record: &Record, log: &mut Log) {
-        let payload = &record.payload;
-        log.set_time(record.timestamp.time());
-        match (record.kind.tag(), payload.kind.tag()) {
+    fn row(&mut self, row: &Row, log: &mut Log) {
+        let payload = &row.payload;
+        log.set_time(row.timestamp.time());
+        match (row.kind.tag(), payload.kind.tag()) {
             ("session_meta", _) => self.header(payload, log),
             ("event_msg", "item_completed") => {
                 if let Some(item) = &payload.item {

@@ -1,4 +1,4 @@
-//! Codex's records, as far as they are used. Every field is optional.
+//! Codex's rows, as far as they are used. Every field is optional.
 
 use serde::Deserialize;
 
@@ -6,7 +6,7 @@ use crate::json::Field;
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
-pub struct Record<'a> {
+pub struct Row<'a> {
     #[serde(rename = "type")]
     pub kind: Field<'a>,
     pub timestamp: Field<'a>,

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::calls::{Call, Calls, Returned};
 use super::shell_call::ShellCall;
-use super::{Pace, Reader, each_record, number_after, wrappers};
+use super::{Pace, Reader, each_row, number_after, wrappers};
 use crate::digest::Plan;
 use crate::entry::Voice;
 use crate::event::Event;
@@ -77,7 +77,7 @@ impl Reader for Copilot {
 
     fn read_line(&mut self, line: &mut [u8], pace: Pace, log: &mut Log) {
         if pace == Pace::Thorough || !NOISE.iter().any(|start| line.starts_with(start)) {
-            each_record(&json::line_text(line), log, |row, log| self.row(&row, log));
+            each_row(&json::line_text(line), log, |row, log| self.row(&row, log));
         }
     }
 
@@ -89,16 +89,16 @@ impl Reader for Copilot {
 impl Copilot {
     fn row(&mut self, row: &Row, log: &mut Log) {
         let data = &row.data;
-        let is_helpers = row.agent_id.is_given() || data.parent_tool_call_id.is_given();
+        let is_from_subagent = row.agent_id.is_given() || data.parent_tool_call_id.is_given();
         log.set_time(row.timestamp.time());
         match row.kind.tag() {
             "tool.execution_start" | "tool.user_requested" => {
-                if let Some(call) = call_of(data, is_helpers, log) {
+                if let Some(call) = call_of(data, is_from_subagent, log) {
                     self.calls.pending.insert(data.tool_call_id.tag(), call);
                 }
             }
             "tool.execution_complete" => self.result(data, log),
-            _ if is_helpers => {}
+            _ if is_from_subagent => {}
             "session.start" => {
                 let context: Details = data.context.parse().unwrap_or_default();
                 log.session().cwd = Some(Masked::path(&context.cwd.text()));
@@ -158,12 +158,12 @@ impl Copilot {
     }
 }
 
-fn call_of(data: &Data, is_helpers: bool, log: &mut Log) -> Option<Call> {
+fn call_of(data: &Data, is_from_subagent: bool, log: &mut Log) -> Option<Call> {
     let name = data.tool_name.tag();
     let given: Details = data.arguments.parse().unwrap_or_default();
     if name == "local_shell" {
         return Some(Call::Shell(ShellCall::typed(&given.command.text(), &log.cwd(), log)));
-    } else if !is_helpers {
+    } else if !is_from_subagent {
         log.push(Event::Called);
     }
     Some(match name {
@@ -176,7 +176,7 @@ fn call_of(data: &Data, is_helpers: bool, log: &mut Log) -> Option<Call> {
         "edit" | "create" => Call::edit(&given.path.text()),
         "apply_patch" => Call::patch(&data.arguments.text()),
         _ if Call::is_ticket(name) => Call::Ticket,
-        _ if is_helpers => return None,
+        _ if is_from_subagent => return None,
         "task" | "read_agent" => Call::Subagent,
         "sql" => Call::Tasks(todos::read(&Masked::text(given.query.text(), 64_000))),
         "ask_user" => {

@@ -10,17 +10,17 @@ use crate::thread::choice::{Choice, Start, choose};
 
 /// What a session is told, and what it may then take up.
 #[derive(Default)]
-pub struct Given {
+pub struct Briefing {
     pub answer: Answer,
     pub offered: Option<ThreadLink>,
 }
 
-pub fn brief(call: &Call, survey: &Survey, session: Option<&Session>, start: Start) -> Given {
+pub fn brief(call: &Call, survey: &Survey, session: Option<&Session>, start: Start) -> Briefing {
     let env = call.env;
     let project = survey.project;
     let namer = Namer { env, project };
     let compacted = match start {
-        Start::Nothing => return Given::default(),
+        Start::Nothing => return Briefing::default(),
         Start::Compaction { .. } => session,
         _ => None,
     };
@@ -39,7 +39,7 @@ pub fn brief(call: &Call, survey: &Survey, session: Option<&Session>, start: Sta
 
     let Some((thread, contents)) = whole(call, survey, &choice, compacted) else {
         let to_user = namer.line(None, &choice.card, call.client);
-        return Given { answer: Answer { to_model: card, to_user, plain: None }, offered: None };
+        return Briefing { answer: Answer { to_model: card, to_user, plain: None }, offered: None };
     };
     let own_handoff = thread.handoff().filter(|handoff| handoff.origin.store == project.store);
     env.or_report(archive::refresh(env, project, own_handoff.into_iter()));
@@ -57,7 +57,7 @@ pub fn brief(call: &Call, survey: &Survey, session: Option<&Session>, start: Sta
         None => namer.line(Some((&thread, &contents)), &choice.card, call.client),
     };
     let answer = Answer { to_model: Some(briefing), to_user, plain: None };
-    Given { answer, offered: Some(contents.link(project, &thread)) }
+    Briefing { answer, offered: Some(contents.link(project, &thread)) }
 }
 
 /// After `/clear`, the card has the opening of the last reply.

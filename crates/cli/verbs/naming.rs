@@ -1,0 +1,15 @@
+//! The NAME argument, by which several verbs are told which thread they are about.
+
+#[derive(clap::Args)]
+pub struct Name {
+    /// An id, a ticket, or words from a title [default: this session's thread, or the one that
+    /// would load]
+    name: Vec<String>,
+}
+
+impl Name {
+    /// A name may be given as several words.
+    pub fn given(&self) -> Option<String> {
+        (!self.name.is_empty()).then(|| self.name.join(" "))
+    }
+}
