@@ -175,3 +175,48 @@ fn a_row_of_an_unknown_shape_is_skipped_and_counted() {
         lacks!(shown, "Not the user's");
     }
 }
+
+#[test]
+fn a_project_may_have_a_folder_that_is_named_like_copilots() {
+    let edit = |path: &str| copilot_tool("edit", json!({ "path": path }), "");
+    let rows = [edit("/app/src/session-state/a.ts"), edit("/h/.copilot/session-state/s/plan.md")];
+    has!(shown("copilot", &rows.concat()), "session-state/a.ts");
+    lacks!(shown("copilot", &rows.concat()), "plan.md");
+}
+
+#[test]
+fn a_slow_check_keeps_its_early_output_and_overrules_no_later_run() {
+    let running =
+        format!("{FAILURE}\n<command with shellId: 4 is still running after 30 seconds.>");
+    let mut rows = vec![copilot("user.message", json!({ "content": "Run them" }))];
+    rows.extend(copilot_tool("bash", json!({ "command": "pytest" }), &running));
+    let poll = || copilot_tool("read_bash", json!({ "shellId": "4" }), "<exited with exit code 1>");
+    has!(shown("copilot", &[&rows[..], &poll()].concat()), "    FAILED tests/test_totals.py");
+
+    rows.extend(copilot_tool("edit", json!({ "path": "/app/totals.py" }), ""));
+    has!(shown("copilot", &[&rows[..], &poll()].concat()), "not run again after later edits");
+    let passed = "2 passed\n<exited with exit code 0>";
+    rows.extend(copilot_tool("bash", json!({ "command": "pytest" }), passed));
+    rows.extend(poll());
+    has!(shown("copilot", &rows), "`pytest`: passed");
+    lacks!(shown("copilot", &rows), "Failing checks", "not run again");
+}
+
+#[test]
+fn geminis_own_lines_say_how_a_typed_command_ended() {
+    let typed = |command: &str, result: &str| {
+        let text = format!(
+            "I ran the following shell command:\n```sh\n{command}\n```\n\n\
+             This produced the following result:\n```\n{result}\n```"
+        );
+        gemini("user", json!([{ "text": text }]))
+    };
+    let warning =
+        "WARNING: shell mode is stateless; the directory change to '/web' will not persist.";
+    let rows = [
+        typed("cd web && pytest", &format!("{warning}\n\nCommand exited with code 1.\n{FAILURE}")),
+        typed("cd web && pytest", "Command moved to background (PID: 7). Output hidden."),
+        typed(r"grep 'a\\|b' log", "a"),
+    ];
+    has!(shown("gemini", &rows), "## Failing checks\n- `pytest` (in web)", r"grep 'a\|b' log");
+}

@@ -13,7 +13,7 @@ const ROOTS: [&str; 4] =
 
 /// A path such as `crate::a::b` or `super::{a, B}`.
 static PATH: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\b(?:crate|super)(?:::\w+)*(?:::\{[^;]*\})?").unwrap());
+    LazyLock::new(|| Regex::new(r"\b(?:crate|super)(?:::\w+|::\{[^;]*\})+").unwrap());
 static REEXPORT: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"pub use (\w+)::([^;]*);").unwrap());
 
@@ -86,14 +86,16 @@ fn no_crate_has_a_cycle_at_any_depth() {
         let files = files_under(root.parent().unwrap());
         let mut left = BTreeMap::from_iter(files.iter().map(|file| (file, imports(file, &root))));
         assert!(left.values().any(|used| !used.is_empty()), "{root:?}: no import was found");
-        // A file that uses none of those that are left, or that none of them uses, is in no cycle.
-        while let Some(&file) = left.keys().find(|&&file| {
-            left[file].iter().all(|used| !left.contains_key(used))
-                || left.values().all(|used| !used.contains(file))
-        }) {
+        // A file that uses none of those that are left is in no cycle.
+        while let Some(&file) =
+            left.keys().find(|&&file| left[file].iter().all(|used| !left.contains_key(used)))
+        {
             left.remove(file);
         }
-        assert!(left.is_empty(), "there is a cycle among {:#?}", left.keys());
+        let path = std::iter::successors(left.keys().next().copied(), |file| {
+            left[file].iter().find(|used| left.contains_key(used))
+        });
+        assert!(left.is_empty(), "a cycle: {:#?}", Vec::from_iter(path.skip(40).take(8)));
     }
 }
 

@@ -82,6 +82,22 @@ fn every_spelling_of_a_directory_on_windows_is_the_same() {
 }
 
 #[test]
+fn a_backslash_in_a_path_separates_folders() {
+    let sandbox = Sandbox::without_git();
+    for (failing, passing) in [
+        ("cd web/api && pytest", r"cd web\api; pytest"),
+        (r"pytest tests\test_q.py", "pytest tests/test_q.py"),
+        ("pytest", r".venv\Scripts\pytest.exe -q"),
+        ("pytest", r"Set-Location -Path D:\src\app; pytest -q"),
+    ] {
+        let path = sandbox.transcript_path(&fastrand::u64(..).to_string());
+        let mut work = crate::support::Transcript::new(path, r"D:\src\app".as_ref());
+        work.user("Go").bash(failing, 1, "1 failed").bash(passing, 0, "");
+        assert!(work.digest().checks.iter().all(|check| !check.is_failure()), "{passing}");
+    }
+}
+
+#[test]
 fn geminis_sandbox_may_write_to_the_store() {
     let sandbox = Sandbox::new();
     let settings = "{ \"tools\": { \"sandbox\": true } }\n";
@@ -95,6 +111,8 @@ fn geminis_sandbox_may_write_to_the_store() {
         "sandbox cannot write",
         "sandboxAllowedPaths"
     );
+    sandbox.write("~/.gemini/settings.json", wired.replace("true", "\"docker\""));
+    has!(sandbox.handoff(&["doctor"]).output().stdout, "runs in a container");
     sandbox.write("~/.gemini/settings.json", wired);
     sandbox.handoff(&["uninstall", "--client", "gemini"]).ok();
     assert_eq!(sandbox.read("~/.gemini/settings.json"), settings);

@@ -45,6 +45,18 @@ pub fn obstacles(env: &Environment, root: &Path) -> Result<Vec<Obstacle>> {
         .into_iter()
         .flat_map(|client| [None, Some(root)].map(|project| Target::new(env, client, project)));
     let documents = Vec::from_iter(targets.filter_map(|target| target.open().ok()));
+    let settings = documents.iter().map(|document| document.get(&["tools", "sandbox"]));
+    let mut commands = settings.chain(Environment::variable("GEMINI_SANDBOX").map(Value::from));
+    if commands
+        .any(|own| ["docker", "podman"].iter().any(|name| own == *name || own["command"] == *name))
+    {
+        let text =
+            "Gemini CLI runs in a container, which has neither the hooks nor the store".into();
+        return Ok(vec![Obstacle {
+            text,
+            fix: Some("turn off tools.sandbox, or on macOS use sandbox-exec"),
+        }]);
+    }
     let mut writable = documents.iter().flat_map(|document| document.strings(WRITABLE));
     if !documents.iter().any(is_sandboxed) || writable.any(|dir| env.root.starts_with(dir)) {
         return Ok(Vec::new());

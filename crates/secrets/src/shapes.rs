@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use regex::bytes::{Regex, RegexBuilder};
+use regex_lite::Regex;
 
 use crate::finding::{Certainty, Finding};
 use crate::table::{Mark, SHAPES, Shape};
@@ -69,7 +69,7 @@ fn find_in_token(token: &str, offset: usize, found: &mut Vec<Finding>) {
             continue;
         }
         for span in
-            pattern(index).captures_iter(bytes).filter_map(|hit| hit.get(1)).map(|hit| hit.range())
+            pattern(index).captures_iter(token).filter_map(|hit| hit.get(1)).map(|hit| hit.range())
         {
             // A key that has grown since its format was published is masked to its end.
             let end = run_end(token, span.end, |byte| byte.is_ascii_alphanumeric());
@@ -86,9 +86,9 @@ fn pattern(index: usize) -> &'static Regex {
     COMPILED[index].get_or_init(|| {
         let shape = &SHAPES[index];
         let prefixes: Vec<String> =
-            shape.prefixes().iter().map(|prefix| regex::escape(prefix)).collect();
+            shape.prefixes().iter().map(|prefix| regex_lite::escape(prefix)).collect();
         let source = format!("(?:^|[^A-Za-z0-9])((?:{}){})", prefixes.join("|"), shape.pattern);
-        RegexBuilder::new(&source).unicode(false).build().expect("a test compiles every shape")
+        Regex::new(&source).expect("a test compiles every shape")
     })
 }
 

@@ -7,12 +7,11 @@ use crate::digest::{Digest, Task, TaskChange};
 use crate::entry::{Entry, Speaker, Stage, Voice};
 use crate::event::Event;
 use crate::masked::Masked;
+use crate::shell;
 use crate::{Time, answers, checks};
 
 /// The most characters kept of one message or reply.
 pub const MAX_MESSAGE: usize = 64_000;
-/// Where clients have the model write its plans.
-const CLIENTS_FOLDERS: [&str; 3] = ["/.claude/plans/", "/session-state/", "/.gemini/tmp/"];
 const MAX_FILES: usize = 2_000;
 /// The most entries kept in each other list.
 const MAX_ITEMS: usize = 240;
@@ -36,6 +35,8 @@ pub struct Fold {
     /// Texts from outside the work, which may show a value to be a credential.
     #[serde(skip)]
     overheard: Vec<Masked>,
+    /// When a file was last edited, or a command last changed something.
+    last_change: Option<Time>,
     has_replied: bool,
     /// The first request names the work, unlike a bare `/init` or a picture.
     is_named: bool,
@@ -78,7 +79,13 @@ impl Fold {
             }
             Event::Checked(mut check) => {
                 check.turn = self.turn;
-                checks::record(&mut digest.checks, check);
+                if check.at < at {
+                    // It ran in the background, and other checks and edits may have come since.
+                    check.edited_since = self.last_change > check.at;
+                    digest.checks = checks::merge_checks(digest.checks.drain(..).chain([check]));
+                } else {
+                    checks::record(&mut digest.checks, check);
+                }
             }
             Event::Committed(commit) => {
                 // The same subject twice in a row is an amended commit.
@@ -234,6 +241,7 @@ impl Fold {
     fn worked(&mut self, at: Option<Time>, changes_things: bool) {
         let digest = &mut self.digest;
         digest.worked = digest.worked.max(at);
+        self.last_change = self.last_change.max(at.filter(|_| changes_things));
         if let Some(plan) = &mut digest.plan {
             plan.begun |= changes_things || !plan.is_proposal;
         }
@@ -258,15 +266,17 @@ impl Fold {
     }
 
     fn edited(&mut self, at: Option<Time>, path: &str) {
-        let spelled = path.replace('\\', "/");
-        if path.is_empty() || CLIENTS_FOLDERS.iter().any(|folder| spelled.contains(folder)) {
+        if path.is_empty() {
             return;
         }
         self.worked(at, true);
         self.count_editing_turn();
         // A turn that goes on to edit is real work, whatever started it.
         self.after_notice = false;
-        let path = Masked::path(path);
+        let cwd = self.digest.cwd.as_deref().unwrap_or_default();
+        // On Windows one file has several spellings.
+        let path =
+            Masked::path(&if shell::has_drive(cwd) { shell::join(cwd, path) } else { path.into() });
         if self.digest.files.last() != Some(&path) {
             self.add(Entry::new(Speaker::Edit, at, path.clone()));
         }

@@ -14,7 +14,7 @@ use crate::sys::{Environment, disk};
 
 /// What is not captured by then waits for the next start.
 const BUDGET: Duration = Duration::from_secs(1);
-/// A session that cannot be captured is given up after this time.
+/// A session that cannot be captured, or whose process cannot be seen, is given up after this time.
 const TRIED_FOR: TimeDelta = TimeDelta::days(30);
 /// How many sessions without a process or a transcript are followed. Most are hooks run by hand.
 const MAX_BLANK: usize = 4;
@@ -102,7 +102,7 @@ impl<'p> Candidate<'p> {
                     && (is_saved || now - self.touched > TRIED_FOR)
             }
             // It may only be asleep.
-            Life::Unknown => is_saved && now - self.touched > TimeDelta::days(1),
+            Life::Unknown => is_saved && now - self.touched > TRIED_FOR,
         }
     }
 }

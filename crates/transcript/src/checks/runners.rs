@@ -311,9 +311,11 @@ impl<'c> Arguments<'c> {
             _ => kind_named(first)?,
         };
         self.scope.filters.extend(part_named_by(target).filter(|_| first != target));
-        // Browser tests are a suite of their own.
+        // Browser tests are a suite of their own: neither it nor the usual run stands for the
+        // other.
         if program == "playwright" || name.contains("e2e") {
             self.scope.extras.push("e2e".to_owned());
+self.scope.filters.push("e2e".to_owned());
         }
         Some(if kind == Test && SKIPPING_FLAGS.iter().any(|flag| has(flag)) { Build } else { kind })
     }
@@ -326,7 +328,7 @@ impl<'c> Arguments<'c> {
             if EVERYTHING.contains(&operand.trim_start_matches("./")) {
                 continue;
             }
-            if operand.contains(['/', '.']) {
+            if operand.contains(['/', '\\', '.']) {
                 self.scope.paths.push(shell::join(&self.scope.dir, operand));
             } else {
                 self.scope.filters.push(operand.to_owned());

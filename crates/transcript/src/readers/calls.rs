@@ -39,7 +39,10 @@ pub enum Returned<'t> {
     /// With the exit status, where the client gives it, and the output.
     Exited(Option<i64>, &'t str),
     /// The command goes on in the background, under this id.
-    Running(&'t str),
+    Running {
+        id: &'t str,
+        output: &'t str,
+    },
     /// Each question with its answer.
     Answers(Vec<(String, String)>),
 }
@@ -61,6 +64,14 @@ impl Call {
             ["*** Update File: ", "*** Add File: ", "*** Delete File: ", "*** Move to: "];
         let path = |line| openings.iter().find_map(|opening| str::strip_prefix(line, opening));
         Self::Edit(patch.lines().filter_map(path).map(Masked::path).collect())
+    }
+
+    /// Without the files in which the client has its model write plans, which are no edits.
+    pub fn without_plans(mut self, is_plan: impl Fn(&str) -> bool) -> Self {
+        if let Self::Edit(paths) = &mut self {
+            paths.retain(|path| !is_plan(&path.source().replace('\\', "/")));
+        }
+        self
     }
 
     /// Goes by the tool's name, for one that no client has built in.
@@ -105,9 +116,16 @@ impl Calls {
             (Call::Shell(shell), Returned::Exited(code, output)) => {
                 shell.finished(code, output, log)
             }
-            (Call::Shell(shell), Returned::Running(id)) => {
+            (Call::Shell(mut shell), Returned::Running { id, output }) => {
                 shell.started(log);
+                shell.keep_output(output);
                 self.running.insert(id, shell);
+            }
+            (Call::Poll(id), Returned::Running { output, .. }) => {
+                if let Some(mut shell) = self.running.take(&id) {
+                    shell.keep_output(output);
+                    self.running.insert(&id, shell);
+                }
             }
             (Call::Poll(id), Returned::Exited(code, output)) => self.ended(&id, code, output, log),
             (Call::Tasks(changes), _) => {

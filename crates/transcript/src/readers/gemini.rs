@@ -143,6 +143,9 @@ impl Gemini {
         if parts.iter().any(|part| part.result.is_some()) || log.is_repeat(row.id.raw()) {
             return;
         }
+        if parts.iter().all(|part| !part.text.is_given() && !part.image.is_given()) {
+            return log.skipped();
+        }
         let mut texts: Vec<_> = parts.iter().map(|part| part.text.text()).collect();
         if texts.iter().any(|text| text.trim_end().ends_with(SUMMARY)) {
             self.is_repeating = true;
@@ -161,11 +164,8 @@ impl Gemini {
         let added =
             text.split_once("</hook_context>").filter(|_| text.starts_with("<hook_context>"));
         let text = added.map_or(&*text, |(_, prompt)| prompt);
-        match typed_command(text) {
-            Some((command, code, output)) => {
-                ShellCall::typed(command, "", log).finished(Some(code), output, log)
-            }
-            None => log.said(text, Voice::Prompt, None),
+        if read_typed_command(text, log).is_none() {
+            log.said(text, Voice::Prompt, None);
         }
     }
 
@@ -193,7 +193,8 @@ impl Gemini {
         let (arguments, from) = (&tool.args, log.now);
         log.set_time(tool.timestamp.time());
         let call = match tool.name.tag() {
-            "replace" | "write_file" => Call::edit(&arguments.file_path.text()),
+            "replace" | "write_file" => Call::edit(&arguments.file_path.text())
+                .without_plans(|path| path.contains("/.gemini/tmp/")),
             "run_shell_command" => Call::Shell(ShellCall::new(
                 &arguments.command.text(),
                 &arguments.dir_path.text(),
@@ -226,7 +227,7 @@ fn output_of(result: Field<'_>) -> Option<Cow<'_, str>> {
 fn shell_result(text: &str) -> Returned<'_> {
     let Some((_, output)) = text.split_once("Output: ") else {
         return if text.contains("background") {
-            Returned::Running("")
+            Returned::Running { id: "", output: "" }
         } else {
             Returned::Failed(text)
         };
@@ -243,20 +244,30 @@ fn shell_result(text: &str) -> Returned<'_> {
     Returned::Exited(code, output.trim_start_matches("(empty)"))
 }
 
-/// What the user ran with `!`, its exit status and its output.
-fn typed_command(text: &str) -> Option<(&str, i64, &str)> {
+/// Reads what the user ran with `!`. Returns `None` if `text` is anything else.
+fn read_typed_command(text: &str, log: &mut Log) -> Option<()> {
     let rest = text.strip_prefix("I ran the following shell command:\n```sh\n")?;
-    let (command, result) =
-        rest.split_once("\n```\n\nThis produced the following result:\n```\n")?;
-    let result = result.trim_end().trim_end_matches("```");
-    let (first, output) = result.split_once('\n').unwrap_or_default();
-    Some(match number_after(first, "Command exited with code ") {
-        Some(code) => (command, code, output),
+    let both = rest.trim_end().trim_end_matches("```").replace("\\`", "`").replace(r"\\", r"\");
+    let (command, mut result) =
+        both.split_once("\n```\n\nThis produced the following result:\n```\n")?;
+    if result.starts_with("WARNING: shell mode is stateless") {
+        result = result.split_once("\n\n").unwrap_or_default().1;
+    }
+    let shell = ShellCall::typed(command, "", log);
+    let (first, mut output) = result.split_once('\n').unwrap_or_default();
+    // The start of a long output says nothing of how it ended.
+    if output.trim_end().ends_with("... (truncated)") {
+        output = "";
+    }
+    match number_after(first, "Command exited with code ") {
+        Some(code) => shell.finished(Some(code), output, log),
+        None if first.starts_with("Command moved to background") => shell.started(log),
         None if first.starts_with("Command was cancelled")
             || first.starts_with("Command terminated") =>
         {
-            (command, 130, output)
+            shell.finished(Some(130), output, log)
         }
-        None => (command, 0, result),
-    })
+        None => shell.finished(Some(0), result, log),
+    }
+    Some(())
 }

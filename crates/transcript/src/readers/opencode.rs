@@ -15,6 +15,7 @@ use crate::masked::Masked;
 use crate::shell;
 use crate::words::IMAGE;
 
+const USER_PARTS: [&str; 5] = ["text", "file", "agent", "subtask", "compaction"];
 const SHELL_MODE: &str = "The following tool was executed by the user";
 
 /// A session or a message.
@@ -55,6 +56,7 @@ struct Part<'a> {
     kind: Field<'a>,
     text: Field<'a>,
     synthetic: Field<'a>,
+    ignored: Field<'a>,
     mime: Field<'a>,
     tool: Field<'a>,
     state: State<'a>,
@@ -136,8 +138,12 @@ impl OpenCode {
 
     fn prompt(&mut self, parts: &[Part], log: &mut Log) {
         log.understood();
+        if parts.iter().any(|part| !USER_PARTS.contains(&part.kind.tag())) {
+            log.skipped();
+        }
         let texts = parts.iter().filter(|part| part.kind.tag() == "text");
-        let (added, typed): (Vec<_>, Vec<_>) = texts.partition(|part| part.synthetic.is_true());
+        let (added, typed): (Vec<_>, Vec<_>) =
+            texts.partition(|part| part.synthetic.is_true() || part.ignored.is_true());
         self.is_shell_mode = added.iter().any(|part| part.text.tag() == SHELL_MODE);
         let mut texts = Vec::from_iter(typed.iter().map(|part| part.text.text()));
         texts.retain(|text| !wrappers::is_wrapped(text.trim()));

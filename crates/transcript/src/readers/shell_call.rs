@@ -17,6 +17,8 @@ pub struct ShellCall {
     pub source: Masked,
     cwd: Masked,
     from: Option<Time>,
+    /// Set once it has gone to the background: what it has printed there so far.
+    printed: Option<Masked>,
     /// Parsed again from `source` once it has been stored.
     #[serde(skip)]
     script: OnceCell<Script>,
@@ -25,7 +27,7 @@ pub struct ShellCall {
 impl ShellCall {
     pub fn new(source: &str, cwd: &str, from: Option<Time>) -> Self {
         let source = Masked::text(source, usize::MAX);
-        Self { source, cwd: Masked::path(cwd), from, script: OnceCell::new() }
+        Self { source, cwd: Masked::path(cwd), from, printed: None, script: OnceCell::new() }
     }
 
     pub fn script(&self) -> &Script {
@@ -48,11 +50,19 @@ impl ShellCall {
         self.note_runs(true, log);
     }
 
+    /// Keeps what it has printed while it runs on. A later poll gives only what is new.
+    pub fn keep_output(&mut self, output: &str) {
+        let earlier = self.printed.as_ref().map_or("", Masked::source);
+        self.printed = Some(Masked::text(text::ends(&format!("{earlier}{output}\n")), 20_000));
+    }
+
     pub fn finished(&self, code: Option<i64>, output: &str, log: &mut Log) {
         let (script, cwd) = (self.script(), self.cwd.source());
         if script.only_runs_handoff() {
             return;
         }
+        let whole = self.printed.as_ref().map(|earlier| format!("{}\n{output}", earlier.source()));
+        let output = whole.as_deref().unwrap_or(output);
         let run = Execution { script, cwd, code, output };
         let has_failed = run.succeeded() == Some(false);
         self.note_in_timeline(&run, log);
@@ -68,7 +78,9 @@ impl ShellCall {
         script.commands.iter().filter_map(Command::reads).for_each(|path| log.looked(path));
         self.note_ticket(output, log);
 
-        let checks = checks::judge(&run, log.now);
+        // A check in the background speaks of the code as it was when the check began.
+        let at = if self.printed.is_some() { self.from.or(log.now) } else { log.now };
+        let checks = checks::judge(&run, at);
         if !has_failed && checks.iter().all(|(_, check)| !check.is_failure()) {
             self.note_runs(false, log);
         }

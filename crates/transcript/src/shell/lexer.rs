@@ -164,6 +164,7 @@ fn word_part(rest: &str) -> (&str, usize) {
         [_, b':', b'\\', ..] | [b'.', b'\\', ..] => {
             whole(rest.find([' ', ';', '\n', '|']).unwrap_or(rest.len()))
         }
+        [b'\\', next, ..] if next.is_ascii_alphanumeric() || b"._".contains(next) => whole(1),
         [b'\\', ..] => {
             let end = rest.ceil_char_boundary(2.min(rest.len()));
             (&rest[1..end], end)

@@ -114,7 +114,8 @@ impl Script {
         let named =
             self.commands[index].arguments().take(2).skip_while(|word| *word != "-C").nth(1);
         let dir = join(&self.dir(index, cwd), named.unwrap_or("."));
-        let [dir, cwd] = [&dir, cwd].map(Path::new);
+        let cwd = join(cwd, "");
+        let [dir, cwd] = [&dir, &cwd].map(Path::new);
         !dir.starts_with(cwd)
             && !cwd.starts_with(dir)
             && !dir.to_string_lossy().starts_with(['~', '$'])
@@ -142,7 +143,13 @@ impl Script {
             }
             outside_brackets.resize(command.depth, dir.clone());
             if position < index && matches!(command.program(), "cd" | "pushd" | "Set-Location") {
-                dir = join(&dir, command.arguments().next().unwrap_or("~"));
+                dir = join(
+                    &dir,
+                    command
+                        .arguments()
+                        .find(|word| *word == "-" || !word.starts_with('-'))
+                        .unwrap_or("~"),
+                );
             }
         }
         dir
@@ -187,7 +194,7 @@ pub fn join(dir: &str, path: &str) -> String {
     joined
 }
 
-fn has_drive(path: &str) -> bool {
+pub fn has_drive(path: &str) -> bool {
     path.get(1..2) == Some(":") && path.starts_with(|c: char| c.is_ascii_alphabetic())
 }
 

@@ -68,7 +68,9 @@ pub fn call_of(block: &Block, row: &Row, now: Option<Time>) -> Option<Call> {
     let name = block.name.tag();
     let is_mcp = name.starts_with("mcp__");
     Some(match name {
-        "Edit" | "Write" | "MultiEdit" | "NotebookEdit" => Call::edit(&input.file().text()),
+        "Edit" | "Write" | "MultiEdit" | "NotebookEdit" => {
+            Call::edit(&input.file().text()).without_plans(|path| path.contains("/.claude/plans/"))
+        }
         "Bash" | "PowerShell" => {
             Call::Shell(ShellCall::new(&input.command.text(), &row.cwd.text(), now))
         }
@@ -150,7 +152,8 @@ fn shell_result(output: &str, has_failed: bool) -> Returned<'_> {
     } else if has_failed && refusals.iter().any(|phrase| opening.contains(phrase)) {
         Returned::Failed(output)
     } else if let Some((_, id)) = moved {
-        Returned::Running(id.split(|c: char| !c.is_alphanumeric()).next().unwrap_or_default())
+        let id = id.split(|c: char| !c.is_alphanumeric()).next().unwrap_or_default();
+        Returned::Running { id, output: "" }
     } else {
         Returned::Exited(
             Some(has_failed.into()),
@@ -226,7 +229,7 @@ fn is_refusal(block: &Block, call: Option<&Call>, log: &mut Log) -> bool {
     let reason = text.split_once(REASON).map_or("", |(_, reason)| reason);
     let reason = reason.split("\n\nNote: The user's next message").next().unwrap_or(reason);
     let about = match call {
-        Some(Call::Edit(paths)) => {
+        Some(Call::Edit(paths)) if !paths.is_empty() => {
             format!("an edit of {}", paths[0].rsplit(['/', '\\']).next().unwrap_or_default())
         }
         Some(Call::Shell(shell)) => format!("`{}`", Masked::line(&shell.source, 60)),

@@ -107,7 +107,14 @@ impl Codex {
             ("response_item", "function_call_output" | "custom_tool_call_output") => {
                 tools::output(&mut self.calls, payload, log);
             }
+            ("response_item" | "compacted", _) => {}
             ("", _) => log.skipped(),
+            _ if payload.content.is_given()
+                || payload.message.is_given()
+                || payload.text.is_given() =>
+            {
+                log.skipped()
+            }
             _ => {}
         }
     }

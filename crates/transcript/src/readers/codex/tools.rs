@@ -60,7 +60,10 @@ pub fn output(calls: &mut Calls, payload: &Payload, log: &mut Log) {
     let returned = match (&call, &running, &printed) {
         (Call::Questions(questions), ..) => Returned::Answers(answers(questions, &text)),
         (Call::Ticket, ..) => Returned::Done(&text),
-        (_, Some(id), _) => Returned::Running(id),
+        (_, Some(id), printed) => Returned::Running {
+            id,
+            output: printed.as_ref().map_or(output, |printed| &printed.output),
+        },
         // The oldest rollouts have the status in a nested object.
         (_, _, Some(printed)) => Returned::Exited(
             printed.exit_code.or(number_after(output, "\"exit_code\":")),

@@ -17,6 +17,10 @@ use crate::masked::Masked;
 /// Hooks' payloads and the system prompt are most of the file.
 const NOISE: [&[u8]; 2] = [b"{\"type\":\"hook.", b"{\"type\":\"system.message\""];
 
+/// How the types of its bookkeeping rows start. Any other type is counted as not known.
+const FAMILIES: [&str; 9] =
+    ["session", "assistant", "tool", "hook", "system", "subagent", "permission", "skill", "model"];
+
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
 struct Row<'a> {
@@ -105,6 +109,9 @@ impl Copilot {
                 log.on_branch(&context.branch.text());
             }
             "user.message" if !data.content.is_text() => log.skipped(),
+            "assistant.message" if data.content.is_given() && !data.content.is_text() => {
+                log.skipped()
+            }
             "user.message" => prompt(data, log),
             "assistant.message" => {
                 log.understood();
@@ -124,7 +131,7 @@ impl Copilot {
                 log.push(Event::Failed { by_usage_limit });
             }
             "assistant.turn_end" => log.turn_ended(),
-            "" => log.skipped(),
+            kind if !FAMILIES.contains(&kind.split('.').next().unwrap_or(kind)) => log.skipped(),
             _ => {}
         }
     }
@@ -173,8 +180,8 @@ fn call_of(data: &Data, is_from_subagent: bool, log: &mut Log) -> Option<Call> {
         "read_bash" | "write_bash" | "read_powershell" | "write_powershell" => {
             Call::Poll(Masked::path(given.shell_id.tag()))
         }
-        "edit" | "create" => Call::edit(&given.path.text()),
-        "apply_patch" => Call::patch(&data.arguments.text()),
+        "edit" | "create" => Call::edit(&given.path.text()).without_plans(is_session_file),
+        "apply_patch" => Call::patch(&data.arguments.text()).without_plans(is_session_file),
         _ if Call::is_ticket(name) => Call::Ticket,
         _ if is_from_subagent => return None,
         "task" | "read_agent" => Call::Subagent,
@@ -191,13 +198,21 @@ fn call_of(data: &Data, is_from_subagent: bool, log: &mut Log) -> Option<Call> {
     })
 }
 
+/// A session's folder is `session-state/UUID`, in `~/.copilot` unless `COPILOT_HOME` is set.
+fn is_session_file(path: &str) -> bool {
+    path.split_once("/session-state/")
+        .is_some_and(|(home, rest)| home.ends_with("/.copilot") || rest.find('/') == Some(36))
+}
+
 /// The client's own last line, in angle brackets, says how the command stands.
 fn shell_result(text: &str, status: Option<i64>) -> Returned<'_> {
     let (output, last) = text.trim_end().rsplit_once('\n').unwrap_or(("", text));
     let is_clients =
         last.starts_with('<') && (last.contains("shellId") || last.contains("exit code"));
     match (status.or(number_after(last, "with exit code ")), last.split_once("shellId: ")) {
-        (None, Some((_, id))) => Returned::Running(id.split([' ', '>']).next().unwrap_or(id)),
+        (None, Some((_, id))) => {
+            Returned::Running { id: id.split([' ', '>']).next().unwrap_or(id), output }
+        }
         (None, None) => Returned::Done(text),
         (code, _) => Returned::Exited(code, if is_clients { output } else { text }),
     }

@@ -1,18 +1,17 @@
-//! Reading and writing files so that a crash, a full disk or a second writer never leaves half of
-//! one. A file that is missing is `None`; one that cannot be read is an error.
+//! Writes, renames and removes files. A file is written under a temporary name and then renamed,
+//! so a reader sees all of it or none.
 
-use std::fs::{self, File, Metadata, Permissions, TryLockError};
-use std::io::{self, Read, Seek, Write};
-use std::path::{Path, PathBuf};
+use std::fs::{self, File, Permissions};
+use std::io::{self, Seek, Write};
+use std::path::Path;
 use std::thread;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use serde::Serialize;
-use serde::de::DeserializeOwned;
 
-use super::environment::Environment;
-use super::error::{Error, IoContext, Result};
+use super::read::if_present;
 use crate::Time;
+use crate::sys::{Environment, Error, IoContext, Result};
 
 /// What a write in progress is called. One that a killed process left behind is swept up later.
 const TEMPORARY: &str = ".handoff-tmp";
@@ -119,29 +118,6 @@ pub fn is_unsupported(error: &io::Error) -> bool {
     let codes = [1, 50];
     matches!(error.kind(), io::ErrorKind::Unsupported | io::ErrorKind::InvalidInput)
         || error.raw_os_error().is_some_and(|code| codes.contains(&code))
-}
-
-/// Writes what only saves time, with a checksum at its end.
-pub fn write_cache(path: &Path, mut bytes: Vec<u8>) -> Result<()> {
-    bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
-    // Renaming over the old file would make ext4 flush the new one.
-    remove(path)?;
-    Writing::private().unflushed().write(path, bytes)
-}
-
-/// `None` if the cache is missing or damaged. Either way, it is made again.
-pub fn read_cache(path: &Path) -> Option<Vec<u8>> {
-    let mut bytes = read(path, 256 << 20).ok()?;
-    let checksum = bytes.split_off(bytes.len().checked_sub(4)?);
-    (crc32fast::hash(&bytes).to_le_bytes() == *checksum).then_some(bytes)
-}
-
-/// Whether the file has these bytes just before `offset`.
-pub fn has_bytes_before(path: &Path, offset: u64, bytes: &[u8]) -> bool {
-    let mut found = vec![0; bytes.len()];
-    let start = io::SeekFrom::Start(offset.saturating_sub(bytes.len() as u64));
-    File::open(path).and_then(|mut file| file.seek(start).and(file.read_exact(&mut found))).is_ok()
-        && found == bytes
 }
 
 /// Replaces what a file has from `offset` on. This is the one write that is not atomic, so its
@@ -272,167 +248,6 @@ pub fn remove(path: &Path) -> Result<()> {
     if_present(despite_scanner(|| remove(path)).context("remove", path)).map(|_| ())
 }
 
-/// Turns "there is no such file" into `None`.
-pub fn if_present<T>(result: Result<T>) -> Result<Option<T>> {
-    match result {
-        Err(error) if error.is_missing() => Ok(None),
-        result => result.map(Some),
-    }
-}
-
-/// Opens a regular file. Opening a FIFO would wait for ever.
-pub fn open(path: &Path) -> Result<File> {
-    open_sized(path).map(|(file, _)| file)
-}
-
-fn open_sized(path: &Path) -> Result<(File, u64)> {
-    let metadata = fs::metadata(path).context("read", path)?;
-    if !metadata.is_file() {
-        return Err(io::Error::other("it is not a regular file")).context("read", path);
-    }
-    Ok((File::open(path).context("read", path)?, metadata.len()))
-}
-
-/// The bytes of `source`, which may be no more than `limit`.
-pub fn read_from(source: impl Read, limit: u64) -> io::Result<Vec<u8>> {
-    read_about(source, 16 << 10, limit)
-}
-
-fn read_about(source: impl Read, size: u64, limit: u64) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::with_capacity(size.min(limit) as usize + 1);
-    source.take(limit + 1).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 > limit {
-        let problem = format!("it is over the limit of {} MB", limit >> 20);
-        return Err(io::Error::new(io::ErrorKind::FileTooLarge, problem));
-    }
-    Ok(bytes)
-}
-
-pub fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
-    let (file, size) = open_sized(path)?;
-    read_about(file, size, limit).context("read", path)
-}
-
-/// At most `length` bytes from the start of a file, as text.
-pub fn read_start(path: &Path, length: u64) -> Result<String> {
-    let mut start = Vec::new();
-    open(path)?.take(length).read_to_end(&mut start).context("read", path)?;
-    Ok(String::from_utf8_lossy(&start).into_owned())
-}
-
-/// UTF-8, or UTF-16 with a byte order mark. `name` is for the error.
-pub fn decode(bytes: &[u8], name: &Path) -> Result<String> {
-    let (text, _, has_errors) = encoding_rs::UTF_8.decode(bytes);
-    if has_errors || text.contains('\0') {
-        let problem = format!("{} is not text in UTF-8 or UTF-16", name.display());
-        return Err(Error::refused(problem, "save it as UTF-8"));
-    }
-    Ok(text.into_owned())
-}
-
-pub fn read_text(path: &Path, limit: u64) -> Result<String> {
-    decode(&read(path, limit)?, path)
-}
-
-pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
-    let Some(bytes) = if_present(read(path, 16 << 20))? else { return Ok(None) };
-    let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
-    serde_json::from_slice(json).map(Some).map_err(|error| Error::bad_json(path, &error))
-}
-
-fn to_time(time: io::Result<SystemTime>) -> Option<Time> {
-    let span = time.ok()?.duration_since(SystemTime::UNIX_EPOCH).ok()?;
-    Time::from_timestamp(span.as_secs().try_into().ok()?, span.subsec_nanos())
-}
-
-pub fn modified(metadata: &Metadata) -> Time {
-    to_time(metadata.modified()).unwrap_or_default()
-}
-
-/// When the file was last written or renamed, by a clock that no program can set.
-pub fn touched(metadata: &Metadata) -> Time {
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::MetadataExt;
-        Time::from_timestamp(metadata.ctime(), metadata.ctime_nsec() as u32).unwrap_or_default()
-    }
-    #[cfg(not(unix))]
-    modified(metadata)
-}
-
-/// When the file or folder was made, if its file system keeps that.
-pub fn birth(path: &Path) -> Option<Time> {
-    born(&path.metadata().ok()?)
-}
-
-pub fn born(metadata: &Metadata) -> Option<Time> {
-    to_time(metadata.created())
-}
-
-/// Names a folder for as long as it lives, wherever on its disk it is moved.
-pub fn identity(dir: &Path) -> Option<String> {
-    let metadata = dir.metadata().ok()?;
-    #[cfg(unix)]
-    let number = std::os::unix::fs::MetadataExt::ino(&metadata);
-    #[cfg(not(unix))]
-    let number = 0;
-    // A number alone is given again to the next folder that is made.
-    let birth = to_time(metadata.created())?.timestamp_nanos_opt().filter(|&nanos| nanos > 0)?;
-    Some(format!("{number}@{birth}"))
-}
-
-/// What is in `dir`, which need not exist.
-pub fn entries(dir: &Path) -> Result<Vec<fs::DirEntry>> {
-    let listed = fs::read_dir(dir).and_then(Iterator::collect).context("list", dir);
-    Ok(if_present(listed)?.unwrap_or_default())
-}
-
-pub struct Listed {
-    pub path: PathBuf,
-    pub metadata: Metadata,
-}
-
-/// The regular files in `dir` whose names pass `is_wanted`, the newest first.
-pub fn files(dir: &Path, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<Listed>> {
-    let mut files = Vec::new();
-    for entry in entries(dir)? {
-        if !is_wanted(&entry.file_name().to_string_lossy()) {
-            continue;
-        }
-        let path = entry.path();
-        if let Some(metadata) = if_present(entry.metadata().context("read", &path))?
-            && metadata.is_file()
-        {
-            files.push(Listed { path, metadata });
-        }
-    }
-    // Without its extension, `…-1430-2` follows `…-1430`.
-    files.sort_by(|a, b| {
-        (modified(&b.metadata), b.path.file_stem())
-            .cmp(&(modified(&a.metadata), a.path.file_stem()))
-    });
-    Ok(files)
-}
-
-/// The paths that are `depth` folders below `dir`, and whose names have this ending.
-pub fn files_at_depth(env: &Environment, dir: &Path, depth: usize, ending: &str) -> Vec<PathBuf> {
-    let paths = env.or_report(entries(dir)).into_iter().flatten().map(|entry| entry.path());
-    match depth.checked_sub(1) {
-        Some(depth) => paths.flat_map(|dir| files_at_depth(env, &dir, depth, ending)).collect(),
-        None => paths.filter(|path| path.to_string_lossy().ends_with(ending)).collect(),
-    }
-}
-
-/// Removes the files in `dir` that pass `is_wanted` and were last written before `limit`.
-pub fn remove_older(dir: &Path, limit: Time, is_wanted: impl Fn(&str) -> bool) -> Result<()> {
-    for file in files(dir, is_wanted)? {
-        if modified(&file.metadata) < limit {
-            remove(&file.path)?;
-        }
-    }
-    Ok(())
-}
-
 /// Whether a file of this name is a write in progress, or what a killed writer left.
 pub fn is_temporary(name: &str) -> bool {
     name.starts_with(TEMPORARY)
@@ -449,24 +264,4 @@ pub fn touch(path: &Path) -> Result<File> {
 
 pub fn append(path: &Path) -> Result<File> {
     File::options().append(true).create(true).open(path).context("write", path)
-}
-
-/// Opens `path` and locks it until the file is dropped. The system frees a killed process's lock.
-pub fn lock(path: &Path, patience: Duration) -> Result<File> {
-    let file = touch(path)?;
-    let began = Instant::now();
-    loop {
-        match file.try_lock() {
-            Ok(()) => return Ok(file),
-            Err(TryLockError::WouldBlock) if began.elapsed() < patience => {
-                // A crowd that kept trying at once would take the processor from the holder.
-                let pause = began.elapsed() / 8;
-                thread::sleep(pause.clamp(Duration::from_micros(500), Duration::from_millis(50)));
-            }
-            Err(TryLockError::WouldBlock) => {
-                return Err(io::Error::other("another process holds it")).context("lock", path);
-            }
-            Err(TryLockError::Error(error)) => return Err(error).context("lock", path),
-        }
-    }
 }
