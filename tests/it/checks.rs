@@ -82,6 +82,7 @@ fn only_what_is_failing_now_is_failing() {
         ("a build fixed by passing tests", &[("cargo build", 101, "error[E0308]: mismatched types"), ("cargo test", 0, "")], None),
         ("the same file from the root", &[("pytest a.py", 1, "1 failed"), (&from_root, 0, "")], None),
         ("a narrower pass after an edit", &[failed, edit, narrower], Some(Outcome::NotRerunInFull)),
+        ("browser tests are another suite", &[failed, ("make e2e", 0, "5 passed"), ("npm run test:e2e", 0, "5 passed")], Some(Outcome::Failing)),
         ("a narrower pass with no edit", &[failed, narrower], Some(Outcome::Failing)),
         ("the suite after an edit", &[("go test -race -run Sums ./a/...", 1, "--- FAIL: TestSums"), edit, ("mise run test | tail", 0, "ok  \ta\t1s")], Some(Outcome::NotRerunInFull)),
         ("a quiet run after an edit", &[failed, edit, ("pytest | grep FAILED", 1, "")], Some(Outcome::Unclear)),

@@ -5,9 +5,9 @@ use std::ops::Range;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
-use memchr::memmem;
 
 use crate::finding::{Certainty, Finding};
+use crate::marks::Marks;
 use crate::text::{run_end, window};
 use crate::value;
 
@@ -16,7 +16,6 @@ type Detector = fn(text: &str, after_mark: usize) -> Option<Range<usize>>;
 const CONTEXTS: &[(&str, &[&str], Detector)] = &[
     ("private-key", &["-----BEGIN ", "---- BEGIN "], private_key),
     ("url-password", &["://"], url_password),
-    ("url-password", &["@"], password_before_host),
     (
         "authorization",
         &["Bearer ", "bearer ", "ation: token ", "ation: Token ", "ation: ApiKey "],
@@ -42,17 +41,34 @@ const CONTEXTS: &[(&str, &[&str], Detector)] = &[
     ("command-password", &["redis-cli"], |text, at| flag(text, at, " -a ")),
 ];
 
+static MARKS: Marks = {
+    let (mut marks, mut row) = (Marks::NONE, 0);
+    while row < CONTEXTS.len() {
+        marks = marks.with(CONTEXTS[row].1);
+        row += 1;
+    }
+    marks
+};
+
 pub(crate) fn find(text: &str, found: &mut Vec<Finding>) {
-    for &(rule, marks, detect) in CONTEXTS {
-        for mark in marks.iter().filter(|mark| text.contains(**mark)) {
-            let mut done = 0;
-            for at in memmem::find_iter(text.as_bytes(), mark) {
-                if let Some(span) = (at >= done).then(|| detect(text, at + mark.len())).flatten() {
-                    done = span.end;
-                    found.push(Finding { span, certainty: Certainty::Secret, rule });
-                }
+    let bytes = text.as_bytes();
+    // Where the last finding of each row ends.
+    let mut done = [0; CONTEXTS.len()];
+    for at in MARKS.places(bytes) {
+        for (&(rule, marks, detect), done) in CONTEXTS.iter().zip(&mut done) {
+            let mut marks = marks.iter().map(|mark| mark.as_bytes());
+            if at >= *done
+                && let Some(mark) =
+                    marks.find(|mark| mark[0] == bytes[at] && bytes[at..].starts_with(mark))
+                && let Some(span) = detect(text, at + mark.len())
+            {
+                *done = span.end;
+                found.push(Finding { span, certainty: Certainty::Secret, rule });
             }
         }
+    }
+    for span in memchr::memchr_iter(b'@', bytes).filter_map(|at| password_before_host(text, at)) {
+        found.push(Finding { span, certainty: Certainty::Secret, rule: "url-password" });
     }
 }
 
@@ -102,8 +118,7 @@ fn url_password(text: &str, at: usize) -> Option<Range<usize>> {
 }
 
 /// `user:password@host` with no scheme, as database drivers and `scp` take it.
-fn password_before_host(text: &str, after_mark: usize) -> Option<Range<usize>> {
-    let end = after_mark - 1;
+fn password_before_host(text: &str, end: usize) -> Option<Range<usize>> {
     let before = &text[text.ceil_char_boundary(end.saturating_sub(160))..end];
     let word = before.rsplit(|c: char| c.is_whitespace() || "\"'`=".contains(c)).next()?;
     let (user, password) = word.split_once([':', '/'])?;

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::marks::Marks;
 use crate::text::run_end;
 use crate::value;
 
@@ -21,6 +22,33 @@ pub struct Label {
     pub span: Range<usize>,
     pub kind: Kind,
 }
+
+/// Labels that are a whole word of a name, in lower case.
+#[rustfmt::skip]
+const WORDS: &[(Kind, &[&str])] = &[
+    (Kind::Password, &[
+        "pw", "pwd", "passwords", "passcode", "storepass", "keypass", "senha", "passe", "mdp",
+        "contrasena", "clave", "sandi", "wachtwoord", "parola", "mnemonic", "identified",
+        "requirepass",
+    ]),
+    (Kind::Token, &[
+        "credential", "credentials", "creds", "authorization", "jeton", "chave", "secreto",
+        "segredo", "kunci", "psk", "zugangsdaten",
+    ]),
+    (Kind::Phrase, &["phrase", "seed"]),
+    (Kind::Vague, &["key", "pass", "auth", "pat", "login"]),
+];
+
+/// Labels that may also end a longer word, as in `mypassword`.
+const ENDINGS: &[(Kind, &[&str])] = &[
+    (Kind::Password, &["password", "passwd", "passphrase", "secret", "passwort", "kennwort"]),
+    (Kind::Token, &["token", "apikey", "secretkey", "accesskey"]),
+];
+
+static MARKS: Marks = {
+    let words = Marks::NONE.with(WORDS[0].1).with(WORDS[1].1).with(WORDS[2].1).with(WORDS[3].1);
+    words.with(ENDINGS[0].1).with(ENDINGS[1].1)
+};
 
 /// Labels in other scripts, or with accents, as written in lower case.
 #[rustfmt::skip]
@@ -62,12 +90,13 @@ const ABOUT: &[&str] = &[
 /// Every label in `text`, in order.
 pub fn find(text: &str) -> Vec<Label> {
     let mut labels = Vec::new();
-    let mut at = 0;
-    while at < text.len() {
-        let start = run_end(text, at, |byte| !is_name_byte(byte));
-        at = run_end(text, start, is_name_byte);
-        if let Some(kind) = classify(text, start..at) {
-            labels.push(Label { span: start..at, kind });
+    let mut end = 0;
+    for at in MARKS.places(text.as_bytes()) {
+        if at >= end && is_name_byte(text.as_bytes()[at]) {
+            let start =
+                at - text[..at].bytes().rev().take_while(|&byte| is_name_byte(byte)).count();
+            end = run_end(text, at, is_name_byte);
+            labels.extend(classify(text, start..end).map(|kind| Label { span: start..end, kind }));
         }
     }
     if !text.is_ascii() {
@@ -143,35 +172,17 @@ fn classify(text: &str, span: Range<usize>) -> Option<Kind> {
 }
 
 fn kind_of(word: &str) -> Option<Kind> {
-    let mut buffer = [0; 32];
-    let lower = buffer.get_mut(..word.len())?;
-    lower.copy_from_slice(word.as_bytes());
-    lower.make_ascii_lowercase();
-    let ends_with = |endings: &[&[u8]]| endings.iter().any(|ending| lower.ends_with(ending));
-    match &*lower {
-        b"pw" | b"pwd" | b"passwords" | b"passcode" | b"storepass" | b"keypass" | b"senha"
-        | b"passe" | b"mdp" | b"contrasena" | b"clave" | b"sandi" | b"wachtwoord" | b"parola"
-        | b"mnemonic" | b"identified" | b"requirepass" => Some(Kind::Password),
-        b"credential" | b"credentials" | b"creds" | b"authorization" | b"jeton" | b"chave"
-        | b"secreto" | b"segredo" | b"kunci" | b"psk" | b"zugangsdaten" => Some(Kind::Token),
-        b"phrase" | b"seed" => Some(Kind::Phrase),
-        b"key" | b"pass" | b"auth" | b"pat" | b"login" => Some(Kind::Vague),
-        _ if lower.len() < 5 => None,
-        _ if ends_with(&[
-            b"password",
-            b"passwd",
-            b"passphrase",
-            b"secret",
-            b"passwort",
-            b"kennwort",
-        ]) =>
-        {
-            Some(Kind::Password)
-        }
-        _ if ends_with(&[b"token", b"apikey", b"secretkey", b"accesskey"]) => Some(Kind::Token),
-        _ if word.ends_with("PASS") && word != "BYPASS" => Some(Kind::Password),
-        _ => None,
-    }
+    let whole = WORDS.iter().find(|(_, labels)| is_among(word, labels));
+    let row = whole
+        .or_else(|| ENDINGS.iter().find(|(_, ends)| ends.iter().any(|end| ends_in(word, end))));
+    let is_variable = word.ends_with("PASS") && word != "BYPASS";
+    row.map(|(kind, _)| *kind)
+        .or(is_variable.then_some(Kind::Password))
+        .filter(|_| word.len() <= 32)
+}
+
+fn ends_in(word: &str, ending: &str) -> bool {
+    word.len().checked_sub(ending.len()).is_some_and(|at| word[at..].eq_ignore_ascii_case(ending))
 }
 
 /// The words of `snake_case`, `kebab-case` and `camelCase`, without digits at their ends.

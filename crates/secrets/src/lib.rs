@@ -9,6 +9,7 @@ mod contexts;
 mod finding;
 mod label;
 mod labelled;
+mod marks;
 mod phrases;
 mod shapes;
 mod table;

@@ -5,12 +5,25 @@ use std::sync::OnceLock;
 use regex_lite::Regex;
 
 use crate::finding::{Certainty, Finding};
+use crate::marks::Marks;
 use crate::table::{Mark, SHAPES, Shape};
 use crate::text::run_end;
 use crate::value;
 
 /// No credential in the table is shorter.
 const SHORTEST: usize = 16;
+const SHORTEST_WITHOUT_PREFIX: usize = 32;
+
+static PREFIXES: Marks = {
+    let (mut marks, mut row) = (Marks::NONE, 0);
+    while row < SHAPES.len() {
+        if let Mark::Prefix(prefixes) = SHAPES[row].mark {
+            marks = marks.with(prefixes);
+        }
+        row += 1;
+    }
+    marks
+};
 
 fn is_token(byte: u8) -> bool {
     matches!(byte, b'a'..=b'z' | b'A'..=b'Z' | b'-'..=b':' | b'_' | b'+' | b'=' | b'~')
@@ -51,19 +64,18 @@ fn find_in_token(token: &str, offset: usize, found: &mut Vec<Finding>) {
     let bytes = token.as_bytes();
     let starts_word = |at: usize| at == 0 || !bytes[at - 1].is_ascii_alphanumeric();
     let words: Vec<&[u8]> = (0..(bytes.len() + 1).saturating_sub(SHORTEST))
-        .filter(|&at| starts_word(at))
+        .filter(|&at| starts_word(at) && PREFIXES.may_start(bytes, at))
         .map(|at| &bytes[at..])
         .collect();
-    let initials = words.iter().fold(0u128, |set, word| set | 1 << word[0]);
+    if words.is_empty() && token.len() < SHORTEST_WITHOUT_PREFIX {
+        return;
+    }
     for (index, shape) in SHAPES.iter().enumerate() {
         let marked = match shape.mark {
-            Mark::Prefix(prefixes) => {
-                prefixes.iter().map(|prefix| prefix.as_bytes()).any(|prefix| {
-                    initials & 1 << prefix[0] != 0
-                        && words.iter().any(|word| word.iter().take(prefix.len()).eq(prefix))
-                })
-            }
-            Mark::Inside(mark) => token.len() >= 32 && token.contains(mark),
+            Mark::Prefix(prefixes) => words.iter().any(|word| {
+                prefixes.iter().any(|prefix| word.iter().take(prefix.len()).eq(prefix.as_bytes()))
+            }),
+            Mark::Inside(mark) => token.len() >= SHORTEST_WITHOUT_PREFIX && token.contains(mark),
         };
         if !marked {
             continue;

@@ -8,14 +8,14 @@ use crate::masked::Masked;
 
 pub enum Event {
     Said {
-        text: String,
+        text: Masked,
         voice: Voice,
         about: Option<String>,
     },
     /// Something other than the user gave the model a turn.
     Notice,
     Replied {
-        text: String,
+        text: Masked,
         is_final: bool,
     },
     /// The model called a tool.
@@ -51,4 +51,24 @@ pub enum Event {
     SawTicket(Masked),
     Tasks(TaskChange),
     Planned(Plan),
+}
+
+impl Event {
+    /// Whether it is an edit or a failed check, which makes the branch one that was worked on.
+    pub fn is_work(&self) -> bool {
+        match self {
+            Self::Checked(check) => check.is_failure(),
+            event => matches!(event, Self::Edited(_)),
+        }
+    }
+
+    /// Masks its longer texts now, which would otherwise be done when they are first read.
+    pub fn mask(&self) {
+        if let Self::Said { text, .. }
+        | Self::Replied { text, .. }
+        | Self::Noted(Entry { text, .. }) = self
+        {
+            text.masked_values();
+        }
+    }
 }

@@ -142,9 +142,8 @@ impl Fold {
 
     fn overhear(&mut self, event: Event) {
         match event {
-            Event::Said { text, .. } | Event::Overheard(text) => {
-                self.overheard.push(Masked::text(text, 0));
-            }
+            Event::Said { text, .. } => self.overheard.push(text),
+            Event::Overheard(text) => self.overheard.push(Masked::text(text, 0)),
             Event::Noted(entry) => self.overheard.extend(entry.about),
             _ => {}
         }
@@ -162,9 +161,9 @@ impl Fold {
         texts
     }
 
-    fn said(&mut self, at: Option<Time>, said: String, mut voice: Voice, about: Option<String>) {
+    fn said(&mut self, at: Option<Time>, said: Masked, mut voice: Voice, about: Option<String>) {
         let answered = self.unanswered.as_ref().filter(|_| voice == Voice::Prompt);
-        let about = about.or_else(|| answers::context(answered?, &said));
+        let about = about.or_else(|| answers::context(answered?, said.source()));
         self.turn += usize::from(voice == Voice::Prompt);
         if voice == Voice::Prompt && self.interrupted {
             voice = Voice::Interruption;
@@ -205,7 +204,7 @@ impl Fold {
         self.interrupted = false;
     }
 
-    fn replied(&mut self, at: Option<Time>, text: String, is_final: bool) {
+    fn replied(&mut self, at: Option<Time>, text: Masked, is_final: bool) {
         let stage = match (is_final, self.after_notice) {
             (false, _) => Stage::MidTurn,
             (true, false) => Stage::Final,
@@ -215,7 +214,7 @@ impl Fold {
         self.digest.hit_usage_limit = false;
         self.has_replied = true;
         self.interrupted = false;
-        let entry = Entry::new(Speaker::Agent(stage), at, Masked::text(text, MAX_MESSAGE));
+        let entry = Entry::new(Speaker::Agent(stage), at, text);
         self.unanswered = is_final.then(|| entry.text.clone());
         self.add(entry);
         self.held = self.digest.entries.pop_if(|_| stage == Stage::Final);
@@ -322,9 +321,9 @@ impl Fold {
     }
 }
 
-fn words(at: Option<Time>, text: String, voice: Voice, about: Option<String>) -> Entry {
+fn words(at: Option<Time>, text: Masked, voice: Voice, about: Option<String>) -> Entry {
     let about = about.map(|about| Masked::line(&about, 160));
-    Entry { about, ..Entry::new(Speaker::User(voice), at, Masked::text(text, MAX_MESSAGE)) }
+    Entry { about, ..Entry::new(Speaker::User(voice), at, text) }
 }
 
 fn push<T>(list: &mut Vec<T>, item: T) {

@@ -26,6 +26,7 @@ pub mod text;
 pub mod timeline;
 mod usage;
 mod words;
+mod worker;
 
 pub use checks::{Check, HISTORY_AFTER_TURNS, Outcome, merge_checks};
 pub use digest::{Commit, Digest, Plan, Run, Span, Task};

@@ -12,6 +12,7 @@ use crate::event::Event;
 use crate::fold::{Fold, MAX_MESSAGE};
 use crate::masked::Masked;
 use crate::text;
+use crate::worker::{Job, Worker};
 
 /// How many events back a rewind can reach. Older ones are folded away, which bounds memory.
 const REWINDABLE: usize = 4096;
@@ -29,7 +30,9 @@ pub struct Log {
     fold: Fold,
     folded: usize,
     #[serde(skip)]
-    recent: VecDeque<(Option<Time>, Event)>,
+    recent: VecDeque<Step>,
+    #[serde(skip)]
+    worker: Worker,
     /// The time of the row being read.
     pub now: Option<Time>,
     last_event: Option<Time>,
@@ -41,6 +44,19 @@ pub struct Log {
     forgotten_before: Option<i64>,
     #[serde(skip)]
     reaches_past_bookmark: bool,
+}
+
+/// What one row, or one block of it, has reported.
+struct Step {
+    at: Option<Time>,
+    /// The branch that was checked out, where the step may turn out to be work on it.
+    branch: Option<Masked>,
+    events: Events,
+}
+
+enum Events {
+    Known(Box<Event>),
+    Coming(Job),
 }
 
 impl Log {
@@ -62,46 +78,60 @@ impl Log {
     }
 
     pub fn push(&mut self, event: Event) {
+        let is_edit = matches!(event, Event::Edited(_));
+        let branch = self.fold.digest.branches.last().filter(|_| is_edit).cloned();
+        self.add_step(branch, Events::Known(Box::new(event)));
+    }
+
+    /// For events that take long to work out from about this many bytes of text.
+    pub fn push_later(&mut self, bytes: usize, work: impl FnOnce() -> Vec<Event> + Send + 'static) {
+        let job = self.worker.add(bytes, work);
+        self.add_step(self.fold.digest.branches.last().cloned(), Events::Coming(job));
+    }
+
+    fn add_step(&mut self, branch: Option<Masked>, events: Events) {
         self.last_event = self.now;
-        let is_work = match &event {
-            Event::Checked(check) => check.is_failure(),
-            event => matches!(event, Event::Edited(_)),
-        };
-        if is_work && self.fold.covers(self.now) {
-            let digest = &mut self.fold.digest;
-            digest.last_work = digest.branches.last().cloned().zip(self.now);
-        }
-        self.recent.push_back((self.now, event));
+        self.recent.push_back(Step { at: self.now, branch, events });
         if self.recent.len() > REWINDABLE {
             self.fold_oldest();
         }
     }
 
     fn fold_oldest(&mut self) {
-        if let Some((at, event)) = self.recent.pop_front() {
+        let Some(Step { at, branch, events }) = self.recent.pop_front() else { return };
+        let events = match events {
+            Events::Known(event) => vec![*event],
+            Events::Coming(job) => job.into_events(),
+        };
+        for event in events {
+            if event.is_work() && self.fold.covers(at) {
+                self.fold.digest.last_work = branch.clone().zip(at);
+            }
             self.fold.apply(at, event);
-            self.folded += 1;
+        }
+        self.folded += 1;
+    }
+
+    /// Reports the event that `make` builds around `text`, unless the text is blank.
+    fn push_text(&mut self, text: &str, make: impl FnOnce(Masked) -> Event) {
+        if !text.trim().is_empty() {
+            let event = make(Masked::text(text.trim(), MAX_MESSAGE));
+            self.push_later(text.len(), || vec![event]);
         }
     }
 
     pub fn said(&mut self, text: &str, voice: Voice, about: Option<String>) {
-        if !text.trim().is_empty() {
-            self.push(Event::Said { text: text.trim().to_owned(), voice, about });
-        }
+        self.push_text(text, |text| Event::Said { text, voice, about });
     }
 
     pub fn replied(&mut self, text: &str, is_final: bool) {
-        if !text.trim().is_empty() {
-            self.push(Event::Replied { text: text.to_owned(), is_final });
-        }
+        self.push_text(text, |text| Event::Replied { text, is_final });
     }
 
     /// Notes the report with which a subagent ended.
     pub fn reported(&mut self, report: &str) {
-        if !report.trim().is_empty() {
-            let text = Masked::text(report, MAX_MESSAGE);
-            self.push(Event::Noted(Entry::new(Speaker::Subagent, self.now, text)));
-        }
+        let at = self.now;
+        self.push_text(report, |text| Event::Noted(Entry::new(Speaker::Subagent, at, text)));
     }
 
     /// Notes the pull request or issue that the session has opened, if `output` has its address.

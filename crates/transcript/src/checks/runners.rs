@@ -315,7 +315,7 @@ impl<'c> Arguments<'c> {
         // other.
         if program == "playwright" || name.contains("e2e") {
             self.scope.extras.push("e2e".to_owned());
-self.scope.filters.push("e2e".to_owned());
+            self.scope.filters.push("e2e".to_owned());
         }
         Some(if kind == Test && SKIPPING_FLAGS.iter().any(|flag| has(flag)) { Build } else { kind })
     }

@@ -12,7 +12,7 @@ use crate::masked::Masked;
 use crate::shell::{Command, Execution, Script, Then};
 use crate::{Time, checks, errors, text};
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct ShellCall {
     pub source: Masked,
     cwd: Masked,
@@ -47,7 +47,9 @@ impl ShellCall {
 
     /// It has gone to the background, where a server stays for good.
     pub fn started(&self, log: &mut Log) {
-        self.note_runs(true, log);
+        for run in self.runs() {
+            log.push(Event::Worked(Run { in_background: true, ..run }));
+        }
     }
 
     /// Keeps what it has printed while it runs on. A later poll gives only what is new.
@@ -56,84 +58,96 @@ impl ShellCall {
         self.printed = Some(Masked::text(text::ends(&format!("{earlier}{output}\n")), 20_000));
     }
 
-    pub fn finished(&self, code: Option<i64>, output: &str, log: &mut Log) {
-        let (script, cwd) = (self.script(), self.cwd.source());
-        if script.only_runs_handoff() {
-            return;
+    pub fn finished(self, code: Option<i64>, output: &str, log: &mut Log) {
+        let earlier = self.printed.as_ref().map_or("", Masked::source);
+        let output =
+            if earlier.is_empty() { output.to_owned() } else { format!("{earlier}\n{output}") };
+        let now = log.now;
+        if !self.script().only_runs_handoff() {
+            let bytes = self.source.source().len() + output.len();
+            log.push_later(bytes, move || self.events(code, &output, now));
         }
-        let whole = self.printed.as_ref().map(|earlier| format!("{}\n{output}", earlier.source()));
-        let output = whole.as_deref().unwrap_or(output);
+    }
+
+    /// What follows from its ending at `now`, with this exit status and output.
+    fn events(&self, code: Option<i64>, output: &str, now: Option<Time>) -> Vec<Event> {
+        let (script, cwd) = (self.script(), self.cwd.source());
         let run = Execution { script, cwd, code, output };
         let has_failed = run.succeeded() == Some(false);
-        self.note_in_timeline(&run, log);
         let commits = script.commits() && !script.commits_elsewhere(cwd);
         let printed = if commits { Commit::printed_in(output) } else { Vec::new() };
         let writes = script.writes(cwd);
-        log.push(Event::Ran {
-            from: self.from,
-            changes_things: !writes.is_empty() || script.commands.iter().any(Command::repairs),
-            commits_quietly: commits && printed.is_empty() && !has_failed,
-        });
-        writes.into_iter().for_each(|path| log.push(Event::MayHaveEdited(path)));
-        script.commands.iter().filter_map(Command::reads).for_each(|path| log.looked(path));
-        self.note_ticket(output, log);
+        let mut events = vec![
+            Event::Noted(self.entry(&run, now)),
+            Event::Ran {
+                from: self.from,
+                changes_things: !writes.is_empty() || script.commands.iter().any(Command::repairs),
+                commits_quietly: commits && printed.is_empty() && !has_failed,
+            },
+        ];
+        events.extend(writes.into_iter().map(Event::MayHaveEdited));
+        let read = script.commands.iter().filter_map(Command::reads);
+        events.extend(read.map(|path| Event::Looked(Masked::path(path))));
+        events.extend(self.tickets(output));
 
         // A check in the background speaks of the code as it was when the check began.
-        let at = if self.printed.is_some() { self.from.or(log.now) } else { log.now };
+        let at = if self.printed.is_some() { self.from.or(now) } else { now };
         let checks = checks::judge(&run, at);
         if !has_failed && checks.iter().all(|(_, check)| !check.is_failure()) {
-            self.note_runs(false, log);
+            events.extend(self.runs().into_iter().map(Event::Worked));
         }
         // A commit makes history of only the failures before it.
         let commit = script.commands.iter().position(|command| command.is_git(&["commit"]));
         let (before, after): (Vec<_>, Vec<_>) =
             checks.into_iter().partition(|own| Some(own.0) < commit);
-        before.into_iter().for_each(|(_, check)| log.push(Event::Checked(check)));
-        printed.into_iter().for_each(|commit| log.push(Event::Committed(commit)));
-        after.into_iter().for_each(|(_, check)| log.push(Event::Checked(check)));
+        events.extend(before.into_iter().map(|(_, check)| Event::Checked(check)));
+        events.extend(printed.into_iter().map(Event::Committed));
+        events.extend(after.into_iter().map(|(_, check)| Event::Checked(check)));
+        events
     }
 
-    fn note_in_timeline(&self, run: &Execution, log: &mut Log) {
+    /// Its entry in the timeline: the command, and the error lines of its output.
+    fn entry(&self, run: &Execution, now: Option<Time>) -> Entry {
         let has_failed = run.succeeded() == Some(false);
         // What `handoff` prints is a copy of records, which must go when they are forgotten.
         let is_telling = !run.script.commands.iter().any(|own| own.program() == "handoff")
             && (has_failed || run.script.has_telling_output() || errors::is_complaint(run.output));
         let errors = errors::lines_of(if is_telling { run.output } else { "" }, has_failed);
         let speaker = if has_failed { Speaker::FailedCommand } else { Speaker::Command };
-        let about = Some(self.source.start(600));
-        log.push(Event::Noted(Entry { about, ..Entry::new(speaker, log.now, errors) }));
+        Entry { about: Some(self.source.start(600)), ..Entry::new(speaker, now, errors) }
     }
 
-    /// Notes the commands that are worth running again, other than checks.
-    fn note_runs(&self, in_background: bool, log: &mut Log) {
+    /// Its commands that are worth running again, other than checks.
+    fn runs(&self) -> Vec<Run> {
         let (script, cwd) = (self.script(), self.cwd.source());
         let checks = checks::Runner::all_in(script, cwd);
+        let mut runs = Vec::new();
         for (index, command) in script.commands.iter().enumerate() {
             let is_fed = index > 0 && script.commands[index - 1].then == Then::Pipe;
             if command.is_worth_repeating() && !is_fed && checks.iter().all(|own| own.0 != index) {
                 let command = Masked::text(script.typed(index), 400);
                 let dir = Masked::path(&script.dir(index, cwd));
-                log.push(Event::Worked(Run { command, dir, in_background }));
+                runs.push(Run { command, dir, in_background: false });
             }
         }
+        runs
     }
 
-    fn note_ticket(&self, output: &str, log: &mut Log) {
+    /// The pull requests and issues that it opened or looked at.
+    fn tickets(&self, output: &str) -> Vec<Event> {
         let verbs = ["create", "edit", "view", "comment", "merge", "ready", "checks"];
         let commands = self.script().commands.iter().filter(|own| own.is_forge(&verbs));
         // An address in the middle of a line is one that a description or a comment mentions.
         let lines = output.lines().flat_map(|line| line.split("\"url\":\""));
         let addresses = lines.map(|line| line.trim_start_matches("url:").trim_start());
         let addresses = addresses.filter(|line| line.starts_with("https://"));
+        let addresses = addresses.filter_map(text::ticket_address).map(Masked::path);
         match Vec::from_iter(commands)[..] {
-            [] => {}
+            [] => Vec::new(),
             [only] if only.is_forge(&["create"]) => {
-                log.opened_ticket(addresses.last().unwrap_or(""))
+                Vec::from_iter(addresses.last().map(Event::OpenedTicket))
             }
-            _ => {
-                let addresses = addresses.filter_map(text::ticket_address).take(3);
-                addresses.for_each(|own| log.push(Event::SawTicket(Masked::path(own))));
-            }
+            _ => addresses.take(3).map(Event::SawTicket).collect(),
         }
     }
 }

@@ -58,7 +58,7 @@ pub enum Then {
     Regardless,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Command {
     /// Without variables and wrappers, and with the program's directory removed.
     pub words: Vec<String>,

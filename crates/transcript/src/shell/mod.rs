@@ -43,7 +43,7 @@ impl Execution<'_> {
     }
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Script {
     pub commands: Vec<Command>,
 }
