@@ -4,6 +4,7 @@
 mod doctor;
 mod import;
 mod install;
+mod pager;
 mod project_map;
 mod recall;
 mod ui;

@@ -2,12 +2,15 @@
 
 use std::fmt::Display;
 use std::io::{ErrorKind, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anstyle::{AnsiColor, Style};
 use handoff_core::sys::Error;
 use handoff_secrets::Hit;
 use handoff_transcript::text;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+use crate::pager;
 
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
@@ -16,24 +19,41 @@ pub const NOTE: Style = AnsiColor::Yellow.on_default();
 pub const BAD: Style = AnsiColor::Red.on_default().bold();
 pub const PLAIN: Style = Style::new();
 
+static MAY_PAGE: AtomicBool = AtomicBool::new(false);
+
 pub fn paint(style: Style, text: impl Display) -> String {
     format!("{style}{text}{style:#}")
 }
 
+/// Lets `say` use a pager. It is for a person, and not for an agent that has a terminal too.
+pub fn allow_pager() {
+    MAY_PAGE.store(true, Ordering::Relaxed);
+}
+
 /// Prints to stdout. A reader that has gone away, as `head` does, is a quiet end.
 pub fn say(text: impl Display) {
+    let text = format!("{text}\n");
     // Stripping colour writes piece by piece, so it goes through a buffer.
     let mut buffer =
         anstream::AutoStream::new(Vec::new(), anstream::AutoStream::choice(&std::io::stdout()));
-    if let Err(fault) =
-        writeln!(buffer, "{text}").and_then(|()| std::io::stdout().write_all(&buffer.into_inner()))
-    {
+    buffer.write_all(text.as_bytes()).expect("a vector takes any bytes");
+    let bytes = buffer.into_inner();
+    if MAY_PAGE.load(Ordering::Relaxed) && is_taller_than_screen(&text) && pager::show(&bytes) {
+        return;
+    }
+    if let Err(fault) = std::io::stdout().write_all(&bytes) {
         let is_gone = fault.kind() == ErrorKind::BrokenPipe;
         if !is_gone {
             aside(format!("could not write to stdout: {fault}"));
         }
         std::process::exit(i32::from(!is_gone));
     }
+}
+
+fn is_taller_than_screen(text: &str) -> bool {
+    let Some((columns, height)) = screen() else { return false };
+    let plain = anstream::adapter::strip_str(text).to_string();
+    plain.lines().map(|line| line.width().div_ceil(columns).max(1)).sum::<usize>() >= height
 }
 
 pub fn json(value: &impl serde::Serialize) {

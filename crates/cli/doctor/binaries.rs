@@ -35,6 +35,19 @@ pub fn check(env: &Environment, report: &mut Report) {
             }
         })
         .collect();
+    check_command(env, &own_dir, report);
+    if let [load, save, _, _] = &hooks[..] {
+        match round_trip(load, save) {
+            Some(()) => report.ok("A session's work reached the next one in a temp project"),
+            None => report.fault(
+                "A session's work did not reach the next one in a temp project",
+                format!("check that the temp directory is writable, or {REINSTALL}"),
+            ),
+        }
+    }
+}
+
+fn check_command(env: &Environment, own_dir: &Path, report: &mut Report) {
     match find("handoff", &Environment::search_path()) {
         Some(program) if is_current(env, "handoff", &program, report) => {
             report.ok(format!("handoff {VERSION} is on PATH"))
@@ -59,15 +72,6 @@ pub fn check(env: &Environment, report: &mut Report) {
                 "handoff is not on PATH",
                 format!("add to your shell's profile: export PATH={dir}:\"$PATH\""),
             );
-        }
-    }
-    if let [load, save, _, _] = &hooks[..] {
-        match round_trip(load, save) {
-            Some(()) => report.ok("A session's work reached the next one in a temp project"),
-            None => report.fault(
-                "A session's work did not reach the next one in a temp project",
-                format!("check that the temp directory is writable, or {REINSTALL}"),
-            ),
         }
     }
 }

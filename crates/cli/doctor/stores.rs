@@ -11,6 +11,15 @@ use handoff_core::text::wording::{count, shell_word};
 use super::report::Report;
 
 pub fn check(env: &Environment, project: &Project, report: &mut Report) {
+    check_private_store(env, project, report);
+    check_earlier_stores(env, project, report);
+    check_thoughts(env, project, report);
+    check_link(project, report);
+    check_sources(env, project, report);
+    check_temp_directory(env, report);
+}
+
+fn check_private_store(env: &Environment, project: &Project, report: &mut Report) {
     let store = env.abbreviate(&project.store.shelf(Shelf::Top));
     match try_writing(&project.store.shelf(Shelf::Top)) {
         Ok(None) => report.ok(format!("The private store is {store}")),
@@ -38,6 +47,9 @@ pub fn check(env: &Environment, project: &Project, report: &mut Report) {
             count(span.num_days() as usize, "day")
         ),
     });
+}
+
+fn check_earlier_stores(env: &Environment, project: &Project, report: &mut Report) {
     for earlier in env.or_report(project.earlier_stores(env)).unwrap_or_default() {
         let why = earlier.why_set_aside(env);
         if earlier.is_unclaimed() {
@@ -46,6 +58,9 @@ pub fn check(env: &Environment, project: &Project, report: &mut Report) {
             report.note(why.to_string(), why.hint().unwrap_or_default());
         }
     }
+}
+
+fn check_thoughts(env: &Environment, project: &Project, report: &mut Report) {
     let thoughts = project.thoughts();
     if thoughts.exist() {
         match thoughts.real("handoffs").map(|dir| try_writing(&dir)) {
@@ -70,6 +85,9 @@ pub fn check(env: &Environment, project: &Project, report: &mut Report) {
             "remove it, or repoint it with `handoff resume NAME`",
         );
     }
+}
+
+fn check_link(project: &Project, report: &mut Report) {
     match link::status(project) {
         LinkStatus::Unlinked => {}
         LinkStatus::Linked => report.ok(".claude/handoff links to the private store"),
@@ -84,6 +102,10 @@ pub fn check(env: &Environment, project: &Project, report: &mut Report) {
             "move it away, or run `handoff link --remove`",
         ),
     }
+}
+
+/// Whether what a snapshot is taken from can be read: the transcript and the repository.
+fn check_sources(env: &Environment, project: &Project, report: &mut Report) {
     if let Some(transcript) = State::read(env, &project.store).unrecognised {
         let text = format!(
             "The last transcript was not understood, so it left no snapshot: {}",
@@ -94,6 +116,10 @@ pub fn check(env: &Environment, project: &Project, report: &mut Report) {
     if let Some(Err(error)) = project.checkout.as_ref().map(|checkout| checkout.repo()) {
         report.error(&error);
     }
+}
+
+/// The first versions of the shell skill left their handoffs there.
+fn check_temp_directory(env: &Environment, report: &mut Report) {
     let temp = std::env::temp_dir();
     let unscoped = env.or_report(handoffs_in(&temp)).unwrap_or_default().len();
     if unscoped > 0 {

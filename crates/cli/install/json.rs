@@ -171,41 +171,44 @@ impl Document {
 
     fn insert(&mut self, container: &Container, key: Option<&str>, value: &Value) {
         let text = &self.text;
-        let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
-        let line_at = |at: usize| &text[text[..at].rfind('\n').map_or(0, |end| end + 1)..at];
-        let indent_at =
-            |at: usize| line_at(at).strip_suffix(line_at(at).trim_start()).unwrap_or_default();
-        let first_indent = text.lines().find_map(|line| {
-            line.strip_suffix(line.trim_start())
-                .filter(|indent| !indent.is_empty() && line.contains('"'))
-        });
-        let unit = first_indent.unwrap_or("  ");
-        let label =
-            |colon: &str| key.map(|key| format!("{}{colon}", Value::from(key))).unwrap_or_default();
-        let on_own_line = |indent: &str| {
-            let mut pretty = format!("\n{}", label(": "));
-            for line in format!("{value:#}").split_inclusive('\n') {
-                let depth = (line.len() - line.trim_start_matches(' ').len()) / 2;
-                pretty.extend([&unit.repeat(depth), line.trim_start_matches(' ')]);
-            }
-            pretty.replace('\n', &format!("{newline}{indent}"))
-        };
+        let label = key.map(|key| format!("{}: ", Value::from(key))).unwrap_or_default();
         let (at, addition) = match container.items.last() {
-            Some(last) if line_at(last.start).trim().is_empty() => {
-                (last.end, format!(",{}", on_own_line(indent_at(last.start))))
+            Some(last) if line_up_to(text, last.start).trim().is_empty() => {
+                let indent = indent_of(line_up_to(text, last.start));
+                (last.end, format!(",{}", self.on_own_line(indent, &label, value)))
             }
-            Some(last) => (last.end, format!(", {}{value}", label(": "))),
+            Some(last) => (last.end, format!(", {label}{value}")),
             None => {
-                let outer = indent_at(container.span.start);
-                let closing = if text[container.span.clone()].contains('\n') {
-                    String::new()
-                } else {
-                    format!("{newline}{outer}")
-                };
-                (container.span.start + 1, on_own_line(&format!("{outer}{unit}")) + &closing)
+                let outer = indent_of(line_up_to(text, container.span.start));
+                let mut item =
+                    self.on_own_line(&format!("{outer}{}", self.indent_step()), &label, value);
+                if !text[container.span.clone()].contains('\n') {
+                    item.extend([self.newline(), outer]);
+                }
+                (container.span.start + 1, item)
             }
         };
         self.text.insert_str(at, &addition);
+    }
+
+    /// A new line with `value` on it, laid out as the rest of the file is.
+    fn on_own_line(&self, indent: &str, label: &str, value: &Value) -> String {
+        let mut pretty = format!("\n{label}");
+        for line in format!("{value:#}").split_inclusive('\n') {
+            pretty
+                .extend([&self.indent_step().repeat(indent_of(line).len() / 2), line.trim_start()]);
+        }
+        pretty.replace('\n', &format!("{}{indent}", self.newline()))
+    }
+
+    fn newline(&self) -> &'static str {
+        if self.text.contains("\r\n") { "\r\n" } else { "\n" }
+    }
+
+    /// The indent of the first key that has one, or else two spaces.
+    fn indent_step(&self) -> &str {
+        let mut indents = self.text.lines().filter(|line| line.contains('"')).map(indent_of);
+        indents.find(|indent| !indent.is_empty()).unwrap_or("  ")
     }
 
     /// The container at `path`, if there is anything there.
@@ -252,6 +255,14 @@ impl Document {
             "the client cannot read it either; correct it and try again",
         )
     }
+}
+
+fn line_up_to(text: &str, at: usize) -> &str {
+    &text[text[..at].rfind('\n').map_or(0, |end| end + 1)..at]
+}
+
+fn indent_of(line: &str) -> &str {
+    &line[..line.len() - line.trim_start().len()]
 }
 
 /// Of a repeated key, the last counts, as in JavaScript.

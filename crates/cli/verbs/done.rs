@@ -27,10 +27,7 @@ pub struct Done {
 impl Done {
     pub fn run(self, env: &Environment, caller: &mut Caller) -> Result<()> {
         let Caller { project, session, .. } = caller;
-        if let Some(session) = session {
-            actions::catch_up_own(env, project, session);
-        }
-        let survey = Survey::catch_up(env, project, session.as_ref());
+        let survey = Survey::catch_up_with(env, project, session.as_mut());
         let is_in_hand = !self.all && self.thread.given().is_none();
         let threads = survey.all_threads(if is_in_hand {
             Audience::of(session.as_ref())
@@ -53,26 +50,29 @@ impl Done {
                 ui::say(format!("Marked {file} as done. Commit it, so that other clones know."));
             }
         }
-        let unfinished = threads.iter().filter(|thread| thread.is_open() && thread.is_unfinished());
-        let still_open = unfinished.filter(|thread| !closing.contains(thread)).count();
-        let mut report = match closing[..] {
-            [] if threads.iter().any(Thread::is_open) => {
-                "This session is on no thread, so none was closed.".to_owned()
-            }
-            [] => "No thread is open.".to_owned(),
-            [only] => {
-                format!("Closed \"{}\". `handoff resume {}` brings it back.", only.title, only.id)
-            }
-            _ => format!(
-                "Closed {}.",
-                count(closing.iter().filter(|thread| thread.is_open()).count(), "thread")
-            ),
-        };
-        if still_open > 0 {
-            report +=
-                &format!(" `handoff status` shows {} still open.", count(still_open, "thread"));
-        }
-        ui::say(report);
+        ui::say(report(&threads, &closing));
         Ok(())
     }
+}
+
+fn report(threads: &[Thread], closing: &[&Thread]) -> String {
+    let unfinished = threads.iter().filter(|thread| thread.is_open() && thread.is_unfinished());
+    let still_open = unfinished.filter(|thread| !closing.contains(thread)).count();
+    let mut report = match closing[..] {
+        [] if threads.iter().any(Thread::is_open) => {
+            "This session is on no thread, so none was closed.".to_owned()
+        }
+        [] => "No thread is open.".to_owned(),
+        [only] => {
+            format!("Closed \"{}\". `handoff resume {}` brings it back.", only.title, only.id)
+        }
+        _ => format!(
+            "Closed {}.",
+            count(closing.iter().filter(|thread| thread.is_open()).count(), "thread")
+        ),
+    };
+    if still_open > 0 {
+        report += &format!(" `handoff status` shows {} still open.", count(still_open, "thread"));
+    }
+    report
 }

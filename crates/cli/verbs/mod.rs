@@ -74,6 +74,10 @@ impl Verb {
         }
         let mut caller = Caller::find(env);
         self.check_reach(&caller)?;
+        // An install prints a few lines at a time, and must not stop between them.
+        if !caller.is_agent && !matches!(self, Self::Install(_) | Self::Uninstall(_)) {
+            crate::ui::allow_pager();
+        }
         let project = &caller.project;
         match self {
             Self::Doctor(verb) => return Ok(verb.run(env, project)),

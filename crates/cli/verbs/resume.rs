@@ -25,10 +25,7 @@ pub struct Resume {
 impl Resume {
     pub fn run(self, env: &Environment, caller: &mut Caller) -> Result<()> {
         let Caller { project, session, .. } = caller;
-        if let Some(session) = session {
-            actions::catch_up_own(env, project, session);
-        }
-        let survey = Survey::catch_up(env, project, session.as_ref());
+        let survey = Survey::catch_up_with(env, project, session.as_mut());
         let thread = match self.thread.given() {
             Some(name) => named(env, &survey, &name)?,
             None => actions::to_read(env, &survey, session.as_ref())?,
@@ -41,6 +38,14 @@ impl Resume {
                 hint,
             ));
         }
+        let link = contents.link(project, &thread);
+        env.or_report(actions::resume(
+            env,
+            project,
+            &thread,
+            session.as_mut().map(|session| (session, link)),
+        ));
+
         // Only a long handoff is worth more than a start's room.
         let has_handoff = thread.handoff.is_some();
         let cap = if has_handoff { Cap::ROOMY } else { Client::default().cap.less(1) };
@@ -50,13 +55,6 @@ impl Resume {
         {
             ui::say(format!("\n{advice}"));
         }
-        let link = contents.link(project, &thread);
-        env.or_report(actions::resume(
-            env,
-            project,
-            &thread,
-            session.as_mut().map(|session| (session, link)),
-        ));
         Ok(())
     }
 }

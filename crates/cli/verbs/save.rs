@@ -3,6 +3,7 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use handoff_core::actions::{self, Destination};
+use handoff_core::client::Cap;
 use handoff_core::project::link;
 use handoff_core::records::handoff::MAX_DRAFT;
 use handoff_core::session::Caller;
@@ -80,32 +81,27 @@ impl Save {
             ui::aside("Filed as this session's checkpoint.");
         }
 
-        if let Some(left) = skill::placeholders().find(|placeholder| draft.contains(placeholder)) {
-            env.report(Error::refused(
-                format!("it still has the template's {left}"),
-                "fill that in or delete it, and file it again",
-            ));
-        }
-        let cap = caller
-            .session
-            .as_ref()
-            .map(|session| session.client)
-            .unwrap_or_default()
-            .cap
-            .less(WRAPPER);
-        if !cap.fits(&draft) {
-            let problem = format!(
-                "it is too long to load whole: {} characters, of which about {} fit",
-                cap.size(&draft),
-                cap.limit
-            );
-            env.report(Error::refused(
-                problem,
-                "its title, next steps and gotchas will load; \
-                                shorten it and file it again to keep the rest",
-            ));
-        }
+        warn_of_placeholder(env, &draft);
+        let client = caller.session.as_ref().map(|session| session.client).unwrap_or_default();
+        warn_of_length(env, client.cap.less(WRAPPER), &draft);
         Ok(())
+    }
+}
+
+fn warn_of_placeholder(env: &Environment, draft: &str) {
+    if let Some(left) = skill::placeholders().find(|placeholder| draft.contains(placeholder)) {
+        let problem = format!("it still has the template's {left}");
+        env.report(Error::refused(problem, "fill that in or delete it, and file it again"));
+    }
+}
+
+fn warn_of_length(env: &Environment, cap: Cap, draft: &str) {
+    if !cap.fits(draft) {
+        let (size, limit) = (cap.size(draft), cap.limit);
+        env.report(Error::refused(
+            format!("it is too long to load whole: {size} characters, of which about {limit} fit"),
+            "its title, next steps and gotchas will load; shorten it and file it again to keep the rest",
+        ));
     }
 }
 

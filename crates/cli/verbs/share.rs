@@ -22,10 +22,7 @@ pub struct Share {
 impl Share {
     pub fn run(self, env: &Environment, caller: &mut Caller) -> Result<()> {
         let Caller { project, session, .. } = caller;
-        if let Some(session) = session {
-            actions::catch_up_own(env, project, session);
-        }
-        let survey = Survey::catch_up(env, project, session.as_ref());
+        let survey = Survey::catch_up_with(env, project, session.as_mut());
         let threads = survey.all_threads(Audience::Everyone);
         let own = session.as_ref().and_then(|session| session.thread_in_hand());
         let own = threads.iter().find(|thread| Some(&thread.id) == own.as_ref());

@@ -19,6 +19,7 @@ mod value;
 use std::borrow::Cow;
 
 pub use finding::{Certainty, Finding};
+pub use marks::Marks;
 pub use shapes::examples;
 pub use value::is_distinctive;
 
@@ -84,7 +85,19 @@ pub fn may_hold_a_value(line: &str) -> bool {
     let mut words = line.split(|c: char| c.is_whitespace() || "\"'`,;=:".contains(c));
     words.any(|word| {
         word.len() >= 6
+            && !is_plain_word(word)
             && (value::is_password(word) || value::is_token(word) || value::is_plainly_random(word))
+    })
+}
+
+/// Most words are short and have no digit or symbol, nor a capital after the first letter.
+fn is_plain_word(word: &str) -> bool {
+    let mut parts = word.as_bytes().split(|byte| b"-_./".contains(byte));
+    parts.all(|part| {
+        part.len() < 16
+            && part.iter().enumerate().all(|(at, byte)| {
+                byte.is_ascii_lowercase() || (at == 0 && byte.is_ascii_uppercase())
+            })
     })
 }
 

@@ -2,6 +2,7 @@
 
 use crate::masked::Masked;
 use crate::text;
+use crate::words::is_among;
 
 #[rustfmt::skip]
 const OPENERS: &[&str] = &[
@@ -33,10 +34,6 @@ pub fn context(reply: &Masked, answer: &str) -> Option<String> {
     };
     let line = text::one_line(line).replace("**", "");
     Some(text::shorten(last_sentence(line.trim_start_matches(['#', '-', ' '])), 160).into_owned())
-}
-
-fn is_among(word: &str, list: &[&str]) -> bool {
-    list.iter().any(|listed| word.eq_ignore_ascii_case(listed))
 }
 
 /// The line with the question that `reply` ends on, though its options or a short remark may follow

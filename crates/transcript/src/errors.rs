@@ -1,9 +1,7 @@
 //! Picks the lines of a command's output that are worth finding again: those that report an error.
 //! Keeping all output made a search worse, and takes ten times the room.
 
-use std::sync::LazyLock;
-
-use aho_corasick::{AhoCorasick, MatchKind};
+use handoff_secrets::Marks;
 
 use crate::masked::Masked;
 use crate::text;
@@ -24,10 +22,14 @@ const SIGNS: &[&str] = &[
     "nauthorized", "orbidden", "✘", "✗", "× ",
 ];
 
-static FINDER: LazyLock<AhoCorasick> = LazyLock::new(|| {
-    let mut builder = AhoCorasick::builder();
-    builder.match_kind(MatchKind::LeftmostFirst).build(SIGNS).expect("the signs are few and short")
-});
+static MARKS: Marks = Marks::NONE.with(SIGNS);
+
+/// Where the first of the signs stands in `text`.
+fn find_sign(text: &str) -> Option<usize> {
+    let bytes = text.as_bytes();
+    let is_at = |at: usize, sign: &[u8]| sign[0] == bytes[at] && bytes[at..].starts_with(sign);
+    MARKS.places(bytes).find(|&at| SIGNS.iter().any(|sign| is_at(at, sign.as_bytes())))
+}
 
 pub fn lines_of(output: &str, has_failed: bool) -> Masked {
     let mut lines = pick(output, has_failed);
@@ -39,7 +41,7 @@ pub fn lines_of(output: &str, has_failed: bool) -> Masked {
 }
 
 pub fn is_error(line: &str) -> bool {
-    FINDER.is_match(line)
+    find_sign(line).is_some()
 }
 
 /// Whether the output of a command that shows files is an error in their place.
@@ -55,8 +57,8 @@ pub fn is_complaint(output: &str) -> bool {
 fn pick(output: &str, has_failed: bool) -> String {
     let mut errors = Vec::new();
     let mut rest = output;
-    while let Some(sign) = FINDER.find(rest) {
-        let start = rest[..sign.start()].rfind('\n').map_or(0, |end| end + 1);
+    while let Some(sign) = find_sign(rest) {
+        let start = rest[..sign].rfind('\n').map_or(0, |end| end + 1);
         let (line, after) = rest[start..].split_once('\n').unwrap_or((&rest[start..], ""));
         errors.push(line.trim());
         rest = after;
@@ -76,7 +78,7 @@ fn pick(output: &str, has_failed: bool) -> String {
     let mut lines =
         Vec::from_iter(telling.clone().take(ends).chain(errors).chain(telling.rev().take(ends)));
     // Each is a slice of the output, so its address gives back its place.
-    lines.sort_by_key(|line| line.as_ptr());
+    lines.sort_unstable_by_key(|line| line.as_ptr());
     lines.dedup();
     Vec::from_iter(lines.iter().map(|line| cut_at_a_space(line))).join("\n")
 }

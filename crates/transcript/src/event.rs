@@ -61,14 +61,4 @@ impl Event {
             event => matches!(event, Self::Edited(_)),
         }
     }
-
-    /// Masks its longer texts now, which would otherwise be done when they are first read.
-    pub fn mask(&self) {
-        if let Self::Said { text, .. }
-        | Self::Replied { text, .. }
-        | Self::Noted(Entry { text, .. }) = self
-        {
-            text.masked_values();
-        }
-    }
 }

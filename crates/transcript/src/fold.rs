@@ -8,6 +8,7 @@ use crate::entry::{Entry, Speaker, Stage, Voice};
 use crate::event::Event;
 use crate::masked::Masked;
 use crate::shell;
+use crate::{Check, Commit, Plan};
 use crate::{Time, answers, checks};
 
 /// The most characters kept of one message or reply.
@@ -61,6 +62,7 @@ impl Fold {
         let digest = &mut self.digest;
         digest.started = digest.started.or(at);
         digest.ended = digest.ended.max(at);
+
         match event {
             Event::Edited(path) => self.edited(at, &path),
             Event::MayHaveEdited(path) => {
@@ -77,22 +79,8 @@ impl Fold {
                 }
                 self.worked(from.or(at), changes_things);
             }
-            Event::Checked(mut check) => {
-                check.turn = self.turn;
-                if check.at < at {
-                    // It ran in the background, and other checks and edits may have come since.
-                    check.edited_since = self.last_change > check.at;
-                    digest.checks = checks::merge_checks(digest.checks.drain(..).chain([check]));
-                } else {
-                    checks::record(&mut digest.checks, check);
-                }
-            }
-            Event::Committed(commit) => {
-                // The same subject twice in a row is an amended commit.
-                digest.commits.pop_if(|last| last.subject == commit.subject);
-                push(&mut digest.commits, commit);
-                self.committed(at);
-            }
+            Event::Checked(check) => self.checked(at, check),
+            Event::Committed(commit) => self.committed(at, commit),
             Event::OpenedTicket(address) => push_anew(&mut digest.links, address),
             Event::SawTicket(address) => push_anew(&mut digest.seen_links, address),
             Event::Noted(entry) => self.add(entry),
@@ -120,26 +108,41 @@ impl Fold {
             }
             Event::Looked(name) => push(&mut digest.looked, name),
             Event::Worked(run) => push(&mut digest.runs, run),
-            Event::Tasks(change) => {
-                digest.tasks_changed = (self.turn, at);
-                match change {
-                    TaskChange::All(tasks) => digest.tasks = tasks,
-                    TaskChange::One { id, subject, status } => {
-                        self.task_changed(&id, subject, status)
-                    }
-                }
-            }
-            Event::Planned(plan) => {
-                digest.active = digest.active.max(at);
-                digest.worked = digest.worked.max(at);
-                digest.cut_off = !plan.is_proposal;
-                let entry = Entry::new(Speaker::Plan, at, plan.text.clone());
-                digest.plan = Some(plan);
-                self.add(entry);
-            }
+            Event::Tasks(change) => self.tasks_changed(at, change),
+            Event::Planned(plan) => self.planned(at, plan),
         }
     }
 
+    fn checked(&mut self, at: Option<Time>, mut check: Check) {
+        let known = &mut self.digest.checks;
+        check.turn = self.turn;
+        if check.at < at {
+            // It ran in the background, and other checks and edits may have come since.
+            check.edited_since = self.last_change > check.at;
+            *known = checks::merge_checks(known.drain(..).chain([check]));
+        } else {
+            checks::record(known, check);
+        }
+    }
+
+    fn tasks_changed(&mut self, at: Option<Time>, change: TaskChange) {
+        self.digest.tasks_changed = (self.turn, at);
+        match change {
+            TaskChange::All(tasks) => self.digest.tasks = tasks,
+            TaskChange::One { id, subject, status } => self.task_changed(&id, subject, status),
+        }
+    }
+
+    fn planned(&mut self, at: Option<Time>, plan: Plan) {
+        self.add(Entry::new(Speaker::Plan, at, plan.text.clone()));
+        let digest = &mut self.digest;
+        digest.active = digest.active.max(at);
+        digest.worked = digest.worked.max(at);
+        digest.cut_off = !plan.is_proposal;
+        digest.plan = Some(plan);
+    }
+
+    /// Keeps nothing of the event but any credential in it, which may recur in what is kept.
     fn overhear(&mut self, event: Event) {
         match event {
             Event::Said { text, .. } => self.overheard.push(text),
@@ -249,7 +252,10 @@ impl Fold {
         }
     }
 
-    fn committed(&mut self, at: Option<Time>) {
+    fn committed(&mut self, at: Option<Time>, commit: Commit) {
+        // The same subject twice in a row is an amended commit.
+        self.digest.commits.pop_if(|last| last.subject == commit.subject);
+        push(&mut self.digest.commits, commit);
         self.digest.committed = at;
         for check in &mut self.digest.checks {
             check.committed_since = true;

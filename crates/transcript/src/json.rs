@@ -137,37 +137,44 @@ pub fn line_text(line: &[u8]) -> Cow<'_, str> {
 
 /// Visits each intact row on a line, and says whether that was all of it.
 pub fn rows<'a, T: Deserialize<'a>>(line: &'a str, mut visit: impl FnMut(T)) -> bool {
-    let parse = |from: usize, visit: &mut dyn FnMut(T)| {
-        let mut stream = serde_json::Deserializer::from_str(&line[from..]).into_iter();
-        let mut done = from;
-        while let Some(row) = stream.next() {
-            let Ok(row) = row else { return Some(done) };
-            done = from + stream.byte_offset();
-            visit(row);
-        }
-        None
-    };
-    let Some(mut damage) = parse(0, &mut visit) else { return true };
-    // An object nested in a torn row is followed by the rest of that row, which tells it from
-    // a new one.
-    let stands_alone = |from: usize| {
-        let mut stream =
-            serde_json::Deserializer::from_str(&line[from..]).into_iter::<de::IgnoredAny>();
-        matches!(stream.next(), Some(Ok(_))) && {
-            let rest = &line[from + stream.byte_offset()..];
-            rest.starts_with(['{', '\0'])
-                || (rest.is_empty() && !line[..from].ends_with("\"message\":"))
-        }
-    };
+    let Some(mut damage) = parse_from(line, 0, &mut visit) else { return true };
     let openings = line.match_indices("{\"").map(|(at, _)| at);
-    let likely = |at: &usize| {
-        ["parentUuid\"", "type\"", "timestamp\""].iter().any(|key| line[at + 2..].starts_with(key))
-    };
-    for at in openings.filter(|at| likely(at) || line[..*at].ends_with('\0')).take(ATTEMPTS) {
-        if at > damage && stands_alone(at) {
-            let Some(next) = parse(at, &mut visit) else { break };
+    for at in openings.filter(|&at| may_start_a_row(line, at)).take(ATTEMPTS) {
+        if at > damage && stands_alone(line, at) {
+            let Some(next) = parse_from(line, at, &mut visit) else { break };
             damage = next;
         }
     }
     false
+}
+
+/// Visits the rows from `start` on. Returns where the damage begins, if there is any.
+fn parse_from<'a, T: Deserialize<'a>>(
+    line: &'a str,
+    start: usize,
+    visit: &mut impl FnMut(T),
+) -> Option<usize> {
+    let mut stream = serde_json::Deserializer::from_str(&line[start..]).into_iter();
+    let mut done = start;
+    while let Some(row) = stream.next() {
+        let Ok(row) = row else { return Some(done) };
+        done = start + stream.byte_offset();
+        visit(row);
+    }
+    None
+}
+
+fn may_start_a_row(line: &str, at: usize) -> bool {
+    let first_keys = ["parentUuid\"", "type\"", "timestamp\""];
+    first_keys.iter().any(|key| line[at + 2..].starts_with(key)) || line[..at].ends_with('\0')
+}
+
+/// An object that is nested in a torn row is followed by the rest of that row. A new row is not.
+fn stands_alone(line: &str, at: usize) -> bool {
+    let mut stream = serde_json::Deserializer::from_str(&line[at..]).into_iter::<de::IgnoredAny>();
+    let is_whole = matches!(stream.next(), Some(Ok(_)));
+    let rest = &line[at + stream.byte_offset()..];
+    is_whole
+        && (rest.starts_with(['{', '\0'])
+            || (rest.is_empty() && !line[..at].ends_with("\"message\":")))
 }

@@ -21,12 +21,11 @@ mod pass;
 mod readers;
 mod recurring;
 mod shell;
-mod stamp;
+pub mod stamp;
 pub mod text;
 pub mod timeline;
 mod usage;
 mod words;
-mod worker;
 
 pub use checks::{Check, HISTORY_AFTER_TURNS, Outcome, merge_checks};
 pub use digest::{Commit, Digest, Plan, Run, Span, Task};

@@ -12,7 +12,6 @@ use crate::event::Event;
 use crate::fold::{Fold, MAX_MESSAGE};
 use crate::masked::Masked;
 use crate::text;
-use crate::worker::{Job, Worker};
 
 /// How many events back a rewind can reach. Older ones are folded away, which bounds memory.
 const REWINDABLE: usize = 4096;
@@ -30,9 +29,7 @@ pub struct Log {
     fold: Fold,
     folded: usize,
     #[serde(skip)]
-    recent: VecDeque<Step>,
-    #[serde(skip)]
-    worker: Worker,
+    recent: VecDeque<(Option<Time>, Event)>,
     /// The time of the row being read.
     pub now: Option<Time>,
     last_event: Option<Time>,
@@ -44,19 +41,6 @@ pub struct Log {
     forgotten_before: Option<i64>,
     #[serde(skip)]
     reaches_past_bookmark: bool,
-}
-
-/// What one row, or one block of it, has reported.
-struct Step {
-    at: Option<Time>,
-    /// The branch that was checked out, where the step may turn out to be work on it.
-    branch: Option<Masked>,
-    events: Events,
-}
-
-enum Events {
-    Known(Box<Event>),
-    Coming(Job),
 }
 
 impl Log {
@@ -78,60 +62,41 @@ impl Log {
     }
 
     pub fn push(&mut self, event: Event) {
-        let is_edit = matches!(event, Event::Edited(_));
-        let branch = self.fold.digest.branches.last().filter(|_| is_edit).cloned();
-        self.add_step(branch, Events::Known(Box::new(event)));
-    }
-
-    /// For events that take long to work out from about this many bytes of text.
-    pub fn push_later(&mut self, bytes: usize, work: impl FnOnce() -> Vec<Event> + Send + 'static) {
-        let job = self.worker.add(bytes, work);
-        self.add_step(self.fold.digest.branches.last().cloned(), Events::Coming(job));
-    }
-
-    fn add_step(&mut self, branch: Option<Masked>, events: Events) {
         self.last_event = self.now;
-        self.recent.push_back(Step { at: self.now, branch, events });
+        if event.is_work() && self.fold.covers(self.now) {
+            let digest = &mut self.fold.digest;
+            digest.last_work = digest.branches.last().cloned().zip(self.now);
+        }
+        self.recent.push_back((self.now, event));
         if self.recent.len() > REWINDABLE {
             self.fold_oldest();
         }
     }
 
     fn fold_oldest(&mut self) {
-        let Some(Step { at, branch, events }) = self.recent.pop_front() else { return };
-        let events = match events {
-            Events::Known(event) => vec![*event],
-            Events::Coming(job) => job.into_events(),
-        };
-        for event in events {
-            if event.is_work() && self.fold.covers(at) {
-                self.fold.digest.last_work = branch.clone().zip(at);
-            }
+        if let Some((at, event)) = self.recent.pop_front() {
             self.fold.apply(at, event);
-        }
-        self.folded += 1;
-    }
-
-    /// Reports the event that `make` builds around `text`, unless the text is blank.
-    fn push_text(&mut self, text: &str, make: impl FnOnce(Masked) -> Event) {
-        if !text.trim().is_empty() {
-            let event = make(Masked::text(text.trim(), MAX_MESSAGE));
-            self.push_later(text.len(), || vec![event]);
+            self.folded += 1;
         }
     }
 
     pub fn said(&mut self, text: &str, voice: Voice, about: Option<String>) {
-        self.push_text(text, |text| Event::Said { text, voice, about });
+        if let Some(text) = message(text) {
+            self.push(Event::Said { text, voice, about });
+        }
     }
 
     pub fn replied(&mut self, text: &str, is_final: bool) {
-        self.push_text(text, |text| Event::Replied { text, is_final });
+        if let Some(text) = message(text) {
+            self.push(Event::Replied { text, is_final });
+        }
     }
 
     /// Notes the report with which a subagent ended.
     pub fn reported(&mut self, report: &str) {
-        let at = self.now;
-        self.push_text(report, |text| Event::Noted(Entry::new(Speaker::Subagent, at, text)));
+        if let Some(text) = message(report) {
+            self.push(Event::Noted(Entry::new(Speaker::Subagent, self.now, text)));
+        }
     }
 
     /// Notes the pull request or issue that the session has opened, if `output` has its address.
@@ -227,4 +192,9 @@ impl Log {
         self.settle();
         self.fold.finish()
     }
+}
+
+/// `None` if the text is blank.
+fn message(text: &str) -> Option<Masked> {
+    Some(text.trim()).filter(|text| !text.is_empty()).map(|text| Masked::text(text, MAX_MESSAGE))
 }

@@ -44,11 +44,12 @@ impl Recurring {
 
     /// Looks in `texts` for the values of an earlier reading, which are known only by checksum.
     fn recognise<'t>(&mut self, texts: impl Iterator<Item = &'t Masked>) {
-        let lengths: BTreeSet<usize> = self.checksums.iter().map(|(length, _)| *length).collect();
+        let mut lengths = Vec::from_iter(self.checksums.iter().map(|(length, _)| *length));
+        lengths.dedup();
         let Some(&shortest) = lengths.first() else { return };
         let words = texts.flat_map(|text| text.source().split_whitespace());
         for word in words.filter(|word| word.len() >= shortest) {
-            for &length in lengths.range(..=word.len()) {
+            for &length in lengths.iter().take_while(|&&length| length <= word.len()) {
                 for part in (0..=word.len() - length).filter_map(|at| word.get(at..at + length)) {
                     if self.checksums.contains(&checksum(part))
                         && handoff_secrets::is_distinctive(part)

@@ -32,9 +32,7 @@ pub fn safe_line(text: &str, limit: usize) -> String {
 
 /// `text` without terminal escapes, invisible characters, or controls other than newline and tab.
 pub fn clean(text: &str) -> Cow<'_, str> {
-    let unwanted = |c: char| (c.is_control() && c != '\n' && c != '\t') || is_invisible(c);
-    let plain = |all: bool, byte: u8| all & ((b' '..=b'~').contains(&byte) | (byte == b'\n'));
-    if text.bytes().fold(true, plain) || !text.contains(unwanted) {
+    if is_clean(text) {
         return Cow::Borrowed(text);
     }
     let mut cleaned = String::with_capacity(text.len());
@@ -50,11 +48,25 @@ pub fn clean(text: &str) -> Cow<'_, str> {
             }
             '\x1b' => drop(chars.next_if_eq(&'\\')),
             '\r' if chars.peek() != Some(&'\n') => cleaned.push('\n'),
-            _ if unwanted(c) => {}
+            _ if is_unwanted(c) => {}
             _ => cleaned.push(c),
         }
     }
     Cow::Owned(cleaned)
+}
+
+/// Most stretches of a text are plain ASCII, which is checked many bytes at a time.
+fn is_clean(text: &str) -> bool {
+    text.as_bytes().chunks(64).enumerate().all(|(block, bytes)| {
+        let is_plain =
+            bytes.iter().fold(true, |all, byte| all & matches!(byte, b' '..=b'~' | b'\n'));
+        let within = text.floor_char_boundary(block * 64)..text.ceil_char_boundary(block * 64 + 64);
+        is_plain || !text[within].contains(is_unwanted)
+    })
+}
+
+fn is_unwanted(c: char) -> bool {
+    (c.is_control() && c != '\n' && c != '\t') || is_invisible(c)
 }
 
 /// Characters that hide text from a person but not from a model, or that reorder it. The joiners
@@ -67,6 +79,9 @@ fn is_invisible(c: char) -> bool {
 
 /// Takes any briefing out of a message that quotes one, so that briefings never nest.
 pub(crate) fn without_briefings(text: &str) -> Cow<'_, str> {
+    if !text.contains(CLOSING) {
+        return Cow::Borrowed(text);
+    }
     let mut kept = String::new();
     let mut rest = text;
     while let Some((before, quoted)) = rest.split_once(OPENING)

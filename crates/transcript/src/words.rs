@@ -106,7 +106,7 @@ impl Entry {
     }
 }
 
-fn is_among(word: &str, list: &[&str]) -> bool {
+pub fn is_among(word: &str, list: &[&str]) -> bool {
     if word.is_ascii() {
         return list.iter().any(|listed| word.eq_ignore_ascii_case(listed));
     }

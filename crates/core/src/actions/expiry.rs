@@ -25,7 +25,7 @@ pub fn tidy(env: &Environment, project: &Project, was_unattended: bool) -> Resul
     if was_unattended {
         let mut runs = records::all(env, project, true);
         runs.retain(|record| record.activity().is_some_and(|activity| activity.unattended));
-        runs.sort_by_key(|record| std::cmp::Reverse(record.time));
+        runs.sort_unstable_by_key(|record| std::cmp::Reverse(record.time));
         erase(&project.store, runs.iter().skip(UNATTENDED_KEPT))?;
     }
     if is_due(env, &stamp_of(&project.store)) {

@@ -142,7 +142,7 @@ fn forget_document(
     for project in survey.projects() {
         let _lock = project.store.lock()?;
         let mut copies = copies_of(env, project, record, &handoff)?;
-        copies.sort();
+        copies.sort_unstable();
         copies.dedup();
         if !copies.is_empty() {
             State::update(&project.store, |state| state.forget(&record.key))?;

@@ -1,6 +1,6 @@
 //! Files a draft as a handoff.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use chrono::Utc;
 
@@ -87,29 +87,16 @@ pub fn save(
     let now = Utc::now();
     let id = RecordId::from_seed(&format!("{now} {}", parsed.sum()));
     let path = match session.as_deref().filter(|_| destination == Destination::Reset) {
-        Some(session) => conversation_path(env, project, session, &id).ok_or_else(|| {
-            Error::refused(
-                "this session's conversation is not stored",
-                "start a new session to use resets",
-            )
-        })?,
+        Some(session) => conversation_path(env, project, session, &id).ok_or_else(not_stored)?,
         None => place.new_path(env, project, &title, &id, now)?,
     };
     meta.time = Some(now);
     meta.id = Some(id.clone());
 
-    let (writing, header) = match place {
-        Place::SharedThoughts => (Writing::like(&path), String::new()),
-        _ => (Writing::private(), format!("{SENSITIVE}\n")),
-    };
-    writing.dated(now).exclusive().write(&path, format!("{header}{}\n{body}", meta.comment()))?;
-    disk::flush_name(&path);
+    place.write(&path, &meta, body)?;
+
     // It is filed, so nothing after this may make the command fail.
-    if is_in_thoughts
-        && !(place == Place::SharedThoughts && project.thoughts().is_current_committed())
-    {
-        env.or_report(project.thoughts().point_to(env, &path));
-    }
+    env.or_report(place.point_current_to(env, project, &path));
     if lock.is_some() && !is_checkpoint {
         env.or_report(archive::copy_new(env, project, &path));
         env.or_report(archive::prune(env, &project.store, env.settings.keep));
@@ -119,6 +106,10 @@ pub fn save(
         env.or_report(record_filing(env, session, link, is_checkpoint.then_some(id), now));
     }
     Ok(Filed { path, is_checkpoint })
+}
+
+fn not_stored() -> Error {
+    Error::refused("this session's conversation is not stored", "start a new session to use resets")
 }
 
 /// A session's second handoff is about other work if it is on another branch, under another title,
@@ -219,6 +210,26 @@ impl Place {
                 env.report(Error::refused(problem, fault.hint().unwrap_or_default()));
                 Self::Private
             }
+        }
+    }
+
+    fn write(self, path: &Path, meta: &Meta, body: &str) -> Result<()> {
+        let (writing, header) = match self {
+            Self::SharedThoughts => (Writing::like(path), String::new()),
+            _ => (Writing::private(), format!("{SENSITIVE}\n")),
+        };
+        let file = format!("{header}{}\n{body}", meta.comment());
+        writing.dated(meta.time.unwrap_or_default()).exclusive().write(path, file)?;
+        disk::flush_name(path);
+        Ok(())
+    }
+
+    /// A `CURRENT.md` that git tracks is left alone, since a teammate may change it too.
+    fn point_current_to(self, env: &Environment, project: &Project, path: &Path) -> Result<()> {
+        match self {
+            Self::Private | Self::Checkpoint => Ok(()),
+            Self::SharedThoughts if project.thoughts().is_current_committed() => Ok(()),
+            Self::Thoughts | Self::SharedThoughts => project.thoughts().point_to(env, path),
         }
     }
 

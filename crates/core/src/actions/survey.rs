@@ -69,6 +69,18 @@ impl<'a> Survey<'a> {
         survey
     }
 
+    /// For a command that acts on the calling session: its own snapshot is brought up to date too.
+    pub fn catch_up_with(
+        env: &'a Environment,
+        project: &'a Project,
+        mut own: Option<&mut Session>,
+    ) -> Self {
+        if let Some(session) = &mut own {
+            catch_up_own(env, project, session);
+        }
+        Self::catch_up(env, project, own.as_deref())
+    }
+
     /// The repository as it is stored. This writes nothing.
     pub fn as_stored(env: &'a Environment, project: &'a Project) -> Self {
         Self { env, project, siblings: project.siblings(env), open: Vec::new(), own: None }

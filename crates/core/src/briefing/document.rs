@@ -1,6 +1,6 @@
 //! A handoff as pieces of a briefing: one for each section, or for each older entry of a journal.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 use super::outline::{self, Rank, Ranked};
 use super::pack::{Page, Piece};
@@ -26,7 +26,7 @@ pub fn add<'t>(page: &mut Page<'t>, text: &'t str, cap: Cap, most: Worth) -> Vec
     let entries: Vec<&[Ranked]> =
         sections.chunk_by(|a, b| a.age == b.age && a.age > Some(0)).collect();
     let first = page.next_number();
-    let numbers: BTreeMap<usize, usize> = (first..)
+    let numbers: HashMap<usize, usize> = (first..)
         .zip(&entries)
         .filter_map(|(number, entry)| Some((entry[0].age?, number)))
         .collect();

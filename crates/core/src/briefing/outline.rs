@@ -128,15 +128,7 @@ fn by_heading(heading: &str) -> Rank {
 /// For each section of a journal, how many entries are newer than the one that it lies in. A journal
 /// has two or more dated headings of one level.
 fn ages(sections: &[Section]) -> Vec<Option<usize>> {
-    // Of the two readings of `03/04/2026`, the one that makes more headings dates is right.
-    let readings = [true, false].map(|day_first| {
-        Vec::from_iter(sections.iter().map(|own| dates::find(own.heading, day_first)))
-    });
-    let mut dates =
-        readings.into_iter().max_by_key(|dates| dates.iter().flatten().count()).unwrap_or_default();
-    if dates.iter().flatten().count() < 2 {
-        dates = sections.iter().map(|own| dates::session_number(own.heading)).collect();
-    }
+    let dates = dates_of(sections);
     let dated = Vec::from_iter((0..sections.len()).filter(|&index| dates[index].is_some()));
     let at_level =
         |level: Level| dated.iter().copied().filter(move |&index| sections[index].level == level);
@@ -176,4 +168,18 @@ fn ages(sections: &[Section]) -> Vec<Option<usize>> {
         ages[start..=start + within].fill(Some(age));
     }
     ages
+}
+
+/// The date in each heading. A journal without dates may number its sessions instead.
+fn dates_of(sections: &[Section]) -> Vec<Option<dates::Date>> {
+    // Of the two readings of `03/04/2026`, the one that makes more headings dates is right.
+    let readings = [true, false].map(|day_first| {
+        Vec::from_iter(sections.iter().map(|own| dates::find(own.heading, day_first)))
+    });
+    let mut dates =
+        readings.into_iter().max_by_key(|dates| dates.iter().flatten().count()).unwrap_or_default();
+    if dates.iter().flatten().count() < 2 {
+        dates = sections.iter().map(|own| dates::session_number(own.heading)).collect();
+    }
+    dates
 }

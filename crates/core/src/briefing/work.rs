@@ -159,22 +159,16 @@ impl Contents {
     }
 
     pub fn next_step(&self) -> Option<String> {
-        let written = || outline::next_step(&self.description()?.text);
-        let task =
-            || self.work().open_tasks().first().map(|task| text::safe_line(&task.subject, 100));
-        let failure = || {
-            let check = self.work().checks().into_iter().find(|check| check.is_open_failure())?;
-            Some(text::safe_line(
-                &format!("{} last failed", command(&check.command, &check.dir)),
-                100,
-            ))
-        };
         // After more work, the handoff's first step may well be done.
-        if self.has_later_work() {
-            task().or_else(failure)
-        } else {
-            written().or_else(task).or_else(failure)
+        let handoff = self.description().filter(|_| !self.has_later_work());
+        if let Some(step) = handoff.and_then(|handoff| outline::next_step(&handoff.text)) {
+            return Some(step);
         }
+        if let Some(task) = self.work().open_tasks().first() {
+            return Some(text::safe_line(&task.subject, 100));
+        }
+        let check = self.work().checks().into_iter().find(Check::is_open_failure)?;
+        Some(text::safe_line(&format!("{} last failed", command(&check.command, &check.dir)), 100))
     }
 
     /// The link of a session that is given these.

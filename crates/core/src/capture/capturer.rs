@@ -21,6 +21,7 @@ use crate::session::{Capture, Membership, Session, ThreadLink};
 use crate::sys::git::command::GitStatus;
 use crate::sys::{Environment, IoContext, Result, disk};
 use crate::thread::freshness::is_fresh;
+use handoff_transcript::Digest;
 
 /// How long catching up waits for another writer.
 const LOCK_PATIENCE: Duration = Duration::from_secs(1);
@@ -133,23 +134,10 @@ impl<'a> Capturer<'a> {
             *session = now;
             return Ok(None);
         }
-        let permit = permit_for(env, self.project, &now, taken.snapshot.digest.started);
-        if permit.as_ref().is_some_and(|permit| is_overtaken(&taken, permit, &transcript)) {
-            taken = self.take(&now, &transcript, moment, &[])?;
-        }
-        let membership = membership::settle(&mut now, &mut taken.snapshot, earlier);
+        let membership =
+            self.settle_and_store(&mut now, &mut taken, earlier, &transcript, moment)?;
         let is_work = membership.is_some();
-        match permit {
-            Some(permit) if is_work => self.store(&now, &mut taken, &permit)?,
-            None if is_work => {
-                // A fork repeats these entries, and is to leave them out too.
-                let entries = taken.snapshot.digest.entries.iter();
-                let own = entries.filter(|entry| entry.at > now.part.forked_at);
-                permit::refuse(env, &now.snapshot_key(), own)?;
-            }
-            _ => {}
-        }
-        self.note_recognition(&taken.snapshot, &transcript);
+        self.store_whether_understood(&taken.snapshot, &transcript);
         self.remember(
             session,
             &taken.snapshot,
@@ -157,7 +145,36 @@ impl<'a> Capturer<'a> {
             transcript,
             moment,
         )?;
+        self.pass_thread_to_background(session, &taken.snapshot.digest)?;
         Ok(is_work.then_some(taken.snapshot))
+    }
+
+    /// Puts the snapshot on its thread, and stores it if that is allowed. Returns `None` if there is no
+    /// work in it. The caller holds the store's lock.
+    fn settle_and_store(
+        &self,
+        session: &mut Session,
+        taken: &mut Taken,
+        earlier: Option<Membership>,
+        transcript: &Path,
+        moment: Moment,
+    ) -> Result<Option<Membership>> {
+        let permit = permit_for(self.env, self.project, session, taken.snapshot.digest.started);
+        if permit.as_ref().is_some_and(|permit| is_overtaken(taken, permit, transcript)) {
+            *taken = self.take(session, transcript, moment, &[])?;
+        }
+        let Some(membership) = membership::settle(session, &mut taken.snapshot, earlier) else {
+            return Ok(None);
+        };
+        if let Some(permit) = permit {
+            self.store(session, taken, &permit)?;
+        } else {
+            // A fork repeats these entries, and is to leave them out too.
+            let entries = taken.snapshot.digest.entries.iter();
+            let own = entries.filter(|entry| entry.at > session.part.forked_at);
+            permit::refuse(self.env, &session.snapshot_key(), own)?;
+        }
+        Ok(Some(membership))
     }
 
     /// Reads from the bookmark, and leaves out what a fork repeats of a forgotten session.
@@ -190,6 +207,10 @@ impl<'a> Capturer<'a> {
         let reading = session.client.format.read(transcript, session.part.since, bookmark);
         let Reading { digest, timeline, seam, bookmark, .. } =
             reading.context("read", transcript)?;
+        if asks_git {
+            // Opening the repository takes a while too, so it is done before waiting for git.
+            self.project.repo();
+        }
         let dirty = asks_git.then(|| self.dirty()).flatten();
         let scene = Surroundings { env: self.env, project: self.project, moment, dirty };
         Ok(Taken { snapshot: scene.snapshot(session, digest, &file), timeline, seam, bookmark })
@@ -228,7 +249,7 @@ impl<'a> Capturer<'a> {
     }
 
     /// Notes a transcript in which nothing was understood, so that the next start can say so.
-    fn note_recognition(&self, snapshot: &Snapshot, transcript: &Path) {
+    fn store_whether_understood(&self, snapshot: &Snapshot, transcript: &Path) {
         let (store, digest) = (&self.project.store, &snapshot.digest);
         let has_words = digest.has_words();
         if digest.unrecognised || (has_words && State::read(self.env, store).unrecognised.is_some())
@@ -260,8 +281,11 @@ impl<'a> Capturer<'a> {
         session.update(self.env, |session| {
             session.weigh(membership);
             session.record_capture(capture, transcript);
-        })?;
-        // A background session holds the thread even before it has a transcript of its own.
+        })
+    }
+
+    /// A background session holds the thread even before it has a transcript of its own.
+    fn pass_thread_to_background(&self, session: &Session, digest: &Digest) -> Result<()> {
         let Some((heir, thread)) = digest.continued_in.as_ref().zip(session.thread_in_hand())
         else {
             return Ok(());

@@ -61,43 +61,48 @@ pub fn settle(env: &Environment, project: &Project, digest: &mut Digest, dirty: 
     }
 }
 
+/// The files that shell commands changed: those that one names, and those that changed while one ran.
 fn by_shell(project: &Project, digest: &Digest, dirty: Dirty) -> Vec<String> {
     let repo = project.repo();
-    let modified = |path: &Path| {
-        Some(disk::modified(&path.symlink_metadata().ok().filter(|file| file.is_file())?))
-    };
-
     let named = digest.maybe_edited.iter().map(|path| paths::normal(&project.root.join(&**path)));
     let named = named.collect::<BTreeSet<_>>().into_iter().filter(|path| {
-        let is_new = modified(path)
-            .zip(digest.started)
-            .is_some_and(|(time, started)| time >= started - SLACK);
+        let times = modified(path).zip(digest.started);
+        let is_new = times.is_some_and(|(time, started)| time >= started - SLACK);
         dirty.is_some_and(|dirty| dirty.contains(path))
             || (is_new && repo.is_none_or(|repo| !repo.ignores(path)))
     });
-    // A formatter names no file. An untracked file that appeared meanwhile is more likely a
-    // build's leavings.
-    let in_command = |time: Time| {
-        let latest = (time + TICK).timestamp_millis();
-        let earliest = (time - SLACK).timestamp_millis();
-        digest.shell_spans.iter().any(|&(from, to)| from <= latest && to >= earliest)
-    };
-    let is_tracked = |path: &Path| repo.is_some_and(|repo| repo.committed(path).is_some());
-    let unnamed =
-        dirty.into_iter().flatten().take(if digest.shell_spans.is_empty() { 0 } else { MAX_DATED });
-    let unnamed = unnamed.filter(|path| modified(path).is_some_and(in_command) && is_tracked(path));
+    // A formatter names no file. An untracked file that appeared meanwhile is more likely from a
+    // build, and is left out.
+    let most = if digest.shell_spans.is_empty() { 0 } else { MAX_DATED };
+    let unnamed = dirty.into_iter().flatten().take(most).filter(|path| {
+        modified(path).is_some_and(|time| is_during_a_command(time, digest))
+            && project.is_committed(path)
+    });
     named.chain(unnamed.cloned()).filter_map(|path| project.relative(&path)).collect()
 }
 
-/// Those of `files` that have uncommitted changes, the most recently edited first.
+fn modified(path: &Path) -> Option<Time> {
+    Some(disk::modified(&path.symlink_metadata().ok().filter(|file| file.is_file())?))
+}
+
+fn is_during_a_command(time: Time, digest: &Digest) -> bool {
+    let latest = (time + TICK).timestamp_millis();
+    let earliest = (time - SLACK).timestamp_millis();
+    digest.shell_spans.iter().any(|&(from, to)| from <= latest && to >= earliest)
+}
+
+/// Those of `files` that have uncommitted changes, the most recently edited first. Handoffs are not
+/// work, so they do not count.
 pub fn uncommitted(project: &Project, repo: &Repo, files: &[Masked], dirty: Dirty) -> Vec<Masked> {
-    let differs =
-        |path: &Path| path.starts_with(&repo.top) && !repo.ignores(path) && repo.differs(path);
-    let is_dirty = |file: &&Masked| {
-        let path = project.root.join(&***file);
-        dirty.map_or_else(|| differs(&path), |dirty| dirty.contains(&path))
-    };
-    let is_work = |file: &&Masked| &***file != "HANDOFF.md" && !file.starts_with("thoughts/");
     let most = if dirty.is_some() { usize::MAX } else { MAX_COMPARED };
-    files.iter().rev().take(most).filter(is_work).filter(is_dirty).cloned().collect()
+    let mut latest = Vec::from_iter(files.iter().rev().take(most).cloned());
+    latest.retain(|file| &**file != "HANDOFF.md" && !file.starts_with("thoughts/"));
+    latest.retain(|file| {
+        let path = project.root.join(&**file);
+        match dirty {
+            Some(dirty) => dirty.contains(&path),
+            None => path.starts_with(&repo.top) && !repo.ignores(&path) && repo.differs(&path),
+        }
+    });
+    latest
 }

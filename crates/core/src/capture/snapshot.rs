@@ -50,89 +50,31 @@ impl Surroundings<'_> {
         mut digest: Digest,
         transcript: &Metadata,
     ) -> Snapshot {
-        let repo = if self.moment == Moment::WithoutGit { None } else { self.project.repo() };
         files::settle(self.env, self.project, &mut digest, self.dirty);
-        let uncommitted =
-            repo.map(|repo| files::uncommitted(self.project, repo, &digest.files, self.dirty));
-        let uncommitted = uncommitted.unwrap_or_default();
-        for commit in repo.map(|repo| repo.commits_within(&digest.commit_spans)).unwrap_or_default()
-        {
-            if digest.commits.iter().all(|known| known.subject != commit.subject) {
-                digest.commits.push(commit);
-            }
+        self.drop_checks_of_removed_files(&mut digest);
+        let mut uncommitted = Vec::new();
+        if let Some(repo) = self.repo() {
+            uncommitted = files::uncommitted(self.project, repo, &digest.files, self.dirty);
+            add_quiet_commits(repo, &mut digest);
+            let own_links = digest.seen_links.iter().filter(|link| repo.is_at_a_remote(link));
+            digest.links.splice(..0, own_links.cloned());
         }
-        // A test that the session wrote and then removed no longer fails.
-        let is_gone = |file: &&Masked| !self.project.root.join(&***file).exists();
-        digest.checks.retain(|check| {
-            let mut named = digest.files.iter().filter(|file| check.command.contains(&***file));
-            !check.is_failure() || !named.any(|file| is_gone(&file))
-        });
-        for check in digest.checks.iter_mut().filter(|check| check.is_open_failure()) {
-            // A command that printed no commit has made one only if the repository has it.
-            let mut later = digest.commit_spans.clone();
-            later.retain(|(_, to)| Time::from_timestamp_millis(*to) > check.at);
-            check.committed_since =
-                repo.is_some_and(|repo| !repo.commits_within(&later).is_empty());
-        }
-        let seen = std::mem::take(&mut digest.seen_links).into_iter();
-        let seen =
-            Vec::from_iter(seen.filter(|link| repo.is_some_and(|repo| repo.is_at_a_remote(link))));
-        digest.links.splice(..0, seen);
-        let operation = repo.and_then(Repo::operation);
-        let with_blob = |file: &Masked| {
-            (file.clone(), repo.and_then(|repo| repo.committed(&self.project.root.join(&**file))))
-        };
-        // A client adds records as it exits.
-        let last_event = digest.ended.unwrap_or(disk::modified(transcript));
-        let position = self.position(session, repo, &digest, last_event);
-        let mut loose_ends = loose_ends(&digest, operation.is_some(), !uncommitted.is_empty());
-        if digest.ends_on_question
-            && uncommitted.is_empty()
-            && repo.is_some()
-            && self.is_committed_since(&digest)
-        {
-            loose_ends.retain(|end| *end != LooseEnd::Question);
-        }
-        let open_failures = digest.checks.iter().filter(|check| check.is_open_failure());
-        let last_work = digest.last_work.clone().map(|(branch, at)| (branch.to_string(), at));
-        let activity = Activity {
-            is_quick_question: is_quick_question(&digest)
-                && !loose_ends.contains(&LooseEnd::Operation),
-            unattended: session.attended.map_or(digest.unattended, |attended| !attended),
-            opened: digest.opened,
-            forked_at: session.part.forked_at,
-            prompted: digest.prompted,
-            loose_ends,
-            uncommitted: uncommitted.iter().take(MAX_RECHECKED).map(with_blob).collect(),
-            changed_nothing: changed_nothing(&digest),
-            checked_nothing: digest.checks.is_empty(),
-            editing_turns: digest.editing_turns.len(),
-            failure_age: open_failures.map(|check| check.turns_since).min().unwrap_or(0),
-            tasks_age: digest
-                .tasks_changed
-                .1
-                .map(|_| digest.editing_turns_after(digest.tasks_changed.0)),
-            only_visited: uncommitted.is_empty() && !has_committed_last(&digest),
-            worked_on: last_work.filter(|(branch, at)| {
-                Some(branch) == position.branch.as_ref()
-                    || (repo.is_some() && self.was_here(branch, *at))
-            }),
-            name: digest.name.clone(),
-            import: None,
-            continues: None,
-        };
+        // A client adds rows as it exits, so the file's own time is only a fallback.
+        let position =
+            self.position(session, &digest, digest.ended.unwrap_or(disk::modified(transcript)));
         let header = Header {
             session: session.id.clone(),
             part: session.part.number,
             client: session.client,
             title: title(&digest),
-            position,
             active: digest.active.unwrap_or(disk::modified(transcript)).min(self.env.now),
             worked: digest.worked,
             length: transcript.len(),
-            activity,
+            activity: self.activity(session, &digest, &uncommitted, &position),
+            position,
             ..Header::default()
         };
+        digest.seen_links.clear();
         digest.shell_spans.clear();
         digest.commit_spans.clear();
         Snapshot {
@@ -140,18 +82,68 @@ impl Surroundings<'_> {
             digest,
             changed: self.dirty.map(BTreeSet::len),
             own_changed: uncommitted.len(),
-            operation: operation.map(str::to_owned),
+            operation: self.repo().and_then(Repo::operation).map(str::to_owned),
+        }
+    }
+
+    fn repo(&self) -> Option<&Repo> {
+        if self.moment == Moment::WithoutGit { None } else { self.project.repo() }
+    }
+
+    /// A test that the session wrote and then removed no longer fails.
+    fn drop_checks_of_removed_files(&self, digest: &mut Digest) {
+        digest.checks.retain(|check| {
+            let mut named = digest.files.iter().filter(|file| check.command.contains(&***file));
+            !check.is_failure() || named.all(|file| self.project.root.join(&**file).exists())
+        });
+    }
+
+    fn activity(
+        &self,
+        session: &Session,
+        digest: &Digest,
+        uncommitted: &[Masked],
+        position: &Position,
+    ) -> Activity {
+        let repo = self.repo();
+        let is_mid_operation = repo.and_then(Repo::operation).is_some();
+        let mut loose_ends = loose_ends(digest, is_mid_operation, !uncommitted.is_empty());
+        // "Shall I commit this?" is answered by a commit.
+        if digest.ends_on_question && uncommitted.is_empty() && self.is_committed_since(digest) {
+            loose_ends.retain(|end| *end != LooseEnd::Question);
+        }
+        let with_blobs = uncommitted.iter().take(MAX_RECHECKED).map(|file| {
+            (file.clone(), repo.and_then(|repo| repo.committed(&self.project.root.join(&**file))))
+        });
+        let open_failures = digest.checks.iter().filter(|check| check.is_open_failure());
+        let last_work = digest.last_work.clone().map(|(branch, at)| (branch.to_string(), at));
+        let (tasks_turn, tasks_time) = digest.tasks_changed;
+        Activity {
+            is_quick_question: is_quick_question(digest)
+                && !loose_ends.contains(&LooseEnd::Operation),
+            unattended: session.attended.map_or(digest.unattended, |attended| !attended),
+            opened: digest.opened,
+            forked_at: session.part.forked_at,
+            prompted: digest.prompted,
+            loose_ends,
+            uncommitted: with_blobs.collect(),
+            changed_nothing: changed_nothing(digest),
+            checked_nothing: digest.checks.is_empty(),
+            editing_turns: digest.editing_turns.len(),
+            failure_age: open_failures.map(|check| check.turns_since).min().unwrap_or(0),
+            tasks_age: tasks_time.map(|_| digest.editing_turns_after(tasks_turn)),
+            only_visited: uncommitted.is_empty() && !has_committed_last(digest),
+            worked_on: last_work.filter(|(branch, at)| {
+                Some(branch) == position.branch.as_ref()
+                    || (repo.is_some() && self.was_here(branch, *at))
+            }),
+            name: digest.name.clone(),
+            ..Activity::default()
         }
     }
 
     /// The repository may have moved on since the session's last event, and that is drift.
-    fn position(
-        &self,
-        session: &Session,
-        repo: Option<&Repo>,
-        digest: &Digest,
-        last_event: Time,
-    ) -> Position {
+    fn position(&self, session: &Session, digest: &Digest, last_event: Time) -> Position {
         let checkout = self.project.checkout.as_ref();
         let has_switched = checkout.is_some_and(|checkout| checkout.has_switched_since(last_event));
         let now = self.project.position();
@@ -159,7 +151,7 @@ impl Surroundings<'_> {
             return now;
         }
         let recorded = digest.branches.last().map(|branch| branch.to_string());
-        let Some(repo) = repo else {
+        let Some(repo) = self.repo() else {
             let clone = session.home.as_ref().and_then(|home| home.clone.clone());
             return Position { branch: recorded, head: None, clone };
         };
@@ -178,7 +170,7 @@ impl Surroundings<'_> {
 
     /// Whether someone else has committed the session's edits since its last event.
     fn is_committed_since(&self, digest: &Digest) -> bool {
-        let (Some(repo), Some(ended)) = (self.project.repo(), digest.ended) else { return false };
+        let (Some(repo), Some(ended)) = (self.repo(), digest.ended) else { return false };
         let files = digest.files.iter().rev().take(MAX_RECHECKED);
         let files = Vec::from_iter(files.map(|file| self.project.root.join(&**file)));
         let changes = repo.last_changes(&Vec::from_iter(files.iter().map(PathBuf::as_path)), ended);
@@ -186,6 +178,20 @@ impl Surroundings<'_> {
         let mut changes = self.env.or_report(changes).into_iter().flatten();
         !has_committed_last(digest)
             && changes.any(|(_, change)| change.at.timestamp() >= ended.timestamp())
+    }
+}
+
+/// A command such as `git commit -q` prints no commit, so the repository is asked what it made.
+fn add_quiet_commits(repo: &Repo, digest: &mut Digest) {
+    for commit in repo.commits_within(&digest.commit_spans) {
+        if digest.commits.iter().all(|known| known.subject != commit.subject) {
+            digest.commits.push(commit);
+        }
+    }
+    for check in digest.checks.iter_mut().filter(|check| check.is_open_failure()) {
+        let mut later = digest.commit_spans.clone();
+        later.retain(|(_, to)| Time::from_timestamp_millis(*to) > check.at);
+        check.committed_since = !repo.commits_within(&later).is_empty();
     }
 }
 

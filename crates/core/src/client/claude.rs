@@ -111,7 +111,7 @@ pub fn settings_files(env: &Environment, root: &Path) -> Vec<PathBuf> {
         env.or_report(disk::entries(&managed.join("managed-settings.d"))).unwrap_or_default();
     let mut drop_ins = Vec::from_iter(drop_ins.iter().map(|entry| entry.path()));
     drop_ins.retain(|path| paths::file_name(path).ends_with(".json"));
-    drop_ins.sort();
+    drop_ins.sort_unstable();
     let mut files = vec![
         config_dir(env).join("settings.json"),
         project.join("settings.json"),

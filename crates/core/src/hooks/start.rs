@@ -69,17 +69,11 @@ fn begin(call: &Call, project: &Project, mut session: Session, has_context: bool
     session.begin(began, process.clone(), env.now);
 
     let survey = Survey::catch_up(env, project, Some(&session));
-    let start = match source {
-        _ if presence == Some(Presence::Helper) => Start::Nothing,
-        Source::Resume if has_context && call.client.drops_context_on_resume => {
-            after_resume(&session)
-        }
-        Source::Resume | Source::Fork if has_context => Start::Nothing,
-        Source::Clear => after_clear(&survey, &session),
-        Source::Startup if call.client.clearing == Clearing::Unannounced => {
-            after_clear(&survey, &session)
-        }
-        _ => Start::New,
+    let is_helper = presence == Some(Presence::Helper);
+    let start = if is_helper {
+        Start::Nothing
+    } else {
+        kind_of_start(call, &survey, &session, has_context)
     };
     let Briefing { mut answer, offered } = brief(call, &survey, Some(&session), start.clone());
     if let (Beginning::ColdResume, Some(tokens)) = (began, cold_size) {
@@ -89,13 +83,7 @@ fn begin(call: &Call, project: &Project, mut session: Session, has_context: bool
             tokens / 1000
         ));
     }
-    let deferred = match source {
-        _ if !call.client.replaces_history_after_start || answer.to_model.is_none() => None,
-        Source::Clear => answer.to_model.take().map(|_| DeferredBriefing::AfterClear),
-        // A script's resume puts it in the prompt, where it does arrive.
-        Source::Resume => Some(DeferredBriefing::AfterResume),
-        _ => None,
-    };
+    let deferred = defer_if_dropped(call, &mut answer);
     env.or_report(call.record(&mut session, project, |session| {
         session.move_into(project);
         session.begin(began, process, env.now);
@@ -108,6 +96,35 @@ fn begin(call: &Call, project: &Project, mut session: Session, has_context: bool
         }
     }));
     answer
+}
+
+fn kind_of_start(call: &Call, survey: &Survey, session: &Session, has_context: bool) -> Start {
+    match call.payload.source() {
+        Source::Resume if has_context && call.client.drops_context_on_resume => {
+            after_resume(session)
+        }
+        Source::Resume | Source::Fork if has_context => Start::Nothing,
+        Source::Clear => after_clear(survey, session),
+        Source::Startup if call.client.clearing == Clearing::Unannounced => {
+            after_clear(survey, session)
+        }
+        _ => Start::New,
+    }
+}
+
+/// Where the client would drop the briefing, it is given with the next prompt instead.
+fn defer_if_dropped(call: &Call, answer: &mut Answer) -> Option<DeferredBriefing> {
+    match call.payload.source() {
+        _ if !call.client.replaces_history_after_start || answer.to_model.is_none() => None,
+        Source::Clear => {
+            answer.to_model = None;
+            Some(DeferredBriefing::AfterClear)
+        }
+        // It is sent now too. In a script's resume the client puts it in the prompt, where it
+        // does arrive, and then it is not given again.
+        Source::Resume => Some(DeferredBriefing::AfterResume),
+        _ => None,
+    }
 }
 
 /// The size of a large conversation whose cache has expired, if `/clear` would give its briefing.

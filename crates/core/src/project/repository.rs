@@ -42,7 +42,7 @@ impl Project {
                     let mut members = listed.unwrap_or_else(|| self.search_for_members(env))?;
                     members.push(name);
                     members.retain(|member| *member != main.name());
-                    members.sort();
+                    members.sort_unstable();
                     members.dedup();
                     Ok(Owner { members: Some(members), ..self.describe(main_root, owner) })
                 })?;

@@ -37,7 +37,7 @@ impl Thoughts<'_> {
             .into_values()
             .filter(|change| !change.is_edge)
             .filter_map(|change| change.author);
-        let addresses: std::collections::BTreeSet<String> =
+        let addresses: std::collections::HashSet<String> =
             authors.map(|(_, email)| email).collect();
         Ok(addresses.iter().any(|email| repo.is_users_address(email)))
     }

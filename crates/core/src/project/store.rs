@@ -40,7 +40,7 @@ impl Store {
         let mut dirs: Vec<PathBuf> =
             disk::entries(&env.root)?.iter().map(|entry| entry.path()).collect();
         dirs.retain(|dir| !OWN_FOLDERS.iter().any(|name| dir.ends_with(name)) && dir.is_dir());
-        dirs.sort();
+        dirs.sort_unstable();
         Ok(dirs.into_iter().map(|dir| Self { dir }).collect())
     }
 
@@ -82,7 +82,7 @@ impl Store {
                 erased.extend(is_named.then(|| entry.path()));
             }
         }
-        erased.sort();
+        erased.sort_unstable();
         Ok(erased)
     }
 

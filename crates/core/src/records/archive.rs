@@ -83,7 +83,7 @@ pub fn refresh<'r>(
     if behind.is_empty() {
         return Ok(());
     }
-    behind.sort_by_key(|record| std::cmp::Reverse(record.time));
+    behind.sort_unstable_by_key(|record| std::cmp::Reverse(record.time));
     let store = project.make_store(env)?;
     let _lock = store.lock_within(Duration::from_secs(1))?;
     let began = Instant::now();

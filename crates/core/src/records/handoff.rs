@@ -1,6 +1,6 @@
 //! A handoff: Markdown written on purpose, under one comment that says when and where.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 use std::io::Read;
 use std::path::Path;
 
@@ -196,7 +196,7 @@ impl Handoff {
     /// Whether `later` is another job: most of this one's lines are gone from it, or under another
     /// title any of them. Jobs from one template have their headings in common, so none counts.
     pub fn is_replaced_by(&self, later: &str) -> bool {
-        let later_lines: BTreeSet<&str> = later.lines().collect();
+        let later_lines: HashSet<&str> = later.lines().collect();
         let own = self.text();
         let lines = own.lines().filter(|line| !line.starts_with('#') && !line.is_empty());
         let (kept, gone): (Vec<&str>, Vec<&str>) =
@@ -248,7 +248,7 @@ fn json_in(line: &str) -> Option<&str> {
 pub fn cited(body: &str, root: &Path, dir: Option<&str>) -> Vec<String> {
     let root_prefix = format!("{}/", root.display());
     let is_boundary = |c: char| c.is_whitespace() || "`'\"()[]<>|,;*#:".contains(c);
-    let mut seen = BTreeSet::new();
+    let mut seen = HashSet::new();
     let mut files = Vec::new();
     for word in body.split(is_boundary).map(|word| word.trim_end_matches('.')) {
         if files.len() == MAX_CITED || seen.len() == 2000 {

@@ -4,7 +4,7 @@
 //! is damaged. So it can be deleted at any time. A session's start reads only the indexes of recent
 //! work, which keeps it as quick after a year as on the first day.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{HashMap, HashSet};
 use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 
@@ -79,12 +79,12 @@ pub fn recent(
     let since = before_now(env, RECENT_SNAPSHOTS);
     let mut records = recent_handoffs(env, project);
     let written = records.iter().filter(|record| record.time > since);
-    let wanted = BTreeSet::from_iter(written.flat_map(|record| &record.thread).chain(wanted));
+    let wanted = HashSet::from_iter(written.flat_map(|record| &record.thread).chain(wanted));
     let snapshots = cached(env, project, RECENT_SNAPSHOTS_FILE, &wanted, |_| {
         let sources = vec![Dependency::on(project.store.shelf(Shelf::Sessions))];
         let all = all_snapshots(env, project);
         let recent = all.iter().filter(|record| record.time > since && !record.is_history());
-        let mut kept: BTreeSet<ThreadId> =
+        let mut kept: HashSet<ThreadId> =
             recent.filter_map(|record| record.thread.clone()).collect();
         kept.extend(wanted.iter().map(|&id| id.clone()));
         let mut index = Index { sources, ..Index::default() };
@@ -109,7 +109,7 @@ fn before_now(env: &Environment, span: TimeDelta) -> Time {
 }
 
 fn handoffs_since(env: &Environment, project: &Project, name: &str, since: Time) -> Vec<Record> {
-    cached(env, project, name, &BTreeSet::new(), |_| {
+    cached(env, project, name, &HashSet::new(), |_| {
         let found = listing::handoffs(env, project, since);
         Index {
             sources: found.looked_at.into_iter().map(Dependency::on).collect(),
@@ -126,7 +126,7 @@ fn handoffs_since(env: &Environment, project: &Project, name: &str, since: Time)
 
 /// A snapshot's header is replaced, never edited, so its folder's stamp stands for all of them.
 fn all_snapshots(env: &Environment, project: &Project) -> Vec<Record> {
-    let mut records = cached(env, project, "snapshots.index", &BTreeSet::new(), |stale| {
+    let mut records = cached(env, project, "snapshots.index", &HashSet::new(), |stale| {
         let sources = vec![Dependency::on(project.store.shelf(Shelf::Sessions))];
         let mut known: HashMap<PathBuf, (FileStamp, Record)> =
             stale.records.into_iter().map(|entry| (entry.1.path.clone(), entry)).collect();
@@ -173,7 +173,7 @@ fn cached(
     env: &Environment,
     project: &Project,
     name: &str,
-    wanted: &BTreeSet<&ThreadId>,
+    wanted: &HashSet<&ThreadId>,
     make: impl FnOnce(Index) -> Index,
 ) -> Vec<Record> {
     let path = project.store.shelf(Shelf::Cache).join(name);

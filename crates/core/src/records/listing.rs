@@ -93,10 +93,7 @@ pub fn handoffs(env: &Environment, project: &Project, since: Time) -> HandoffLis
             }
             continue;
         };
-        let is_copied = copy.is_some_and(|copy| {
-            copy.metadata.len() > 0
-                && disk::modified(&copy.metadata) == disk::modified(&file.metadata)
-        });
+        let is_copied = copy.is_some_and(|copy| is_up_to_date(&copy, &file));
         document.pointed = pointed;
         document.needs_copy = !is_copied && (is_private || file.path.starts_with(&project.root));
         let was_filed_here = is_copied && document.filed.is_some();
@@ -114,6 +111,11 @@ pub fn handoffs(env: &Environment, project: &Project, since: Time) -> HandoffLis
     give_own_ids(env, project, &mut found.records);
     found.records.retain(|record| record.time > since || record.pointed().is_some());
     found
+}
+
+/// A copy is given its original's time. An empty one is what a power cut left.
+fn is_up_to_date(copy: &Listed, original: &Listed) -> bool {
+    copy.metadata.len() > 0 && disk::modified(&copy.metadata) == disk::modified(&original.metadata)
 }
 
 /// What `CURRENT.md` points to, and since when.
@@ -147,7 +149,7 @@ fn originals(
     }
     for folder in ["handoffs", "shared/handoffs"] {
         let mut tree = env.or_report(project.thoughts().handoffs(folder)).unwrap_or_default();
-        tree.files.sort_by(|a, b| a.path.cmp(&b.path));
+        tree.files.sort_unstable_by(|a, b| a.path.cmp(&b.path));
         files.append(&mut tree.files);
         looked_at.append(&mut tree.dirs);
     }
@@ -188,7 +190,7 @@ fn add_archived(
 ) {
     let mut sums: HashSet<String> = records.iter().filter_map(identity).collect();
     let mut copies = Vec::from_iter(copies);
-    copies.sort_by(|(a, _), (b, _)| a.cmp(b));
+    copies.sort_unstable_by(|(a, _), (b, _)| a.cmp(b));
     for (key, copy) in copies {
         let Some((label, document)) = read_document(env, project, &copy, key, true) else {
             continue;

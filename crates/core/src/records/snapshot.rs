@@ -10,6 +10,7 @@ use crate::Time;
 use crate::client::Client;
 use crate::id::{RecordId, SessionId, ThreadId};
 use crate::sys::git::Position;
+use handoff_transcript::stamp;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -52,7 +53,9 @@ pub struct Header {
 pub struct Activity {
     pub unattended: bool,
     /// Its first message, and the last prompt that asked for something. A fork repeats them.
+    #[serde(with = "stamp")]
     pub opened: Option<Time>,
+    #[serde(with = "stamp")]
     pub prompted: Option<Time>,
     pub loose_ends: Vec<LooseEnd>,
     /// Some of its own uncommitted files, each with what HEAD had in its place.
@@ -74,6 +77,7 @@ pub struct Activity {
     /// The name that the user gave it.
     pub name: Option<Masked>,
     /// When it was forked from another session, whose words it repeats.
+    #[serde(with = "stamp")]
     pub forked_at: Option<Time>,
     /// Set if `handoff import` took it, and no hook has since.
     pub import: Option<Import>,

@@ -92,7 +92,7 @@ impl Grouper<'_> {
         let mut closed = in_file;
         for Decisions { root, state, .. } in self.decisions {
             closed = closed.max(state.closed.get(id).copied());
-            if *root == record.origin.root {
+            if state.all_closed().is_some() && *root == record.origin.root {
                 closed = closed.max(state.all_closed());
             }
         }
@@ -248,7 +248,7 @@ fn loose_ends(records: &[Record]) -> Vec<LooseEnd> {
         changed_since |= !work.changed_nothing;
         checked_since |= !work.checked_nothing;
     }
-    ends.sort();
+    ends.sort_unstable();
     ends.dedup();
     ends
 }

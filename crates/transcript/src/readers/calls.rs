@@ -150,7 +150,7 @@ impl Calls {
     /// A command in the background has ended.
     pub fn ended(&mut self, id: &str, code: Option<i64>, output: &str, log: &mut Log) {
         let Some(shell) = self.running.get(id) else { return };
-        shell.clone().finished(code, output, log);
+        shell.finished(code, output, log);
         // A notice has no output, so a poll may yet add to it.
         if !output.trim().is_empty() {
             self.running.take(id);

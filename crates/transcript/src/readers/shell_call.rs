@@ -12,7 +12,7 @@ use crate::masked::Masked;
 use crate::shell::{Command, Execution, Script, Then};
 use crate::{Time, checks, errors, text};
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub struct ShellCall {
     pub source: Masked,
     cwd: Masked,
@@ -58,14 +58,11 @@ impl ShellCall {
         self.printed = Some(Masked::text(text::ends(&format!("{earlier}{output}\n")), 20_000));
     }
 
-    pub fn finished(self, code: Option<i64>, output: &str, log: &mut Log) {
-        let earlier = self.printed.as_ref().map_or("", Masked::source);
-        let output =
-            if earlier.is_empty() { output.to_owned() } else { format!("{earlier}\n{output}") };
-        let now = log.now;
+    pub fn finished(&self, code: Option<i64>, output: &str, log: &mut Log) {
+        let whole = self.printed.as_ref().map(|earlier| format!("{}\n{output}", earlier.source()));
         if !self.script().only_runs_handoff() {
-            let bytes = self.source.source().len() + output.len();
-            log.push_later(bytes, move || self.events(code, &output, now));
+            let events = self.events(code, whole.as_deref().unwrap_or(output), log.now);
+            events.into_iter().for_each(|event| log.push(event));
         }
     }
 

@@ -58,7 +58,7 @@ pub enum Then {
     Regardless,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 pub struct Command {
     /// Without variables and wrappers, and with the program's directory removed.
     pub words: Vec<String>,

@@ -43,7 +43,7 @@ impl Execution<'_> {
     }
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 pub struct Script {
     pub commands: Vec<Command>,
 }

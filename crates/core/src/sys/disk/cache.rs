@@ -1,16 +1,17 @@
 //! A cache file only saves time. It ends in a checksum, so that damage is never taken for data.
 
+use std::io::Write;
 use std::path::Path;
 
 use super::read::read;
-use super::write::{Writing, remove};
-use crate::sys::Result;
+use super::write::touch;
+use crate::sys::{IoContext, Result};
 
 pub fn write_cache(path: &Path, mut bytes: Vec<u8>) -> Result<()> {
     bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
-    // Renaming over the old file would make ext4 flush the new one.
-    remove(path)?;
-    Writing::private().unflushed().write(path, bytes)
+    // It is overwritten in place, which is quicker than making a file. A torn one fails the checksum.
+    let mut file = touch(path)?;
+    file.write_all(&bytes).and_then(|()| file.set_len(bytes.len() as u64)).context("write", path)
 }
 
 /// `None` if the cache is missing or damaged. Either way, it is made again.

@@ -35,7 +35,7 @@ pub fn files(dir: &Path, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<Listed>
         }
     }
     // Without its extension, `…-1430-2` follows `…-1430`.
-    files.sort_by(|a, b| {
+    files.sort_unstable_by(|a, b| {
         (modified(&b.metadata), b.path.file_stem())
             .cmp(&(modified(&a.metadata), a.path.file_stem()))
     });

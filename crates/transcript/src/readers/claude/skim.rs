@@ -61,7 +61,7 @@ fn find_cuts(line: &[u8], calls: &Calls) -> Option<Cuts> {
     if !(is_copy || line.starts_with(b"{\"parentUuid\":")) || !line.ends_with(b"}") {
         return None;
     }
-    if is_copy || is_progress(head) {
+    if is_copy || is_progress(head) || is_reminder(head) {
         let is_alone =
             objects(line).all(|(before, object)| b":[,".contains(&before) && !starts_row(object));
         return is_alone.then(|| everything(line));
@@ -95,6 +95,15 @@ fn is_progress(head: &[u8]) -> bool {
     TYPE.find(head).is_some_and(|at| {
         head[at..].starts_with(b"\"type\":\"progress\"") && OBJECT.find(&head[1..at]).is_none()
     })
+}
+
+/// An attachment other than a queued message, such as the list of skills.
+fn is_reminder(head: &[u8]) -> bool {
+    let Some(at) = OBJECT.find(&head[1..]) else { return false };
+    let (before, object) = head.split_at(at + 1);
+    before.ends_with(b"\"attachment\":")
+        && object.starts_with(b"{\"type\":\"")
+        && !object.starts_with(b"{\"type\":\"queued_")
 }
 
 fn result_cuts(line: &[u8], span: Range<usize>, calls: &Calls) -> Option<Cuts> {

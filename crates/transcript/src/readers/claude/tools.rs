@@ -144,9 +144,8 @@ fn shell_result(output: &str, has_failed: bool) -> Returned<'_> {
     let opening = &output[..output.floor_char_boundary(300)];
     let (first, rest) = output.split_once('\n').unwrap_or((output, ""));
     let refusals = ["<tool_use_error>", "requires approval", "ermission", "hook error", "Blocked"];
-    let moved = opening.split_once("ID: ");
-    let moved =
-        moved.filter(|(before, _)| before.starts_with("Command") && before.contains("background"));
+    let moved = opening.strip_prefix("Command").and_then(|rest| rest.split_once("ID: "));
+    let moved = moved.filter(|(before, _)| before.contains("background"));
     if let Some(code) = first.strip_prefix("Exit code ").and_then(|code| code.parse().ok()) {
         Returned::Exited(Some(if has_failed { code } else { 0 }), rest)
     } else if has_failed && refusals.iter().any(|phrase| opening.contains(phrase)) {
@@ -206,7 +205,7 @@ fn answers(details: &Details) -> Vec<(String, String)> {
     let answers: BTreeMap<String, Field> = details.answers.parse().unwrap_or_default();
     let mut answers = Vec::from_iter(answers);
     // The raw values point into the row, which gives back the order that the map lost.
-    answers.sort_by_key(|(_, answer)| answer.raw().as_ptr());
+    answers.sort_unstable_by_key(|(_, answer)| answer.raw().as_ptr());
     let mut given = Vec::new();
     for (question, answer) in answers {
         let mut parts = answer.parse::<Vec<String>>().unwrap_or_else(|| vec![answer.text().into()]);

@@ -86,6 +86,9 @@ pub fn without_inserts(text: &str) -> Cow<'_, str> {
         return text;
     }
     for name in INSERTS {
+        if !text.contains(name) {
+            continue;
+        }
         let open = format!("<{name}>");
         let close = format!("</{name}>");
         let mut kept = String::new();
