@@ -78,9 +78,7 @@ fn report(label: String, error: &Error) {
     if let Error::Secrets(hits) = error {
         aside(self::hits(hits));
     }
-    if let Some(hint) = error.hint().filter(|hint| !hint.is_empty()) {
-        aside(format!("{} {}", paint(BOLD, "hint:"), text::safe(hint)));
-    }
+    aside(format!("{} {}", paint(BOLD, "hint:"), text::safe(error.hint())));
 }
 
 pub fn hits(hits: &[Hit]) -> String {

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use handoff_core::client::Client;
+use handoff_transcript::Pace;
 use serde_json::{Value, json};
 
 use crate::screens::assert_screen;
@@ -38,6 +39,16 @@ fn a_reading_can_be_resumed_after_any_line_of_any_recording() {
             assert_eq!(stored, cold.timeline, "{client:?}");
             mark = resumed.bookmark.unwrap();
         }
+    }
+}
+
+#[test]
+fn skimming_changes_the_digest_of_no_recording() {
+    for client in Client::all() {
+        let rows = std::fs::read(recording(client.key)).unwrap();
+        let [skimmed, parsed] =
+            [Pace::Skim, Pace::Thorough].map(|pace| client.format.digest(&rows[..], pace).unwrap());
+        assert_eq!(skimmed, parsed, "{client:?}");
     }
 }
 

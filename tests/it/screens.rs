@@ -100,3 +100,28 @@ fn errors_name_the_cause_and_the_way_out() {
     );
     assert_screen("errors", &sandbox, &screen);
 }
+
+#[test]
+fn long_output_is_paged_only_for_a_person_at_a_terminal() {
+    use rustix::{pty, termios};
+
+    let screen = pty::openpt(pty::OpenptFlags::RDWR | pty::OpenptFlags::NOCTTY).unwrap();
+    pty::grantpt(&screen).and(pty::unlockpt(&screen)).unwrap();
+    let device = pty::ptsname(&screen, []).unwrap().into_string().unwrap();
+    let terminal = std::fs::File::options().write(true).open(&device).unwrap();
+    let size = termios::Winsize { ws_row: 10, ws_col: 80, ws_xpixel: 0, ws_ypixel: 0 };
+    termios::tcsetwinsize(&terminal, size).unwrap();
+
+    let sandbox = Sandbox::new();
+    sandbox.save(&format!("# Totals\n{}", "- A step\n".repeat(20)));
+    for (command, is_paged) in [
+        (format!("handoff show > {device}"), true),
+        (format!("handoff list > {device}"), false),
+        (format!("handoff show | cat > {device}"), false),
+        (format!("CLAUDE_CODE_SESSION_ID=s handoff show > {device}"), false),
+    ] {
+        sandbox.write("~/paged", "");
+        sandbox.sh(&format!("export PAGER='cat > ~/paged'; {command}"));
+        assert_eq!(sandbox.read("~/paged").contains("- A step"), is_paged, "{command}");
+    }
+}

@@ -107,7 +107,7 @@ fn round_trip(load: &Path, save: &Path) -> Option<()> {
     let home = tempfile::tempdir().ok()?;
     let transcript = home.path().join("first.jsonl");
     let payload = home.path().join("payload.json");
-    // Fewer prompts would be a passing question.
+    // With fewer prompts the session would be a quick question, which is not loaded.
     let prompt = json!({ "type": "user", "message": { "content": PROMPT } });
     fs::write(&transcript, format!("{prompt}\n").repeat(3)).ok()?;
     let run = |program: &Path, sent: serde_json::Value| {

@@ -42,9 +42,6 @@ impl Report {
     }
 
     pub fn error(&mut self, error: &Error) {
-        self.fault(
-            error.to_string(),
-            error.hint().unwrap_or("check that file and its permissions"),
-        );
+        self.fault(error.to_string(), error.hint());
     }
 }

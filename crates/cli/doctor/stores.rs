@@ -55,7 +55,7 @@ fn check_earlier_stores(env: &Environment, project: &Project, report: &mut Repor
         if earlier.is_unclaimed() {
             report.error(&why);
         } else {
-            report.note(why.to_string(), why.hint().unwrap_or_default());
+            report.note(why.to_string(), why.hint());
         }
     }
 }

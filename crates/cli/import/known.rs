@@ -61,7 +61,9 @@ impl Known {
         let mut snapshots = self.snapshots.get(session).into_iter().flatten();
         snapshots.any(|path| !records::is_open_to_import(path, length))
             || Session::read(env, session).is_some_and(|session| {
-                // One that was captured, and has no snapshot, has expired under a shorter time.
+                // A session that hooks are following is left to them. One that they captured, and
+                // that has no snapshot now, has expired under a shorter `HANDOFF_RETAIN` and may be
+                // imported again.
                 session.home.is_some()
                     && (session.last_capture.is_none() || session.part.number > 0)
             })

@@ -26,7 +26,8 @@ use crate::ui;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Outcome {
     Stored,
-    /// It is stored already, has no message of the user's, or is of a project that was not asked for.
+    /// It is stored already, has no message of the user's, or is of a project that was not asked
+    /// for.
     Passed,
     Unkept,
     Expired,
@@ -72,7 +73,7 @@ pub fn run(env: &Environment, clients: &[Client], only: Option<&Path>) -> Result
         disk::touch(&env.root.join(STAMP))?;
     }
     for complaint in &env.settings.complaints {
-        env.report(Error::refused(complaint, ""));
+        env.report(Error::refused(complaint, "correct or remove it"));
     }
     Ok(summary(env, &outcomes))
 }
@@ -142,7 +143,10 @@ pub fn has_run(env: &Environment) -> bool {
 }
 
 fn refusal(path: &Path, cause: &str) -> Error {
-    Error::refused(format!("could not import {}: {cause}", path.display()), "")
+    Error::refused(
+        format!("could not import {}: {cause}", path.display()),
+        "if the file is whole, its format may be new: update handoff, and import again",
+    )
 }
 
 fn summary(env: &Environment, outcomes: &[Outcome]) -> String {

@@ -38,7 +38,8 @@ pub fn for_all_projects(env: &Environment) -> Environment {
 fn settings_in(env: &Environment, dir: &Path) -> Settings {
     let files = claude::settings(env, dir);
     let mut settings = Settings::read(|name| claude::variable(&files, name));
-    // A stray comma must not undo someone's wish to store nothing.
+    // A settings file that mentions `HANDOFF_SNAPSHOTS` but cannot be parsed counts as turning
+    // snapshots off.
     settings.snapshots &= !claude::settings_files(env, dir).iter().any(|path| {
         disk::read_json::<Value>(path).is_err()
             && disk::read_text(path, 8 << 20).is_ok_and(|text| text.contains("HANDOFF_SNAPSHOTS"))

@@ -1,4 +1,4 @@
-//! How each client is wired.
+//! Where each client keeps its hooks and skills, and which file of `hooks/` is put there.
 
 use std::path::{Path, PathBuf};
 

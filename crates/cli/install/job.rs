@@ -1,4 +1,5 @@
-//! The [`Job`] type, and the entries that it keeps in lists of the user's.
+//! A [`Job`] is an install or an uninstall while it is being worked out. Each step adds to its plan
+//! and its receipt, and nothing is written until the plan is applied.
 
 use handoff_core::sys::{Environment, Result};
 
@@ -36,7 +37,7 @@ impl Job<'_> {
         Ok(())
     }
 
-    /// Removes our entries from these lists, but for those that the user had before we came.
+    /// Removes our entries from these lists, except those that the user had before the install.
     pub fn remove_entries(&self, document: &mut Document, shipped: Vec<ListEntry>) -> Result<()> {
         let (mut lists, shipped): (Vec<_>, Vec<_>) = shipped.into_iter().unzip();
         let mut ours = self.receipt.known.clone().unwrap_or(shipped);

@@ -28,7 +28,7 @@ pub fn is_shell_hook(env: &Environment, project: &Path, hook: &Hook) -> bool {
     })
 }
 
-/// A script that cannot be read is somebody else's business.
+/// A script that cannot be read is taken to be some other tool's.
 fn reads_the_store(script: &Path) -> bool {
     let text = disk::read_text(script, 1 << 20).unwrap_or_default();
     text.contains("claude-handoff-") || text.contains("handoff-path.sh")

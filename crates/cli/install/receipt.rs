@@ -1,4 +1,5 @@
-//! What was there before each install, so that `uninstall` can leave exactly that.
+//! A receipt says what an install added and what was there before, so that `uninstall` can leave
+//! the settings byte for byte as they were.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
@@ -30,10 +31,11 @@ pub struct Receipt {
     pub empty: Empties,
     /// The commands of the hooks that were written.
     pub commands: Vec<String>,
-    /// The rules and paths that an install has wanted there. With no list, all of ours are ours.
+    /// The permission rules and paths that our installs have asked for. `None` means that they were
+    /// there before any install of ours, and `uninstall` then removes all that this release ships.
     #[serde(default = "known_to_version_1")]
     pub known: Option<Vec<String>>,
-    /// Those of them that the user already had.
+    /// Those of `known` that the user had before, which `uninstall` leaves.
     pub rules: Vec<String>,
     pub skill: Option<PathBuf>,
     pub reset_at: Option<super::reset_at::Change>,

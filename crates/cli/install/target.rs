@@ -1,4 +1,5 @@
-//! One client's configuration, for the user or for one project.
+//! A target is the place that an install goes to: one client's configuration, for the user or for
+//! one project.
 
 use std::path::{Path, PathBuf};
 

@@ -1,4 +1,5 @@
-//! The hooks in `hooks/`, and how to find them in a client's settings.
+//! Adds our hooks to a client's settings, and takes them out again. They come from the files in
+//! `hooks/`.
 //!
 //! On Linux and macOS a command is the same text for every user and scope. So a client runs it once
 //! however many files have it, and a committed file names nobody's home and does nothing for a

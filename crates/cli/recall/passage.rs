@@ -1,5 +1,6 @@
-//! A passage is what a search ranks and prints: one entry of a snapshot or one stretch of a handoff,
-//! of about 600 characters at most. Its ref is its record's id and its number, as in `3f9c2ab.17`.
+//! A passage is what a search ranks and prints: one entry of a snapshot or one stretch of a
+//! handoff, of about 600 characters at most. Its ref is its record's id and its number, as in
+//! `3f9c2ab.17`.
 
 use handoff_core::Time;
 use handoff_core::records::{self, Kind, Record};

@@ -41,7 +41,8 @@ pub struct Query {
     pub terms: Vec<Term>,
     /// The arguments that had a space in them, as [`flattened`] gives them.
     phrases: Vec<String>,
-    /// For each [`pair`] of bytes, a bit for each term that may start with it. Most words have none.
+    /// For each [`pair`] of bytes, a bit for each term that may start with it. Most words have
+    /// none.
     openings: [u64; 1024],
 }
 
@@ -106,8 +107,8 @@ impl Query {
         }
     }
 
-    /// A bit for each of the 64 places from `start` at which a term may begin. All of the text passes
-    /// through here, so it has no branch that depends on the text.
+    /// A bit for each of the 64 places from `start` at which a term may begin. All of the text
+    /// passes through here, so it has no branch that depends on the text.
     fn openings_in(&self, bytes: &[u8], start: usize) -> u64 {
         let mut before = start.checked_sub(1).map_or(b' ', |at| bytes[at]);
         let block = &bytes[start..bytes.len().min(start + 65)];
@@ -220,15 +221,15 @@ fn starts_number(text: &str, at: usize) -> bool {
         && text[at..].starts_with(|c: char| c.is_ascii_digit())
 }
 
-/// Chinese, Japanese, Korean, Thai, Lao, Khmer and Burmese put no space between a word and the next,
-/// or between a word and its particles.
+/// Chinese, Japanese, Korean, Thai, Lao, Khmer and Burmese put no space between a word and the
+/// next, or between a word and its particles.
 fn is_unspaced(c: char) -> bool {
     matches!(c, '\u{e00}'..='\u{eff}' | '\u{1000}'..='\u{109f}' | '\u{1780}'..='\u{17ff}'
         | '\u{3040}'..='\u{9fff}' | '\u{ac00}'..='\u{d7af}' | '\u{20000}'..='\u{323af}')
 }
 
-/// The words of an argument in lower case: each name from code whole and in its parts, and each pair
-/// of characters in a script without spaces. An argument of only punctuation is one word.
+/// The words of an argument in lower case: each name from code whole and in its parts, and each
+/// pair of characters in a script without spaces. An argument of only punctuation is one word.
 fn words(argument: &str) -> Vec<String> {
     let mut words = Vec::new();
     for word in argument.split(is_unspaced).flat_map(str::unicode_words) {

@@ -67,9 +67,9 @@ struct Scan {
     length: usize,
 }
 
-/// The passages from after `since`, the best first, with no text twice. Of those that rank the same,
-/// the one whose record is earlier in `records` comes first. If any has all of the query's phrases,
-/// only those that do are given.
+/// The passages from after `since`, the best first, with no text twice. Of those that rank the
+/// same, the one whose record is earlier in `records` comes first. If any has all of the query's
+/// phrases, only those that do are given.
 pub fn rank(
     env: &Environment,
     records: &[&Record],
@@ -139,8 +139,8 @@ fn count(passage: &Passage, query: &Query, stems: &mut Stems) -> Vec<Count> {
     counts
 }
 
-/// People look for their own words more than for the rest, and a subagent's long report has a little
-/// of everything.
+/// People look for their own words more than for the rest, and a subagent's long report has a
+/// little of everything.
 fn weight_of(speaker: Option<Speaker>) -> f32 {
     match speaker {
         Some(Speaker::User(_)) | None => 1.1,

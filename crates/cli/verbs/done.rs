@@ -42,7 +42,7 @@ impl Done {
         if !closing.is_empty() {
             actions::done(env, project, &closing, session.as_mut())?;
         }
-        // Clearing one's own list must not close a teammate's work for them.
+        // `--all` does not write "done" into a teammate's shared handoff.
         for thread in closing.iter().filter(|thread| !self.all || thread.author == Author::User) {
             if let Some(Some(handoff)) = env.or_report(actions::close_in_file(env, project, thread))
             {

@@ -40,7 +40,8 @@ impl Draft {
         );
         let mut facts = of_work(&contents, &dirty);
         facts.extend(of_project(env, project, dirty.len()));
-        // After edits that tie it to nothing, the session is more likely on other work.
+        // A session whose edits link it to no earlier thread is probably on other work, so it is
+        // not offered that thread's title.
         let has_turned = session.as_ref().is_some_and(|own| own.part.membership == Membership::Own)
             && contents.snapshots.last().is_some_and(|own| !own.digest.files.is_empty());
         let filled = title.clone().filter(|_| !has_turned);

@@ -1,4 +1,8 @@
-//! One file for each verb.
+//! The command's verbs, such as `handoff save`. Each has a file with a struct for its arguments,
+//! whose comments are its `--help`, and a `run` method.
+//!
+//! To add one, add its file, a case of [`Verb`] and a line in `Verb::run`. If it reads records,
+//! name it in `check_reach` too. `CONTRIBUTING.md` has the remaining steps.
 
 mod claim;
 mod completions;

@@ -41,8 +41,9 @@ impl Reset {
             let name = "stdin".as_ref();
             disk::decode(&disk::read_from(io::stdin(), MAX_DRAFT).context("read", name)?, name)
         };
-        let session =
-            caller.session.as_mut().ok_or_else(|| Error::refused("a reset needs a session", ""));
+        let session = caller.session.as_mut().ok_or_else(|| {
+            Error::refused("a reset needs a session", "run /compact inside Claude Code")
+        });
         match self.step {
             Step::Window => {
                 if let Some((window, notice)) = reset::window(env) {
@@ -54,7 +55,7 @@ impl Reset {
             Step::Failed => {
                 return Err(Error::refused(
                     format!("the model gave no handoff ({})", input()?),
-                    "",
+                    reset::ADVICE,
                 ));
             }
         }

@@ -46,7 +46,7 @@ impl Resume {
             session.as_mut().map(|session| (session, link)),
         ));
 
-        // Only a long handoff is worth more than a start's room.
+        // A handoff may be printed whole. Snapshots get the same room as at a start.
         let has_handoff = thread.handoff.is_some();
         let cap = if has_handoff { Cap::ROOMY } else { Client::default().cap.less(1) };
         ui::say(contents.briefing(&Occasion::usual(cap, env.now)));

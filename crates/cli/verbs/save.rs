@@ -139,7 +139,7 @@ fn source_of(env: &Environment, caller: &Caller, named: &Path) -> Result<Source>
         );
         return Err(Error::refused(problem, "give it on stdin: handoff save < FILE"));
     };
-    // A link is somebody's way to a file that they mean to keep.
+    // A draft that is named through a link is never removed.
     Ok(if named.is_symlink() { Source::Kept } else { source })
 }
 
@@ -150,9 +150,9 @@ fn is_temporary_draft(env: &Environment, root: &Path, path: &Path) -> bool {
         [std::env::temp_dir(), "/tmp".into(), "/var/tmp".into()].map(|dir| paths::canonical(&dir));
     let home = paths::canonical(&env.home);
     let is_temp = |dir: &Path| temps.iter().any(|temp| temp == dir);
-    let is_somebodys = |dir: &Path| dir == root || dir == home || Checkout::at(dir).is_some();
-    let closest = path.ancestors().skip(1).find(|dir| is_temp(dir) || is_somebodys(dir));
-    closest.is_some_and(|dir| !is_somebodys(dir)) && is_prose(path)
+    let is_owned = |dir: &Path| dir == root || dir == home || Checkout::at(dir).is_some();
+    let closest = path.ancestors().skip(1).find(|dir| is_temp(dir) || is_owned(dir));
+    closest.is_some_and(|dir| !is_owned(dir)) && is_prose(path)
 }
 
 /// A script is never a draft, though its name may not show what it is.

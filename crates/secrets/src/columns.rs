@@ -1,4 +1,5 @@
-//! A label at the head of a column labels every cell below it: in Markdown, CSV or aligned output.
+//! In a table, a label at the head of a column labels every cell below it. This finds the
+//! credentials in such a column, in Markdown, CSV or aligned output.
 
 use std::ops::Range;
 

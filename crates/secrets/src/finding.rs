@@ -1,4 +1,4 @@
-//! One credential that was found.
+//! A finding is one credential in a text: where it stands, and which rule recognised it.
 
 use std::fmt;
 use std::ops::Range;

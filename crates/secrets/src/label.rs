@@ -1,4 +1,5 @@
-//! The words by which people and programs say "a credential stands here".
+//! A label is a word that announces a credential, such as `password` or the `TOKEN` of `API_TOKEN`.
+//! This finds the labels in a text, and says what kind of value each announces.
 
 use std::ops::Range;
 

@@ -26,7 +26,8 @@ pub use value::is_distinctive;
 /// What stands in for a credential that no vendor's rule names.
 pub const MASKED_VALUE: &str = "[REDACTED credential]";
 
-/// Each of these costs a pass over the text, so a text that is all keys has only the first looked for.
+/// Each of these costs a pass over the text, so a text that is all keys has only the first looked
+/// for.
 const MOST_RECURRING: usize = 100;
 
 /// Every credential in `text`, in order and without overlaps.

@@ -1,4 +1,5 @@
-//! Credentials that their issuer made recognisable.
+//! A shape is a format that a vendor has published for its keys, such as `ghp_` and 36 letters. A
+//! key of such a shape is a credential wherever it stands, so it needs no label.
 
 use std::sync::OnceLock;
 

@@ -1,4 +1,5 @@
-//! Finds what a short answer answers: "A", "yes" and "2" mean nothing alone.
+//! A short answer such as "A", "yes" or "2" means nothing to a later reader. This finds the option
+//! or the question in the reply before it, so that the two can be stored together.
 
 use crate::masked::Masked;
 use crate::text;

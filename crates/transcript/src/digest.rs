@@ -1,4 +1,5 @@
-//! What the next session needs of a transcript.
+//! A digest is all that is kept of a transcript: what was said, which files were edited, which
+//! checks are failing and which tasks are open. It has the same form for every client.
 
 use serde::{Deserialize, Serialize};
 

@@ -10,7 +10,8 @@ use crate::text;
 const FROM_EACH_END: usize = 8;
 const MAX_LINE: usize = 300;
 const MAX_CHARACTERS: usize = 2400;
-/// Output that should be a file's contents may be an error in their place, if it is shorter than this.
+/// Output that should be a file's contents may be an error in their place, if it is shorter than
+/// this.
 pub const MAX_COMPLAINT: usize = 400;
 
 /// Parts of words by which a line reports an error. Most leave out a letter that may be a capital.

@@ -1,4 +1,5 @@
-//! What happens in a session, in the same terms for every client.
+//! An event is one thing that happened in a session, such as a prompt or an edit. Each client's
+//! reader turns its own rows into these, so that all later code is the same for every client.
 
 use crate::Time;
 use crate::checks::Check;

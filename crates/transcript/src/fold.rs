@@ -1,4 +1,5 @@
-//! Folds events into a digest, one at a time.
+//! The fold builds a digest by taking in events one at a time, in order. It holds the few facts
+//! that must be remembered between events, such as whether the last reply has been answered.
 
 use serde::{Deserialize, Serialize};
 
@@ -25,7 +26,8 @@ pub struct Fold {
     pub expects_conversation: bool,
     /// Events up to this time belong to an earlier piece of work.
     since: Option<Time>,
-    /// Of a subagent, only the work counts.
+    /// The transcript is a subagent's. Its edits and checks count, but what it says is not the
+    /// conversation.
     is_subagent: bool,
     /// The number of the current turn. Each prompt begins one.
     turn: usize,
@@ -85,7 +87,8 @@ impl Fold {
             Event::SawTicket(address) => push_anew(&mut digest.seen_links, address),
             Event::Noted(entry) => self.add(entry),
             Event::Overheard(_) => self.overhear(event),
-            // What the user types at a subagent's permission prompt is in the subagent's transcript.
+            // What the user types at a subagent's permission prompt is in the subagent's
+            // transcript.
             Event::Said { text, voice: voice @ (Voice::Approval | Voice::Refusal), about }
                 if self.is_subagent =>
             {

@@ -1,4 +1,5 @@
-//! The transcript formats, and what can be asked of a file in any of them.
+//! A format is the way in which one client writes its transcripts. It is the entry to this crate:
+//! other crates pick a [`Format`] and ask it to read a file.
 
 use std::io::{self, Read};
 use std::ops::Range;
@@ -43,8 +44,8 @@ impl Format {
         Ok((self.recognises)(&String::from_utf8_lossy(&opening)))
     }
 
-    /// Digests what a session and its subagents did after `since`. With the `bookmark` of an earlier
-    /// reading, only what has been added is read.
+    /// Digests what a session and its subagents did after `since`. With the `bookmark` of an
+    /// earlier reading, only what has been added is read.
     pub fn read(self, path: &Path, since: Option<Time>, bookmark: &[u8]) -> io::Result<Reading> {
         (self.read)(path, since, bookmark)
     }

@@ -1,4 +1,5 @@
-//! What a reader reports to. The latest events can still be taken back.
+//! The log stands between a reader and the fold. It holds back the latest events, because a later
+//! row may show that the user has rewound the conversation, and then they must be taken back.
 
 use std::collections::{HashMap, VecDeque};
 use std::hash::{DefaultHasher, Hash, Hasher};

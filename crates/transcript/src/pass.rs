@@ -1,7 +1,8 @@
-//! One pass over a transcript, which starts where the last one stopped if it can.
+//! A pass is one reading of a transcript. It ends by making a bookmark, which has the place where
+//! it stopped and all that it knew there, so that the next pass reads only what has been added.
 //!
-//! A pass leaves a *bookmark*: its offset and all that it knew there. The next pass starts afresh if
-//! the file is no longer the one that was marked, or if a new row reaches back past the bookmark.
+//! The next pass starts afresh if the file has been replaced, or if a new row rewinds the
+//! conversation to before the bookmark.
 
 use std::collections::BTreeMap;
 use std::fs::File;

@@ -1,4 +1,5 @@
-//! For `#[serde(with = "stamp")]`: a time that is text in JSON, and a quicker number in a bookmark.
+//! For `#[serde(with = "stamp")]`. It writes a time as text in JSON, and as a number in a cache,
+//! where parsing the text would be slow.
 
 use chrono::serde::ts_nanoseconds_option as number;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};

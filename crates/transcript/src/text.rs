@@ -7,7 +7,7 @@ use std::borrow::Cow;
 pub const OPENING: &str = "=== RESUMING FROM HANDOFF ===";
 pub const CLOSING: &str = "=== END HANDOFF ===";
 
-/// Of a longer text only the two ends are looked at.
+/// Of a text with more bytes than this, only the two ends are looked at.
 const HUGE: usize = 256 * 1024;
 
 /// [`String::from_utf8_lossy`], which is several times slower on valid text.

@@ -1,4 +1,6 @@
-//! Guesses, from word lists, at how much a message from the user matters. They only rank.
+//! Guesses from word lists what kind of message the user sent: a rule, a correction or a bare "ok".
+//! The guesses decide only which messages get room first in a briefing. None is ever dropped from a
+//! snapshot because of them.
 
 use crate::entry::{Entry, Voice};
 

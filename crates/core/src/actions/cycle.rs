@@ -1,4 +1,5 @@
-//! What is remembered from one compaction to the next.
+//! Keeps a session's `Cycle` in step with its transcript, which shows how full the context is and
+//! whether it has been compacted.
 
 use std::path::Path;
 

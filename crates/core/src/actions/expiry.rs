@@ -1,4 +1,5 @@
-//! Deletes the conversation that has had its time, in every store. Handoffs never expire.
+//! Deletes the snapshots that are older than `HANDOFF_RETAIN`, in every store. Handoffs never
+//! expire.
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -54,7 +55,7 @@ fn is_due(env: &Environment, stamp: &Path) -> bool {
 fn tidy_other_stores(env: &Environment) -> Result<bool> {
     let began = Instant::now();
     let stores = Store::all(env)?;
-    // Where it cannot be told whose a store is, nothing in it is deleted.
+    // Nothing is deleted from a store whose owner is not known.
     let owned = stores.into_iter().filter(|store| !store.is_unclaimed());
     let owned = Vec::from_iter(owned.filter_map(|store| Some((store.owner().ok()??, store))));
     let members: HashSet<&String> =

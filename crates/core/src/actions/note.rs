@@ -96,7 +96,7 @@ fn link_for(
     }
 }
 
-/// Someone else's file, and one in another encoding, stay as they are.
+/// A note is not added to someone else's handoff, or to one that is not in UTF-8.
 fn can_hold_notes(handoff: &Record) -> bool {
     let is_utf8 = || {
         disk::read(&handoff.present_path(), handoff::MAX_FILE)

@@ -22,6 +22,9 @@ tools. Reply with the handoff alone, in Markdown, in under 3,000 characters, wit
 ## Next Steps
 <all that remains, in order>";
 
+/// What the user can do when a reset has failed.
+pub const ADVICE: &str = "the work went on; run /handoff to write a handoff now";
+
 /// The window that makes the client compact at the size that is set, and anything to tell the user.
 pub fn window(env: &Environment) -> Option<(u64, Option<String>)> {
     // A reset relies on the snapshot for the user's own words.
@@ -49,7 +52,7 @@ pub fn file(
     reply: &str,
 ) -> Result<String> {
     let Some(handoff) = handoff_in(reply) else {
-        return Err(Error::refused("the model's reply was not a handoff", ""));
+        return Err(Error::refused("the model's reply was not a handoff", ADVICE));
     };
     save(env, project, Some(session), handoff, Destination::Reset)?;
     Ok(format!("Context reset with the handoff \"{}\".", text::clip(&markdown::title(handoff), 80)))
@@ -57,7 +60,10 @@ pub fn file(
 
 /// The fault that `doctor` shows for a reset that ended in the client's own compaction.
 pub fn failure(cause: &str) -> Error {
-    Error::refused(format!("the context was compacted as usual, not reset: {}", cause.trim()), "")
+    Error::refused(
+        format!("the context was compacted as usual, not reset: {}", cause.trim()),
+        ADVICE,
+    )
 }
 
 /// If the model tries a tool first, what it said then comes before the handoff.

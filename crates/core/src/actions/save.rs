@@ -207,7 +207,7 @@ impl Place {
             Ok(false) => Self::Thoughts,
             Err(fault) => {
                 let problem = format!("filed in the private store, because {fault}");
-                env.report(Error::refused(problem, fault.hint().unwrap_or_default()));
+                env.report(Error::refused(problem, fault.hint()));
                 Self::Private
             }
         }

@@ -1,4 +1,6 @@
-//! Reads what choosing needs, so that choosing need read nothing.
+//! A survey gathers what is known of a repository: its projects, their threads and the sessions
+//! that are still open. Most hooks and commands start from one. `Survey::catch_up` also writes the
+//! snapshots that other sessions left unsaved; `Survey::as_stored` writes none.
 
 use std::iter;
 
@@ -26,7 +28,8 @@ pub enum Depth {
     All,
 }
 
-/// People and scripts never get each other's snapshots.
+/// Whose snapshots are wanted. A person is never briefed from an unattended run such as `claude
+/// -p`, nor the other way round.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Audience {
     People,
@@ -155,10 +158,10 @@ impl<'a> Survey<'a> {
             // Opening the repository is slow, so a start asks only where the answer decides.
             if depth == Depth::All {
                 self.recheck_loose_ends(thread);
-            } else if hangs_on_git(thread) && rechecks_left > 0 {
+            } else if depends_on_git(thread) && rechecks_left > 0 {
                 rechecks_left -= 1;
                 self.recheck_loose_ends(thread);
-            } else if hangs_on_git(thread) {
+            } else if depends_on_git(thread) {
                 thread.loose_ends.clear();
             }
         }
@@ -259,7 +262,7 @@ fn edit_state(project: &Project, file: &str, then: &Option<String>) -> EditState
 }
 
 /// Whether only git can say if the thread is still unfinished.
-fn hangs_on_git(thread: &Thread) -> bool {
+fn depends_on_git(thread: &Thread) -> bool {
     let has_edits = thread.loose_ends.contains(&LooseEnd::Uncommitted);
     thread.is_unfinished()
         && !thread.is_handed_off()

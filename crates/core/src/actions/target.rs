@@ -20,7 +20,8 @@ fn linked_threads(session: &Session) -> impl Iterator<Item = ThreadId> {
     [session.thread_in_hand(), session.offered_thread(), cleared_from].into_iter().flatten()
 }
 
-/// For `show` and `resume`. A session has no use for what is only its own snapshot.
+/// The thread for `show` and `resume`. A thread that has only the calling session's own snapshot is
+/// passed over, since the model has that in its context.
 pub fn to_read(env: &Environment, survey: &Survey, session: Option<&Session>) -> Result<Thread> {
     let mut has_closed = false;
     for audience in [Audience::of(session), Audience::Everyone] {
@@ -53,7 +54,8 @@ pub fn to_read(env: &Environment, survey: &Survey, session: Option<&Session>) ->
     })
 }
 
-/// For `done`. A session closes only a thread that it has to do with.
+/// The thread for `done`. A session closes only one that it is on, was given, or had before
+/// `/clear`.
 pub fn to_close<'t>(
     survey: &Survey,
     threads: &'t [Thread],

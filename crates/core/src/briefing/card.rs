@@ -1,4 +1,6 @@
-//! The card, which tells the model of threads that are not loaded, and the line for the user.
+//! A card is a few lines that name the threads which were not loaded, so that the model can resume
+//! one if the user's message is about it. This also writes the one line that the user sees at a
+//! start.
 
 use super::contents::Contents;
 use crate::client::{Cap, Client};

@@ -1,4 +1,5 @@
-//! A thread's records, read in full.
+//! The contents of a thread are its handoff, notes and snapshots, read in full and checked against
+//! the project as it is now. All reading for a briefing is done here.
 
 use std::path::Path;
 
@@ -27,7 +28,7 @@ pub enum Detail {
 
 #[derive(Debug, Default)]
 pub struct Contents {
-    /// What names it to `handoff show`.
+    /// The id by which `handoff show` prints it.
     pub id: String,
     /// The handoff, and then what was written after it.
     pub documents: Vec<FullDocument>,
@@ -58,7 +59,8 @@ impl Contents {
         let handoff = thread.handoff();
         let is_later =
             |record: &&Record| handoff.is_none_or(|handoff| record.time > handoff.written());
-        // A checkpoint is never passed off as the latest once the client has compacted again.
+        // Only the newest checkpoint or client's summary is used, since it replaces the earlier
+        // ones.
         let checkpoint = thread
             .records
             .iter()
@@ -165,7 +167,8 @@ impl Contents {
             .rfind(|document| matches!(document.record.kind(), Kind::Handoff | Kind::Checkpoint))
     }
 
-    /// Replies up to this time are left to the handoff.
+    /// The handoff describes the work up to this time, so earlier replies are left out of the
+    /// briefing.
     pub(super) fn described_until(&self) -> Option<Time> {
         // A checkpoint's author has not seen the last exchange, and is asked to be brief.
         let handoff =
@@ -181,7 +184,8 @@ impl Contents {
         self.snapshots.iter().any(|snapshot| snapshot.header.worked > written)
     }
 
-    /// What the thread's own sessions did is no drift.
+    /// Measures from the thread's latest record, so that its own sessions' commits are not reported
+    /// as drift.
     fn measure_drift(&self, project: &Project) -> Drift {
         match (self.description(), self.snapshots.last()) {
             (Some(document), _) if !self.has_later_work() => {

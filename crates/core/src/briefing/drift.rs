@@ -1,4 +1,5 @@
-//! How the project has moved on since a record was made.
+//! Drift is how a project has changed since a record was made: another branch, new commits, or
+//! cited files that have changed. It warns the model that the record may be out of date.
 
 use crate::Time;
 use crate::project::Project;
@@ -48,7 +49,7 @@ impl Drift {
         let progress = match head.map(|head| {
             project.repo().map_or(Progress::Unreadable, |repo| repo.progress_since(head))
         }) {
-            // Another branch has another history, and that is no news.
+            // Another branch is expected to have another history, so that is not reported.
             Some(Progress::Rewritten) if branch.is_some() => Progress::Same,
             progress => progress.unwrap_or_default(),
         };
@@ -63,7 +64,8 @@ impl Drift {
         self.branch.is_some()
     }
 
-    /// A phrase for each kind of change, with up to `most` examples. No drift, no words.
+    /// A phrase for each kind of change, with up to `most` examples. With no drift, the list is
+    /// empty.
     pub fn phrases(&self, most: usize) -> Vec<String> {
         let examples = |items: &[String]| {
             if most == 0 { String::new() } else { format!(" ({})", wording::some_of(items, most)) }

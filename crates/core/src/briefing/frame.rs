@@ -132,7 +132,7 @@ impl Contents {
         (!names.is_empty()).then_some(notice)
     }
 
-    /// Returns the number and the name of each piece whose loss is worth a notice.
+    /// Returns the number and the name of each piece that the notice should name if it is cut.
     fn add_documents<'t>(
         &'t self,
         page: &mut Page<'t>,
@@ -197,7 +197,7 @@ impl Contents {
         {
             heading += " Work went on after the handoff, so some of its steps may be done.";
         }
-        // A compaction always falls in the middle of something.
+        // After a compaction the work is always unfinished, so that is not worth saying.
         if !self.loose_ends.is_empty() && !occasion.is_own {
             let ends = Vec::from_iter(self.loose_ends.iter().map(|end| end.phrase()));
             heading += &format!("\nLeft unfinished: {}.", ends.join(", "));

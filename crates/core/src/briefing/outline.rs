@@ -1,4 +1,5 @@
-//! What a handoff's sections are for, by their headings. Next steps usually lie far down.
+//! Ranks a handoff's sections by their headings, so that the right ones stay when it has to be cut.
+//! Cutting from the end would lose the next steps, which usually lie far down.
 
 use crate::text::markdown::{self, Item, Level, Section};
 use crate::text::{self, dates};
@@ -95,7 +96,7 @@ fn ranks(sections: &[Section]) -> Vec<Rank> {
     let mut ranks = Vec::new();
     for (index, section) in sections.iter().enumerate() {
         enclosing.retain(|(level, _)| *level < section.level);
-        // The title speaks for the whole document, whatever words it has.
+        // The title's words are about the work, and do not say what the section is for.
         if section.level == Level::Preamble
             || (Some(index) == top && section.level == Level::Heading(1))
         {
@@ -125,8 +126,8 @@ fn by_heading(heading: &str) -> Rank {
     RANKS.iter().find(|(_, words)| words.iter().any(has)).map_or(Rank::Other, |(rank, _)| *rank)
 }
 
-/// For each section of a journal, how many entries are newer than the one that it lies in. A journal
-/// has two or more dated headings of one level.
+/// For each section of a journal, how many entries are newer than the one that it lies in. A
+/// journal has two or more dated headings of one level.
 fn ages(sections: &[Section]) -> Vec<Option<usize>> {
     let dates = dates_of(sections);
     let dated = Vec::from_iter((0..sections.len()).filter(|&index| dates[index].is_some()));
@@ -145,7 +146,8 @@ fn ages(sections: &[Section]) -> Vec<Option<usize>> {
         entries.reverse();
     }
     entries.sort_by(|a, b| dates[*b].cmp(&dates[*a]));
-    // What is undated on the old side of the newest entry is older still, unless it stands for all.
+    // An undated section that lies among the older entries counts as older than all of them, unless
+    // its heading is one such as "Next steps" that the file has only once.
     let newest = entries[0];
     let leftovers = (0..sections.len()).filter(|&index| {
         let own = &sections[index];

@@ -1,7 +1,6 @@
-//! Fits a briefing into its cap.
-//!
-//! A briefing is made of pieces, and each piece comes in a few lengths, each with a [`Worth`]. The
-//! lengths are tried from the most worth to the least, and each is taken if it still fits.
+//! Fits a briefing into its cap. A briefing is made of pieces, such as one message or one section
+//! of a handoff. Each piece comes in a few lengths, and each length has a [`Worth`]. The lengths
+//! are tried from the most worth to the least, and each is taken if it still fits.
 
 use std::borrow::Cow;
 use std::cmp::Reverse;

@@ -116,7 +116,7 @@ impl<'s> Work<'s> {
         }
     }
 
-    /// The last session that changed anything knows best whether a plan is still in hand.
+    /// Adds the plan of the last session that changed anything, if it had one.
     pub(super) fn add_plan(self, page: &mut Page, detail: Detail) {
         let last = self.0.iter().rfind(|snapshot| !snapshot.header.activity.changed_nothing);
         let Some(plan) = last.and_then(|snapshot| snapshot.digest.plan.as_ref()) else { return };

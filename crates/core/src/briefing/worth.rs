@@ -55,7 +55,8 @@ impl Priority {
     }
 }
 
-// The sizes up to which a briefing may grow for the sake of a piece, from the most worth to the least.
+// The sizes up to which a briefing may grow for the sake of a piece, from the most worth to the
+// least.
 /// What the next session is likely to need, though it could find it out again.
 pub const NEEDED: usize = 9_500;
 const TELLING: usize = 8_400;

@@ -149,8 +149,8 @@ impl<'a> Capturer<'a> {
         Ok(is_work.then_some(taken.snapshot))
     }
 
-    /// Puts the snapshot on its thread, and stores it if that is allowed. Returns `None` if there is no
-    /// work in it. The caller holds the store's lock.
+    /// Puts the snapshot on its thread, and stores it if that is allowed. Returns `None` if there
+    /// is no work in it. The caller holds the store's lock.
     fn settle_and_store(
         &self,
         session: &mut Session,
@@ -279,7 +279,7 @@ impl<'a> Capturer<'a> {
             hit_usage_limit: digest.hit_usage_limit,
         };
         session.update(self.env, |session| {
-            session.weigh(membership);
+            session.set_membership(membership);
             session.record_capture(capture, transcript);
         })
     }
@@ -293,14 +293,14 @@ impl<'a> Capturer<'a> {
         let link = ThreadLink::new(thread, self.project.position().branch);
         Session::new(SessionId::new(heir), session.client, self.env.now).update(self.env, |heir| {
             if heir.part.number == 0 {
-                heir.weigh(Membership::Joined(link));
+                heir.set_membership(Membership::Joined(link));
             }
         })
     }
 }
 
-/// Whether what is stored no longer fits this reading: its timeline is not the one that the bookmark
-/// knew, or another process has stored a later reading meanwhile.
+/// Whether what is stored no longer fits this reading: its timeline is not the one that the
+/// bookmark knew, or another process has stored a later reading meanwhile.
 fn is_overtaken(taken: &Taken, permit: &Permit, transcript: &Path) -> bool {
     let Seam { offset, before } = &taken.seam;
     let read = taken.snapshot.header.length;

@@ -1,4 +1,6 @@
-//! Which files a session really changed. `dirty` is what `git status` lists, if it answered.
+//! Works out which files a session changed. A transcript names those of its editing tools, but only
+//! the disk and git can show what a shell command wrote. `dirty` is the list from `git status`, if
+//! git answered.
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
@@ -61,7 +63,8 @@ pub fn settle(env: &Environment, project: &Project, digest: &mut Digest, dirty: 
     }
 }
 
-/// The files that shell commands changed: those that one names, and those that changed while one ran.
+/// The files that shell commands changed: those that one names, and those that changed while one
+/// ran.
 fn by_shell(project: &Project, digest: &Digest, dirty: Dirty) -> Vec<String> {
     let repo = project.repo();
     let named = digest.maybe_edited.iter().map(|path| paths::normal(&project.root.join(&**path)));

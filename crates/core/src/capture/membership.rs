@@ -1,4 +1,5 @@
-//! Which thread a session's transcript shows it to be on.
+//! Decides which thread a session is on. It joins an earlier thread only on a plain sign: the user
+//! said "continue", it edited that thread's files, or it is a fork. Otherwise it starts its own.
 
 use handoff_transcript::Digest;
 
@@ -8,7 +9,7 @@ use crate::records::{self, Record, Snapshot};
 use crate::session::{Membership, Session, SharedFiles, ThreadLink};
 use crate::sys::Environment;
 
-/// The session's tie to an earlier thread, if the transcript shows one.
+/// The session's membership of an earlier thread, if the transcript shows one.
 pub fn with_earlier_thread(
     env: &Environment,
     project: &Project,
@@ -30,7 +31,7 @@ pub fn with_earlier_thread(
             SharedFiles::TheOnlyOne | SharedFiles::TooFew => {}
         }
     }
-    // A note has tied it to the thread, and no edit has said otherwise.
+    // A note has linked it to the thread, and it has edited nothing since.
     if matches!(session.part.membership, Membership::Tentative(_)) && digest.files.is_empty() {
         return Some(session.part.membership.clone());
     }
@@ -41,8 +42,8 @@ pub fn with_earlier_thread(
     Some(Membership::Joined(ThreadLink::new(thread, project.position().branch)))
 }
 
-/// Puts `snapshot` on its thread. Returns the session's standing, or `None` if it has done nothing
-/// that is worth storing.
+/// Puts `snapshot` on its thread. Returns the session's membership, or `None` if it has done
+/// nothing that is worth storing.
 pub fn settle(
     session: &mut Session,
     snapshot: &mut Snapshot,
@@ -54,7 +55,7 @@ pub fn settle(
     let is_work = snapshot.digest.has_words() || (is_linked && !activity.changed_nothing);
     let unlinked = if activity.is_quick_question { Membership::Idle } else { Membership::Own };
     let membership = is_work.then(|| earlier.unwrap_or(unlinked))?;
-    session.weigh(membership.clone());
+    session.set_membership(membership.clone());
     snapshot.header.thread = Some(session.thread());
     Some(membership)
 }

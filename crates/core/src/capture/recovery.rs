@@ -21,7 +21,7 @@ const MAX_BLANK: usize = 4;
 
 pub struct Open {
     pub session: Session,
-    /// It holds its thread. One that a usage limit has stopped does not.
+    /// It is still at work on its thread. One that a usage limit has stopped is not.
     pub is_running: bool,
 }
 
@@ -39,21 +39,21 @@ pub fn catch_up(env: &Environment, projects: &[&Project], own: Option<&Session>)
     let began = Instant::now();
     let capturers: Vec<Capturer> =
         projects.iter().map(|project| Capturer::new(env, project)).collect();
-    let mut candidate = Vec::new();
+    let mut candidates = Vec::new();
     for (project, capturer) in projects.iter().zip(&capturers) {
         let sessions = Session::open_in(env, &project.store, own.map(|own| &own.id));
-        candidate.extend(
+        candidates.extend(
             sessions.into_iter().map(|session| (Candidate::new(project, session), capturer)),
         );
     }
-    candidate.sort_by_key(|(candidate, _)| std::cmp::Reverse(candidate.touched));
-    let everyone = || candidate.iter().map(|(candidate, _)| &candidate.session).chain(own);
+    candidates.sort_by_key(|(candidate, _)| std::cmp::Reverse(candidate.touched));
+    let everyone = || candidates.iter().map(|(candidate, _)| &candidate.session).chain(own);
     let lives: Vec<Life> =
-        candidate.iter().map(|(candidate, _)| candidate.session.life(everyone())).collect();
+        candidates.iter().map(|(candidate, _)| candidate.session.life(everyone())).collect();
 
     let mut open = Vec::new();
     let mut blanks = 0;
-    for ((mut candidate, capturer), life) in candidate.into_iter().zip(lives) {
+    for ((mut candidate, capturer), life) in candidates.into_iter().zip(lives) {
         let moment = if life == Life::Running { Moment::WhileRunning } else { Moment::AfterEnd };
         let is_saved = !candidate.needs_capture(life)
             || (began.elapsed() < BUDGET
@@ -101,13 +101,14 @@ impl<'p> Candidate<'p> {
                 !awaits_successor(&self.session, now)
                     && (is_saved || now - self.touched > TRIED_FOR)
             }
-            // It may only be asleep.
+            // It may be a terminal that was left open, so it is followed for a long time.
             Life::Unknown => is_saved && now - self.touched > TRIED_FOR,
         }
     }
 }
 
-/// Whether the next session in its terminal may yet look for it among the open ones.
+/// Whether it must stay marked open, because the session that follows it after `/clear` has yet to
+/// find it.
 pub fn awaits_successor(session: &Session, now: Time) -> bool {
     let Some(ended) = session.run.ended else { return false };
     match session.client.clearing {

@@ -1,4 +1,5 @@
-//! Adds to a digest what only the project and git can say.
+//! Turns a digest into a snapshot, by adding what the transcript cannot say: the branch and the
+//! commit, which edits are uncommitted, and what is left unfinished.
 
 use std::collections::BTreeSet;
 use std::fs::Metadata;
@@ -17,11 +18,13 @@ use crate::text;
 
 /// How many uncommitted files a start has to look at again.
 const MAX_RECHECKED: usize = 12;
-/// A session that changes nothing is a passing question below both of these.
+/// A session that changes nothing is a quick question if it has fewer prompts and tool calls than
+/// these.
 const WORK_PROMPTS: usize = 3;
 const WORK_CALLS: usize = 10;
 
-/// When a capture happens, which decides how far the repository now speaks for the session.
+/// When a snapshot is taken. The later that is, the less the state of the repository says about the
+/// session.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Moment {
     /// In a hook or a command of the session itself.

@@ -1,4 +1,5 @@
-//! How much a client lets a hook say.
+//! A cap is the most text that a client passes from a hook to its model. Clients cut what is
+//! longer, so every briefing is made to fit.
 
 /// The most text that reaches the model whole.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -42,7 +42,8 @@ fn config_dir(env: &Environment) -> PathBuf {
     env.path_variable("CODEX_HOME").unwrap_or_else(|| env.home.join(".codex"))
 }
 
-/// A rollout is `sessions/YEAR/MONTH/DAY/rollout-2027-01-28T14-30-00-ID.jsonl`, until it is archived.
+/// A rollout is `sessions/YEAR/MONTH/DAY/rollout-2027-01-28T14-30-00-ID.jsonl`, until it is
+/// archived.
 fn transcripts(env: &Environment) -> Vec<Transcript> {
     let files = [("sessions", 3), ("archived_sessions", 0)].into_iter().flat_map(|(dir, depth)| {
         disk::files_at_depth(env, &config_dir(env).join(dir), depth, ".jsonl")

@@ -1,4 +1,5 @@
-//! The agents that run the hooks. All that sets one apart from the others is in its [`Profile`].
+//! A client is the program in which the agent runs, such as Claude Code or Codex. Each has a
+//! [`Profile`], which says how it differs from the others.
 
 mod cap;
 pub mod claude;

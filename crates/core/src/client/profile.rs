@@ -21,18 +21,18 @@ pub struct Profile {
     pub output: Output,
     /// The user's configuration directory.
     pub config_dir: fn(&Environment) -> PathBuf,
-    /// Whether a payload with this transcript and these top-level keys is its own, for wiring that
-    /// does not say.
+    /// Whether it sent a payload that has this transcript and these keys. This is asked only if the
+    /// hook was run without `--client`.
     pub sent: fn(transcript_name: &str, has_key: HasKey) -> bool,
 
-    /// Tells the agent's shell which session it belongs to.
+    /// The variable that has the id of the session, in the commands that its model runs.
     pub session_variable: Option<&'static str>,
-    /// Tells a hook where the client was started.
+    /// The variable that has the directory in which it was started.
     pub launch_variable: Option<&'static str>,
-    /// Names a script that the agent's shell runs before each command.
+    /// The variable that names a script which its shell runs before each command.
     pub shell_setup_variable: Option<&'static str>,
     pub terminal: Terminal,
-    /// Who is at the keyboard, if the client says.
+    /// Whether a person or a script drives the session, if the client says.
     pub presence: fn(session: &str, transcript: Option<&Path>) -> Option<Presence>,
     /// Where a session's transcript is, when it is not where it was last said to be.
     pub find_transcript: fn(&Environment, session: &str, last: Option<&Path>) -> Option<PathBuf>,
@@ -45,7 +45,8 @@ pub struct Profile {
 
     pub clearing: Clearing,
     pub compaction: Compaction,
-    /// That drops the briefing after `/clear` and a resume, so it is given with the next prompt.
+    /// It replaces its history just after `/clear` or a resume, which drops what the start hook
+    /// said. So the briefing is given with the next prompt.
     pub replaces_history_after_start: bool,
     /// A resumed conversation no longer has what a hook gave it.
     pub drops_context_on_resume: bool,
@@ -55,7 +56,7 @@ pub struct Profile {
     pub hears_plain_output: bool,
     /// It runs the mod that `HANDOFF_RESET_AT` needs.
     pub can_reset: bool,
-    /// A file in the drafts directory, or a heredoc, can be filed without a prompt.
+    /// How its model can pass a draft to `handoff save` without a permission prompt.
     pub drafts: Drafts,
 }
 

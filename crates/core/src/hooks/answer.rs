@@ -1,4 +1,5 @@
-//! What a hook says, in each client's form.
+//! An [`Answer`] is what a hook has to say to the model and to the user. Each client wants that in
+//! JSON of its own shape.
 
 use serde_json::json;
 

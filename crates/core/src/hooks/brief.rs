@@ -1,4 +1,4 @@
-//! From a kind of start to what the model and the user are told.
+//! Chooses the thread for a start, and writes the briefing for the model and the line for the user.
 
 use super::{Answer, Call};
 use crate::actions::{Audience, Depth, Survey};

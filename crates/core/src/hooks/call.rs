@@ -1,4 +1,5 @@
-//! One call of a hook, and what it tells of its session.
+//! A [`Call`] is one run of a hook: its payload, its client and its environment. It answers which
+//! session and project the hook was called for.
 
 use std::path::PathBuf;
 

@@ -1,5 +1,6 @@
-//! What each of a client's events does, and the two ends of every hook: the call that comes in and
-//! the answer that goes out. A hook never exits with 2, which clients read as "block".
+//! A hook is a program that the client runs at an event, such as the start of a session. This
+//! module has what each event does, and the frame that all hooks share: read the payload, do the
+//! job, print the answer. A hook never exits with 2, which clients read as "block".
 
 mod answer;
 mod brief;
@@ -69,13 +70,12 @@ impl Hook {
     }
 
     fn fail(&self, error: &Error) -> ExitCode {
-        let hint = error.hint().map(|hint| format!("; {hint}")).unwrap_or_default();
         // With no stderr, the exit status is all that can be said.
         let _ = writeln!(
             io::stderr(),
             "{}: {}",
             self.name,
-            text::safe_line(&format!("{error}{hint}"), 600)
+            text::safe_line(&format!("{error}; {}", error.hint()), 600)
         );
         ExitCode::FAILURE
     }

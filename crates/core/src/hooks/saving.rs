@@ -1,4 +1,5 @@
-//! The moments at which a session's context goes: its end, and a compaction.
+//! The hooks that take a snapshot just before a session's context is lost: at its end, and at a
+//! compaction.
 
 use super::{Answer, Call, Event};
 use crate::actions::{self, expiry, reset};
@@ -71,7 +72,7 @@ fn at_end(call: &Call, id: &SessionId) -> Result<Answer> {
     // If the client kills this hook, the next start finds the session open, and finishes the job.
     let by_clear = call.payload.text("reason").as_deref() == Some("clear");
     call.record(&mut session, &project, |session| session.end(Ending { at: env.now, by_clear }))?;
-    let snapshot = match is_past_its_time(call.client, &session) {
+    let snapshot = match is_reported_too_late(call.client, &session) {
         true => None,
         false => Capturer::new(env, &project).save(&mut session, Moment::InSession)?,
     };
@@ -84,8 +85,9 @@ fn at_end(call: &Call, id: &SessionId) -> Result<Answer> {
     Ok(receipt(call, Some(&session), snapshot.as_ref()))
 }
 
-/// A late end has nothing to add to a full capture, and would see the next session's work in git.
-fn is_past_its_time(client: Client, session: &Session) -> bool {
+/// Codex reports an end long after it. If the transcript was fully captured before, another
+/// snapshot would only pick up the next session's changes from git.
+fn is_reported_too_late(client: Client, session: &Session) -> bool {
     let length =
         session.transcript.as_ref().and_then(|path| path.metadata().ok()).map(|file| file.len());
     client.ends_late

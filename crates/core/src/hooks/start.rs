@@ -176,7 +176,8 @@ pub(super) fn after_compaction(call: &Call, project: &Project, session: &mut Ses
     answer
 }
 
-/// The first thing that has gone wrong, for the user.
+/// The first fault of this start, as a line for the user. Lasting faults are marked as told in the
+/// store's state, so that each is shown once.
 fn report_trouble(env: &Environment, project: &Project) -> Option<String> {
     let state = State::read(env, &project.store);
     if !state.told_unrecognised

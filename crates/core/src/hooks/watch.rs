@@ -76,8 +76,8 @@ fn ask_for_checkpoint(call: &Call, id: &SessionId) -> Result<Answer> {
     Ok(Answer { to_model: asked.map(|_| REQUEST.to_owned()), ..Answer::default() })
 }
 
-/// The size of the context, if it is past `threshold` and `claim` says that nobody has been told.
-/// Until the threshold is passed, only the end of the transcript is read.
+/// The size of the context, if it is past `threshold` and `claim` returns true, which it does once
+/// in a cycle. Until the threshold is passed, only the end of the transcript is read.
 fn once_past(
     call: &Call,
     id: &SessionId,

@@ -1,5 +1,6 @@
-//! The store that is named after a path must be that of the repository which is there now. An
-//! earlier repository's store is set aside whole, and a moved folder's store is fetched.
+//! A store is named after its project's path, but paths are reused and folders are moved. This
+//! renames stores so that the one with a project's name is that project's own: an earlier
+//! repository's store is set aside, and a moved folder's store is fetched.
 
 use std::time::Duration;
 
@@ -40,7 +41,8 @@ impl Store {
 }
 
 impl Project {
-    /// Makes sure that its store is its own. If that fails, it is left with none.
+    /// Renames stores, if need be, so that the one with this project's name is its own. If that
+    /// fails, the project is given an empty store, so that it never reads another's records.
     pub(super) fn claim_store(&mut self, env: &Environment) {
         let folder = disk::identity(&self.root);
         if let Ok(Some(owner)) = self.store.owner()
@@ -60,8 +62,8 @@ impl Project {
         self.take_back_records(env, &folder)
     }
 
-    /// A fresh clone at this folder's old path may have taken over its store. It gives back the
-    /// records from before its own time.
+    /// This folder was moved, and a fresh clone at its old path may have taken over its store. This
+    /// moves back the records that are older than that clone.
     fn take_back_records(&self, env: &Environment, folder: &Option<String>) -> Result<()> {
         for store in Store::all(env)?.into_iter().filter(|store| *store != self.store) {
             let earlier = store.owner().ok().flatten().unwrap_or_default().earlier_folders;
@@ -95,7 +97,8 @@ impl Project {
         Ok(())
     }
 
-    /// Why the store at its name has to go, if it does, and the store that has to come.
+    /// Returns two things: why the store that now has this project's name must be set aside, if it
+    /// must, and the store that should get that name instead, if there is one.
     fn plan_stores(
         &self,
         env: &Environment,
@@ -119,7 +122,8 @@ impl Project {
             self.store.owner().is_ok_and(|owner| owner.is_some_and(|own| own.folder == *folder));
         Ok(match present {
             Some(Ownership::Own) if moved.is_none() || is_same_folder => (None, None),
-            // It is that of another clone of the same repository, which has been here before.
+            // The store belongs to another clone of the same repository, which was at this path
+            // before.
             Some(Ownership::Own) => (Some(Ownership::Another), moved),
             other => (other, moved.or(earlier)),
         })

@@ -1,4 +1,5 @@
-//! The [`Project`] type.
+//! A project is a folder whose work is kept together, usually a git work tree. Every hook and
+//! command begins by finding its project.
 
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};

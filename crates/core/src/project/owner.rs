@@ -30,7 +30,7 @@ pub struct Owner {
     pub folder: Option<String>,
     /// The folders that had the store before a fresh clone took their path, and until when.
     pub earlier_folders: Vec<(String, Time)>,
-    /// By this, a fresh clone is known.
+    /// The repository's first commit, by which a fresh clone of it is recognised.
     pub first_commit: Option<String>,
     /// The store's name before it was first renamed. Ids are made from it.
     pub first_name: Option<String>,
@@ -92,7 +92,8 @@ impl Store {
         {
             return Ownership::Own;
         }
-        // Version 1 did not name the folder, and the shell skill named nothing.
+        // Version 1 did not record the folder, and the shell skill recorded nothing. Such a store
+        // is taken to belong to a folder that is older than it.
         let is_old_folder = disk::birth(root) <= disk::birth(&self.shelf(Shelf::Top));
         let is_unchallenged = match &owner {
             Ok(None) => is_old_folder || self.records().is_ok_and(|files| files.is_empty()),

@@ -10,7 +10,8 @@ use crate::sys::Environment;
 use crate::sys::settings::Settings;
 
 const DEFAULT: TimeDelta = TimeDelta::days(365);
-/// Whoever has Claude Code keep its transcripts for less than its usual time means that for us too.
+/// Claude Code keeps its own transcripts this long by default. A user who has set less wants less
+/// kept, so that shorter time is used for snapshots too.
 const USUAL_CLEANUP: TimeDelta = TimeDelta::days(30);
 
 impl Project {

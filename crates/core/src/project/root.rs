@@ -1,4 +1,5 @@
-//! Finds the root of a project.
+//! Finds the project for a directory. Its root is the nearest folder with `thoughts/`, or else the
+//! top of the git work tree. Finding a project may rename its store: see `claim.rs`.
 
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};

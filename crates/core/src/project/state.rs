@@ -1,4 +1,5 @@
-//! `state.json`: what the user has decided about threads and records.
+//! A store's `state.json` has what the user has decided: which threads are done, which were
+//! resumed, and which records were forgotten. None of that can be worked out from the records.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -77,7 +78,7 @@ impl State {
         }
     }
 
-    /// For the holder of the store's lock. A damaged file is an error, and stays as it is.
+    /// The caller holds the store's lock. A damaged file is an error, and stays as it is.
     pub fn update(store: &Store, change: impl FnOnce(&mut Self)) -> Result<()> {
         let before: Self = disk::read_json(&path(store))?.unwrap_or_default();
         let mut after = before.clone();

@@ -65,8 +65,8 @@ impl Store {
     }
 
     /// Deletes the conversation of the snapshots with these keys, every cached copy of anything,
-    /// and whatever killed writers left behind. Returns the files of the conversation. For the
-    /// holder of the lock.
+    /// and whatever killed writers left behind. Returns the files of the conversation. The caller
+    /// holds the lock.
     pub fn erase(&self, keys: &HashSet<&str>) -> Result<Vec<PathBuf>> {
         let mut erased = Vec::new();
         for shelf in Shelf::ALL {

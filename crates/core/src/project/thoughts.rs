@@ -1,4 +1,5 @@
-//! The store in the project's tree: `thoughts/`, with `CURRENT.md` pointing to a handoff.
+//! `thoughts/` is the optional folder for handoffs inside a project, where people and other tools
+//! can read them. `thoughts/CURRENT.md` points to the latest one.
 
 use std::fs;
 use std::path::{Path, PathBuf};

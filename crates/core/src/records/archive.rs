@@ -21,14 +21,14 @@ pub fn checkpoint_path(env: &Environment, store: &Store, now: Time) -> PathBuf {
     store.unused_path(env, &store.shelf(Shelf::Archive), &stem)
 }
 
-/// Copies a handoff that has just been filed. For the holder of the store's lock.
+/// Copies a handoff that has just been filed. The caller holds the lock.
 pub fn copy_new(env: &Environment, project: &Project, original: &Path) -> Result<()> {
     // After a power cut the original is there, and the copy is made again.
     let writing = Writing::private().unflushed();
     copy_with(env, &project.store, original, &key::of_path(project, original), writing)
 }
 
-/// Copies one handoff, masked, since a person may have edited it. For the holder of the lock.
+/// Copies one handoff, masked, since a person may have edited it. The caller holds the lock.
 pub fn copy(env: &Environment, store: &Store, original: &Path, key: &str) -> Result<()> {
     copy_with(env, store, original, key, Writing::private())
 }
@@ -93,7 +93,7 @@ pub fn refresh<'r>(
     Ok(())
 }
 
-/// Leaves only the newest `keep` private handoffs outside the archive. For the holder of the lock.
+/// Leaves only the newest `keep` private handoffs outside the archive. The caller holds the lock.
 pub fn prune(env: &Environment, store: &Store, keep: usize) -> Result<()> {
     for file in store.handoffs()?.iter().skip(keep) {
         copy(env, store, &file.path, &paths::file_name(&file.path))?;

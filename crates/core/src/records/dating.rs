@@ -1,4 +1,5 @@
-//! How old a handoff is, and whose.
+//! Works out a handoff's age and author. Both decide whether it may load, and a file's own time
+//! proves nothing: a fresh clone or a copy sets it to now.
 
 use std::collections::HashMap;
 use std::fs::Metadata;
@@ -16,7 +17,7 @@ use crate::{Time, text};
 /// How far ahead another clock may be and still be believed.
 const SKEW: TimeDelta = TimeDelta::minutes(5);
 
-/// When the text last changed. A copy, or a clock that was wrong, makes it no younger.
+/// When the text last changed. Copying the file does not make it newer, and nor does a wrong clock.
 /// `is_known` says that this project has had the file before.
 pub fn of_text(env: &Environment, handoff: &Handoff, file: &Metadata, is_known: bool) -> Time {
     let meta = &handoff.meta;
@@ -87,7 +88,8 @@ fn apply(
     addresses: &mut HashMap<String, bool>,
 ) {
     let Record::Document(label, document) = record else { return };
-    // The edge of a shallow clone is the handoff's own commit only if it was filed just before it.
+    // In a shallow clone, the oldest commit seems to have added every file. Its author is believed
+    // only if the handoff was filed just before that commit.
     if change.is_edge && document.filed.is_none_or(|filed| change.at - filed > TimeDelta::hours(1))
     {
         change.author = None;

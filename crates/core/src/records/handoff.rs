@@ -193,8 +193,9 @@ impl Handoff {
         self.meta.time == later.meta.time && (is_retold || !self.is_replaced_by(&later.text()))
     }
 
-    /// Whether `later` is another job: most of this one's lines are gone from it, or under another
-    /// title any of them. Jobs from one template have their headings in common, so none counts.
+    /// Whether `later` is about other work. Under the same title, it is if most of this one's text
+    /// is gone from it. Under another title, it is if any line is gone. Headings do not count,
+    /// since all handoffs from one template share them.
     pub fn is_replaced_by(&self, later: &str) -> bool {
         let later_lines: HashSet<&str> = later.lines().collect();
         let own = self.text();

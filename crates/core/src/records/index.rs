@@ -145,7 +145,7 @@ fn all_snapshots(env: &Environment, project: &Project) -> Vec<Record> {
 }
 
 /// Runs `write`, which stores `record`, and puts that in the index of recent snapshots. Otherwise
-/// each start would have to list every snapshot again. For the holder of the store's lock.
+/// each start would have to list every snapshot again. The caller holds the lock.
 pub fn with_snapshot(
     store: &Store,
     record: Record,

@@ -1,4 +1,5 @@
-//! A handoff's key, which names its archived copy, and the id that is made from it.
+//! A key is a handoff's name within its store, made from its path. The archived copy is named by
+//! the key, so a handoff and its copy can be matched.
 
 use std::path::Path;
 

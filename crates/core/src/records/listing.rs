@@ -1,4 +1,5 @@
-//! The one place that finds a project's records.
+//! Finds a project's handoffs and snapshots, wherever they are kept: `thoughts/`, `HANDOFF.md`, the
+//! private store and its archive.
 
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
@@ -16,7 +17,8 @@ use crate::sys::{Environment, Error, IoContext, Result, paths};
 /// Starts the name of every checkpoint.
 pub const CHECKPOINT_PREFIX: &str = "checkpoint-";
 
-/// Says where `records` are from. Another worktree's committed handoffs come through git.
+/// Sets the origin of each record to `project`. Another worktree's committed handoffs are left out,
+/// since they reach this one through git.
 pub fn placed(
     env: &Environment,
     project: &Project,
@@ -64,7 +66,7 @@ pub fn handoffs(env: &Environment, project: &Project, since: Time) -> HandoffLis
         copies.into_iter().map(|copy| (paths::file_name(&copy.path), copy)).collect();
     let current = current(env, project, &mut found.looked_at);
     let mut keys = HashSet::new();
-    // Which of the records only git can vouch for.
+    // The files that may have come through git, which is asked for their author and date.
     let mut doubtful = HashSet::new();
 
     for file in
@@ -208,7 +210,8 @@ fn identity(record: &Record) -> Option<String> {
     Some(format!("{} {:?}", document.sum, document.filed))
 }
 
-/// A file that was copied, and then changed, brings its original's id along.
+/// A file that was copied and then edited has the same id as its original, so it is given a new
+/// one.
 fn give_own_ids(env: &Environment, project: &Project, records: &mut [Record]) {
     let mut ids = HashSet::new();
     for record in records {

@@ -16,7 +16,7 @@ use crate::sys::disk::{self, Writing};
 use crate::sys::{Environment, Result};
 use crate::{Time, text};
 
-/// Leave to write the files of one snapshot.
+/// Permission to write the files of one snapshot.
 pub struct Permit<'s> {
     store: &'s Store,
     key: String,

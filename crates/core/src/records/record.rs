@@ -1,4 +1,6 @@
-//! The [`Record`] type: all that can be said of a stored thing without reading it again.
+//! A [`Record`] describes one stored handoff or snapshot without its text: its id, title, time and
+//! thread. Records are listed, indexed and grouped into threads, and only the chosen ones are read
+//! in full.
 
 use std::ops::{Deref, DerefMut};
 use std::path::{Path, PathBuf};
@@ -83,7 +85,7 @@ pub enum Author {
 pub struct Origin {
     pub root: PathBuf,
     pub store: Store,
-    /// What ids are made from there.
+    /// The text from which that project's ids are hashed.
     pub seed: String,
     /// It is the project in hand, or a worktree of it that is gone.
     pub is_here: bool,
@@ -139,7 +141,8 @@ impl Record {
         self.position.branch.as_deref().or(is_detached.then_some(DETACHED))
     }
 
-    /// The time up to which a handoff describes the work. A note adds a line, not a description.
+    /// When a handoff was filed. Unlike `time`, a later note does not move this, since a note does
+    /// not describe the work done meanwhile.
     pub fn written(&self) -> Time {
         let filed = self.document().and_then(|document| document.filed);
         filed.map_or(self.time, |filed| filed.min(self.time))

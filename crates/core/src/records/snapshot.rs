@@ -62,7 +62,8 @@ pub struct Activity {
     pub uncommitted: Vec<(Masked, Option<String>)>,
     /// It was only a quick question.
     pub is_quick_question: bool,
-    /// It left files and tasks, or the checks, as earlier sessions had them.
+    /// It edited no file and changed no task; it ran no check. What earlier sessions left then
+    /// stands.
     pub changed_nothing: bool,
     pub checked_nothing: bool,
     /// How many of its turns had edits, and how many of those came after its open failures.

@@ -52,8 +52,8 @@ impl Snapshot {
         Ok(snapshot)
     }
 
-    /// Writes it with `timeline` in place of what the stored timeline has from `seam` on. For the
-    /// holder of the store's lock.
+    /// Writes it with `timeline` in place of what the stored timeline has from `seam` on. The
+    /// caller holds the lock.
     pub fn write(&self, permit: &Permit, timeline: &str, seam: &Seam) -> Result<()> {
         let (path, text_path) = (permit.path("jsonl"), permit.path("txt"));
         let writing = permit.writing().dated(self.header.active);

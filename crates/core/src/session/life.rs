@@ -1,4 +1,5 @@
-//! Whether a session is still going.
+//! Whether a session is still running. Work that a running session has taken up is not given to
+//! another, and a session that died without a snapshot needs one.
 
 use chrono::TimeDelta;
 

@@ -49,7 +49,7 @@ impl ThreadLink {
         self
     }
 
-    /// A title that any handoff could have, such as "Session handoff", is nobody's.
+    /// A title that any handoff could have, such as "Session handoff", never matches.
     pub fn has_title(&self, title: &str) -> bool {
         let words = text::dashed(title);
         let is_generic = words.split('-').all(|word| GENERIC_WORDS.contains(&word));

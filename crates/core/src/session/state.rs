@@ -25,7 +25,8 @@ pub struct SessionState {
     pub attended: Option<bool>,
     /// It has run with `HANDOFF_SNAPSHOTS=off`.
     pub declines_snapshots: bool,
-    /// It is a fork of a session that is not stored, which a summary of it would retell.
+    /// It is a fork of a session that must not be stored. No summary of it is saved, since that
+    /// would retell the other session.
     pub repeats_unkept: bool,
     pub run: Run,
     pub part: Part,

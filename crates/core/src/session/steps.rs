@@ -46,7 +46,7 @@ impl Session {
         self.0.attended = attended.or(self.attended);
     }
 
-    /// This is for good: a later run would store what was said in this one.
+    /// This cannot be undone. A later run with snapshots on would store what was said in this one.
     pub fn decline_snapshots(&mut self) {
         self.0.declines_snapshots = true;
     }
@@ -103,7 +103,7 @@ impl Session {
         self.0.part.cleared_from = thread;
     }
 
-    /// Puts it on a thread for good.
+    /// Puts it on a thread. It stays there until it begins another part.
     pub fn join(&mut self, link: ThreadLink) {
         if self.thread_in_hand().as_ref() != Some(&link.thread) {
             self.require_capture();
@@ -113,7 +113,7 @@ impl Session {
 
     pub fn join_tentatively(&mut self, link: ThreadLink) {
         self.require_capture();
-        self.weigh(Membership::Tentative(link));
+        self.set_membership(Membership::Tentative(link));
     }
 
     pub fn file_handoff(&mut self, link: ThreadLink, now: Time) {
@@ -122,8 +122,9 @@ impl Session {
         self.0.cycle.set_checkpoint(None);
     }
 
-    /// Takes the thread that its transcript shows it to be on, unless it has joined one for good.
-    pub fn weigh(&mut self, shown: Membership) {
+    /// Sets its membership to what its transcript has `shown`, unless it has already joined a
+    /// thread.
+    pub fn set_membership(&mut self, shown: Membership) {
         match (&self.part.membership, &shown) {
             (Membership::Joined(_), _) | (_, Membership::Idle) => {}
             _ => self.0.part.membership = shown,
@@ -172,7 +173,7 @@ impl Session {
         self.0.deferred.take()
     }
 
-    /// The cycle has steps of its own.
+    /// The cycle is changed only through its own methods.
     pub fn cycle_mut(&mut self) -> &mut Cycle {
         &mut self.0.cycle
     }
@@ -203,19 +204,19 @@ mod tests {
     #[test]
     fn a_tentative_tie_can_be_undone_and_a_firm_one_cannot() {
         let mut session = captured();
-        session.weigh(Membership::Tentative(link("given")));
+        session.set_membership(Membership::Tentative(link("given")));
         assert_eq!(session.thread_in_hand(), Some(link("given").thread));
-        session.weigh(Membership::Own);
+        session.set_membership(Membership::Own);
         assert_eq!(session.thread(), session.own_thread());
         session.join(link("given"));
-        session.weigh(Membership::Own);
+        session.set_membership(Membership::Own);
         assert_eq!(session.thread(), link("given").thread);
     }
 
     #[test]
     fn joining_another_thread_calls_for_a_new_snapshot() {
         let mut session = captured();
-        session.weigh(Membership::Own);
+        session.set_membership(Membership::Own);
         session.join(ThreadLink::new(session.own_thread(), None));
         assert!(session.is_captured_at(9));
         session.join(link("other"));

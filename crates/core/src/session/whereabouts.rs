@@ -1,4 +1,5 @@
-//! Which project a session is in.
+//! Finds the project of a session. That is not always the one around its current directory: `cd`
+//! does not change it, but entering a worktree does.
 
 use std::path::Path;
 

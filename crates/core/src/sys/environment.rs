@@ -1,4 +1,6 @@
-//! The only door to the environment's variables, and the time at which the command began.
+//! The environment is what a process is told from outside: its variables, its directories and the
+//! time at which it began. It is read once and passed along, so that all code sees the same values.
+//! It also collects the faults that do not stop the work.
 #![expect(clippy::disallowed_methods, reason = "this is the one place")]
 
 use std::env;

@@ -1,3 +1,6 @@
+//! The one error type. An error names its cause, and has a hint that tells the user what to do
+//! next.
+
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -37,22 +40,26 @@ impl Error {
         Self::Damaged { path: path.to_owned(), cause }
     }
 
-    pub fn hint(&self) -> Option<&str> {
+    /// What the user can do next.
+    pub fn hint(&self) -> &str {
         match self {
-            Self::Refused { hint, .. } => Some(hint),
-            Self::Damaged { .. } => Some("repair it, or delete it if you can do without it"),
-            Self::Secrets(_) => Some(
-                "remove each value, or say where it is kept instead, and run the command again",
-            ),
+            Self::Refused { hint, .. } => hint,
+            Self::Damaged { .. } => "repair it, or delete it if you can do without it",
+            Self::Secrets(_) => {
+                "remove each value, or say where it is kept instead, and run the command again"
+            }
             Self::Io { source, .. } => match source.kind() {
-                io::ErrorKind::StorageFull => Some("free some space and try again"),
-                io::ErrorKind::ReadOnlyFilesystem => Some(
-                    "if this is an agent's sandbox, run `handoff install` outside it, which \
-                     allows the store, and start the agent again",
-                ),
-                _ => None,
+                io::ErrorKind::StorageFull => "free some space and try again",
+                io::ErrorKind::ReadOnlyFilesystem => {
+                    "if this is an agent's sandbox, run `handoff install` outside it, which allows \
+                     the store, and start the agent again"
+                }
+                io::ErrorKind::PermissionDenied => "check who owns it, and its permissions",
+                io::ErrorKind::FileTooLarge => "give a smaller file",
+                io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => "check the path",
+                _ => "check that file, or run `handoff doctor`",
             },
-            Self::Payload(_) | Self::HugePayload(_) => None,
+            Self::Payload(_) | Self::HugePayload(_) => "a hook takes one JSON object, such as {}",
         }
     }
 

@@ -60,7 +60,8 @@ impl Sighting {
         if let Self::Born(birth) = self { Some(birth) } else { None }
     }
 
-    /// For a process whose details cannot be read. No sandbox hides that a pid is in use.
+    /// Sends signal 0 to a process whose details cannot be read. Even a sandbox says whether a pid
+    /// is in use.
     #[cfg(unix)]
     fn by_signal(pid: u32) -> Self {
         let pid = pid.try_into().ok().and_then(rustix::process::Pid::from_raw);

@@ -70,7 +70,8 @@ impl Settings {
                 )
                 .unwrap_or(5),
             load: reader.get("HANDOFF_LOAD", load, "auto, offer or off").unwrap_or(Load::Auto),
-            // Whoever sets this at all means to store less, so a misspelling must not store more.
+            // A value that cannot be read counts as off: whoever sets this at all means to store
+            // less.
             snapshots: (reader.variable)("HANDOFF_SNAPSHOTS").is_none()
                 || reader.get("HANDOFF_SNAPSHOTS", switch, "on or off").unwrap_or(false),
             remind_at: reader

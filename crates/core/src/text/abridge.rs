@@ -1,5 +1,6 @@
 //! Shortens Markdown without changing its sense. It keeps the first whole blocks of each section:
-//! paragraphs, list items, tables and code. Later ones could seem to speak of what is before the gap.
+//! paragraphs, list items, tables and code. Later ones could seem to speak of what is before the
+//! gap.
 
 use std::ops::Range;
 
@@ -11,7 +12,8 @@ pub const GAP: &str = "[…]";
 const ENORMOUS: usize = 1500;
 /// A paragraph of fewer characters than this, over a list or a figure, only announces it.
 const LEAD_IN: usize = 100;
-/// A shorter closing paragraph, such as "I took this one", leans on what stands before it.
+/// The lengths at which a closing paragraph is kept. A shorter one, such as "I took this one",
+/// makes no sense without the text before it.
 const CONCLUSION: Range<usize> = 80..400;
 /// Room for the mark of a section that is left out.
 const MARK: usize = 40;
@@ -81,7 +83,8 @@ impl<'t> Blocks<'t> {
             return all;
         }
         let sections = self.sections();
-        // What stands before the first section may speak of all of them, so they need all of it.
+        // The text before the first section may qualify all of them, so they are shown only if all
+        // of it fits.
         let opening = joined(&self.0[..sections.first().map_or(self.0.len(), |first| first.start)]);
         match limit.checked_sub(length(&opening) + MARK * sections.len()) {
             Some(room) if room > limit / 2 => self.by_sections(opening, &sections, room),
@@ -135,7 +138,7 @@ impl<'t> Blocks<'t> {
         (last.map_or(blocks.start, |last| last + 1), next)
     }
 
-    /// Under the outermost headings of which there are several.
+    /// The blocks of each section, at the outermost level that has several headings.
     fn sections(&self) -> Vec<Range<usize>> {
         let starts_at = |level| {
             Vec::from_iter(
@@ -148,7 +151,7 @@ impl<'t> Blocks<'t> {
         starts.iter().zip(ends).map(|(&start, end)| start..end).collect()
     }
 
-    /// The same, and its closing words too. A request often follows what was pasted.
+    /// As `within`, but with the closing words too. A request often follows what was pasted.
     pub fn with_end(&self, limit: usize) -> String {
         let start = self.within(limit);
         let end = self.free_ending().and_then(|last| match length(last) > ENORMOUS {
@@ -163,7 +166,7 @@ impl<'t> Blocks<'t> {
         }
     }
 
-    /// The same, and its conclusion, which may well go against its opening.
+    /// As `within`, but with the conclusion too, which may go against the opening.
     pub fn with_conclusion(&self, limit: usize) -> String {
         let start = self.within(limit);
         let last = self.free_ending().filter(|end| CONCLUSION.contains(&length(end)));
@@ -186,7 +189,8 @@ impl<'t> Blocks<'t> {
         Some(length(&joined(&self.0[..=first]))).filter(|size| *size <= ENORMOUS)
     }
 
-    /// The paragraphs that stand under nothing, so that they mean the same wherever they are quoted.
+    /// The paragraphs that are under no heading and no lead-in, so that they mean the same when
+    /// they are quoted alone.
     pub fn free_paragraphs(&self) -> impl Iterator<Item = &'t str> {
         let is_free = |index: usize| index == 0 || !self.only_leads_in(index - 1);
         let blocks =
@@ -227,8 +231,8 @@ fn ends_in_colon(text: &str) -> bool {
     text.trim_end().trim_end_matches(['*', '_']).ends_with([':', '：'])
 }
 
-/// The start of a text that is too long, up to the end of a line if it can be, else of a sentence or
-/// a word. It says that it was cut, and leaves no fence open.
+/// The start of a text that is too long, up to the end of a line if it can be, else of a sentence
+/// or a word. It says that it was cut, and leaves no fence open.
 pub fn start_of(text: &str, limit: usize) -> String {
     let most = &text[..text.char_indices().nth(limit).map_or(text.len(), |(end, _)| end)];
     let after =

@@ -1,4 +1,4 @@
-//! Work on text that knows nothing of where the text is kept.
+//! Functions on plain text and Markdown. They know nothing of projects, stores or clients.
 
 pub mod abridge;
 pub mod dates;

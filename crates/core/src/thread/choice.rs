@@ -142,7 +142,8 @@ impl<'t> Situation<'t> {
         card
     }
 
-    /// Busy branches elsewhere must not push this one's work off the card.
+    /// Puts the threads of this branch and worktree first, so that others cannot push them off the
+    /// card.
     fn put_nearest_first(&self, card: &mut Vec<&Thread>) {
         card.sort_by_key(|thread| std::cmp::Reverse((self.is_at_hand(thread), thread.rank)));
         card.truncate(MOST_ON_CARD);

@@ -1,4 +1,5 @@
-//! Groups records into threads.
+//! Groups records into threads by the thread that each names, and works out each thread's title,
+//! its handoff and what it left unfinished. This reads no file.
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
@@ -112,7 +113,8 @@ impl Grouper<'_> {
         })
     }
 
-    /// A handoff by hand that follows `done` is new work, and inherits nothing from the old.
+    /// Handoffs that were written by hand share a thread. One that is written after `handoff done`
+    /// is new work, so this takes the closed ones out of `records`.
     fn take_retired(&self, id: &ThreadId, records: &mut Vec<Record>) -> Vec<Record> {
         let in_file = closed_in_file(records);
         let has_new = records.iter().any(|record| {
@@ -185,7 +187,7 @@ impl Grouper<'_> {
             && self.is_fresh(current)
     }
 
-    /// When `CURRENT.md` was pointed to it. That counts for nothing once it is stale.
+    /// When `CURRENT.md` was pointed to this handoff, provided that the handoff is still fresh.
     fn pointed(&self, record: &Record) -> Option<Time> {
         let pointed = record.pointed()?;
         self.is_fresh(record).then_some(pointed.min(self.now))
@@ -221,7 +223,8 @@ fn title(records: &[Record], handoff: Option<&Record>) -> String {
         .to_owned()
 }
 
-/// Each kind of loose end stands until a later session could have tied it.
+/// What the thread has left unfinished. `records` are the newest first. A loose end of an earlier
+/// session counts unless a later session could have dealt with it.
 fn loose_ends(records: &[Record]) -> Vec<LooseEnd> {
     let mut ends = Vec::new();
     let mut is_last = true;

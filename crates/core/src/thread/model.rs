@@ -1,4 +1,5 @@
-//! The [`Thread`] type, and the questions that can be asked of one.
+//! A [`Thread`] is one piece of work, with its records and what has been worked out from them: its
+//! title, its branch, and whether it is finished.
 
 use std::path::PathBuf;
 
@@ -53,7 +54,7 @@ impl Thread {
         self.records.iter().find(|record| record.kind() == kind)
     }
 
-    /// Whether it is only a passing question, which can be searched but is not offered as work.
+    /// Whether it is only a quick question, which can be searched but is not offered as work.
     pub fn is_quick_question(&self) -> bool {
         self.records
             .iter()
@@ -65,7 +66,7 @@ impl Thread {
         !self.is_done && !self.is_quick_question() && !is_history
     }
 
-    /// Whether someone wrote down that it goes on.
+    /// Whether it has a handoff or notes, which say that the work is to be carried on.
     pub fn is_handed_off(&self) -> bool {
         self.handoff.is_some() || self.newest(Kind::Notes).is_some()
     }

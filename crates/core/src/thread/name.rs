@@ -1,4 +1,5 @@
-//! The thread or the record that a NAME means.
+//! Finds the thread or the record that the user means by a NAME, as in `handoff resume login`. A
+//! name may be an id, a ticket, or words from a title.
 
 use std::path::PathBuf;
 
@@ -130,7 +131,7 @@ pub fn find<'t>(env: &Environment, threads: &'t [Thread], name: &str) -> Result<
     Err(name.unknown())
 }
 
-/// The one record that `name` means in full. Deleting goes by nothing less.
+/// The one record that `name` matches exactly. This is for deleting, so part of a name is refused.
 pub fn find_exactly<'t>(
     env: &Environment,
     threads: &'t [Thread],

@@ -1,4 +1,5 @@
-//! The [`Check`] type, and what a later check says about an earlier one.
+//! A session runs the same checks again and again. This keeps one list of them in which a later run
+//! replaces the earlier ones that it covers, so that the list says what is failing now.
 
 use serde::{Deserialize, Serialize};
 
@@ -11,7 +12,7 @@ use crate::shell::Script;
 /// A failure or a task list that this many later turns with edits have left alone is history.
 pub const HISTORY_AFTER_TURNS: usize = 3;
 const MAX_CHECKS: usize = 24;
-/// Stands between two commands of a chain for whatever else was typed there.
+/// Marks where commands that are no checks were left out of a chain.
 pub const LEFT_OUT: &str = " … ";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -36,7 +37,8 @@ pub struct Check {
     pub(super) runners: Runners,
 }
 
-/// Worked out from a check's command when they are first needed, so they tell no two checks apart.
+/// The runners in a check's command, parsed when they are first needed. This is only a cache, so it
+/// is left out when two checks are compared.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Runners(pub Vec<Runner>);
 
@@ -111,7 +113,7 @@ impl Check {
     }
 }
 
-/// Adds the latest check, and settles what it says about earlier ones.
+/// Adds the latest check, and removes or updates the earlier ones that it has run again.
 pub fn record(checks: &mut Vec<Check>, mut latest: Check) {
     checks.iter_mut().chain([&mut latest]).for_each(Check::find_runners);
     for index in (0..checks.len()).rev() {

@@ -1,4 +1,5 @@
-//! Says how the checks in one shell command ended.
+//! One shell command may run several checks, as `cargo fmt && cargo test` does, but has only one
+//! exit status and one output. This works out from those how each of them ended.
 
 use super::check::{Check, LEFT_OUT, Outcome, Runners};
 use super::output::{Report, Says};
@@ -26,7 +27,8 @@ pub fn judge(run: &Execution, at: Option<Time>) -> Vec<(usize, Check)> {
     }
     let passed = vouched.iter().map(|own| (own.0, judge.check(&[own.0], &[own], Outcome::Passed)));
     let others = match judge.failure() {
-        // What stands beside a failure may not have run at all.
+        // After a failure, the other checks of the chain may not have run, so nothing is said of
+        // them.
         Some(failure) => vec![failure],
         None => judge.open.iter().map(|own| (own.0, judge.by_output(own))).collect(),
     };
@@ -81,7 +83,8 @@ impl Judge<'_> {
         let suspects = self.suspects();
         let mut places = Vec::from_iter(suspects.iter().map(|(place, _)| *place));
         let last = *places.last()?;
-        // An error that no status or verdict pins on a runner may be any program's in the chain.
+        // If neither the exit status nor a runner's own words show which program failed, all that
+        // could have are named.
         if !self.report.tests_failed() && self.run.possible_causes() != places {
             let is_open = |place: &usize| self.open.iter().any(|own| own.0 == *place);
             let others = self.run.script.programs().filter(|place| !self.run.vouches_for(*place));
@@ -94,7 +97,8 @@ impl Judge<'_> {
         Some((last, check))
     }
 
-    /// A verdict counts only where it can be no other runner's, and no status speaks against it.
+    /// Judges a check whose exit status is hidden, as by a pipe. It has passed if the output says
+    /// so, and no other runner in the command could have printed that.
     fn by_output(&self, placed: &Placed) -> Check {
         let (place, runner) = placed;
         let is_test = runner.kind == Kind::Test;

@@ -93,7 +93,8 @@ impl<'o> Report<'o> {
         ["test", "Test", "pass", "example", "assert"].iter().any(|word| self.output.contains(word))
     }
 
-    /// A run that passes may log errors, so one runner's verdict after an error has the last word.
+    /// Whether the output reports a failure. A run that passes may log errors, so if there is only
+    /// one runner, its last verdict decides.
     pub fn has_failure(&self) -> bool {
         let counted = if self.is_of_one_runner { 1 } else { self.said.len() };
         self.tests_failed() || self.said.iter().rev().take(counted).any(|own| own.1 >= Failed)
@@ -188,7 +189,8 @@ fn is_diagnostic(line: &str) -> bool {
     is_located && (is_go || DIAGNOSTICS.iter().any(|mark| line.contains(mark)))
 }
 
-/// Reads counts such as `2 failed, 5 passed`, `Failures: 0`, `(0 errors, 3 warnings)` and `# fail 1`.
+/// Reads counts such as `2 failed, 5 passed`, `Failures: 0`, `(0 errors, 3 warnings)` and `# fail
+/// 1`.
 fn tally(line: &str) -> Option<Says> {
     if line.len() > 160 || !line.bytes().any(|byte| byte.is_ascii_digit()) {
         return None;

@@ -1,4 +1,5 @@
-//! The programs that count as checks, and what each run of one covers.
+//! A runner is a program that runs a check, such as `pytest` or `cargo clippy`. This recognises
+//! runners in a command, and reads from their arguments how much each run covers.
 
 use self::Kind::{Build, Format, Lint, Test, Types};
 use super::scope::{Overlap, Scope};
@@ -120,7 +121,8 @@ impl Runner {
         script.programs().filter_map(runner).collect()
     }
 
-    /// Those, with `true`. Failing any, the last program, whose output may show that it ran tests.
+    /// The known runners and `true`. If there are none, the last program and `false`: its output
+    /// may yet show that it ran tests.
     pub fn known_or_guessed_in(script: &Script, cwd: &str) -> (Vec<Placed>, bool) {
         let known = Self::all_in(script, cwd);
         let guess =
@@ -166,7 +168,7 @@ impl Runner {
             return None;
         }
         let mut scope = Arguments::read(command, dir).into_scope();
-        // Its words are its own verbs, as likely as not.
+        // An unknown program's operands may be its subcommands, so only options count as filters.
         scope.filters.retain(|filter| filter.starts_with('-'));
         // Only a name such as `run_tests` or `ci` says that it stands for the other runners.
         let mut words = command.words.iter().flat_map(|word| words_of(word));

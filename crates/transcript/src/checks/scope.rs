@@ -1,4 +1,5 @@
-//! How much of what one run checked another run checks too.
+//! A scope is what a check was limited to: a directory, a package, a file or a test. A pass clears
+//! an earlier failure only if its scope covers that of the failure.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Overlap {

@@ -151,7 +151,7 @@ impl Calls {
     pub fn ended(&mut self, id: &str, code: Option<i64>, output: &str, log: &mut Log) {
         let Some(shell) = self.running.get(id) else { return };
         shell.finished(code, output, log);
-        // A notice has no output, so a poll may yet add to it.
+        // The notice of its end has no output, so the command is kept for a later poll that has.
         if !output.trim().is_empty() {
             self.running.take(id);
         }

@@ -1,4 +1,5 @@
-//! A reader for each client's transcripts. Each turns lines into the events of a [`Log`].
+//! A reader knows the rows that one client writes, and reports them as events to a `Log`. To
+//! support another client's transcripts, add a reader here.
 
 mod calls;
 pub mod claude;

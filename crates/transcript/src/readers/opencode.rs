@@ -214,7 +214,8 @@ impl OpenCode {
     }
 }
 
-/// A skill is stored as its whole text, two lines on its directory, and what the user typed after it.
+/// A skill is stored as its whole text, two lines on its directory, and what the user typed after
+/// it.
 fn typed_skill(text: &str) -> Option<String> {
     let (_, rest) = text.split_once("\nBase directory for this skill: ")?;
     let (dir, rest) = rest.split_once("\nRelative paths in this skill")?;

@@ -1,4 +1,5 @@
-//! What is waiting, by an id, for a later row: a call for its result, for one.
+//! A tool call and its result are separate rows, joined by an id. This keeps each call until its
+//! result is read.
 
 use std::collections::VecDeque;
 

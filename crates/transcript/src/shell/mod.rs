@@ -1,4 +1,6 @@
-//! What a command line runs, and where. Nothing here is executed.
+//! A script is a command line that a model gave its shell, split into simple commands. From it we
+//! learn which programs ran, in which directory, and which files they wrote. Nothing here is
+//! executed.
 
 mod command;
 mod lexer;

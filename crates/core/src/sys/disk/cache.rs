@@ -9,7 +9,8 @@ use crate::sys::{IoContext, Result};
 
 pub fn write_cache(path: &Path, mut bytes: Vec<u8>) -> Result<()> {
     bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
-    // It is overwritten in place, which is quicker than making a file. A torn one fails the checksum.
+    // It is overwritten in place, which is quicker than making a file. A torn one fails the
+    // checksum.
     let mut file = touch(path)?;
     file.write_all(&bytes).and_then(|()| file.set_len(bytes.len() as u64)).context("write", path)
 }

@@ -9,7 +9,8 @@ use super::repo::{GitResult, Repo};
 use crate::Time;
 use crate::sys::{Error, Result, paths};
 
-/// Stopping early makes an old file look more recent than it is, and nobody's.
+/// The most commits that are searched. A file that is older than these gets the time of the last
+/// one searched, and no author.
 const MAX_WALK: usize = 5_000;
 
 /// The last commit that changed a file.

@@ -1,4 +1,5 @@
-//! What has become of a branch since some work was done on it.
+//! Says whether the branch on which some work was done still exists, was renamed or was deleted. A
+//! thread follows its branch through a rename, and is finished once the branch is gone.
 //!
 //! Git keeps no list of deleted branches, so the answer comes from its reflogs: `git branch -m`
 //! writes a line in them, and so does each checkout.
@@ -82,7 +83,8 @@ impl<'c> Branches<'c> {
             || self.in_use.get_or_init(in_use).iter().any(|branch| branch == name)
     }
 
-    /// Whether the branch that has this name now was plainly there already at `time`.
+    /// Whether the branch that now has this name already existed at `time`, and is not a later one
+    /// of the same name.
     fn predates(&self, name: &str, position: &Position, time: Time) -> bool {
         let mut starts = self.log_starts.borrow_mut();
         let log = starts.entry(name.to_owned()).or_insert_with(|| self.read_log_start(name));

@@ -1,5 +1,6 @@
-//! A work tree, as far as a few small files tell. Opening the repository takes a third of the time
-//! of a start, and most starts need only the branch and the commit.
+//! A checkout is a git work tree. Its branch and commit are read here from a few small files in
+//! `.git`, because opening the repository takes a third of the time of a start, and most starts
+//! need nothing more.
 
 use std::cell::OnceCell;
 use std::fs;

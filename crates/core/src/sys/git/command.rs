@@ -11,7 +11,7 @@ use crate::sys::{environment, paths};
 
 /// Leaves a save time to finish within the 1.5 s that Claude Code gives SessionEnd.
 const STATUS_PATIENCE: Duration = Duration::from_millis(700);
-/// For questions that have no other answer.
+/// For the other questions, whose answers cannot be done without.
 const PATIENCE: Duration = Duration::from_secs(3);
 
 fn start<S: AsRef<OsStr>>(

@@ -1,4 +1,4 @@
-//! The size of the context, which each of Claude Code's replies records.
+//! Reads the size of the context from a row. Each of Claude Code's replies has its count of tokens.
 
 use serde::Deserialize;
 

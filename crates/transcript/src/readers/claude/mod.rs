@@ -104,7 +104,8 @@ impl Claude {
             ("ai-title", _) => self.titles.titled_by_client(&row.ai_title.text(), log),
             ("progress" | "api-request-blob", _) => {}
             ("user" | "assistant" | "", _) | (_, Some(_)) => log.skipped(),
-            // Bookkeeping has no place in the chain of messages.
+            // An unknown row with an id or with content may be conversation, so it is counted. Any
+            // other is the client's bookkeeping.
             _ if row.uuid.is_given() || row.content.is_given() => log.skipped(),
             _ => {}
         }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::Time;
 use crate::masked::Masked;
 
-/// Past this many, rows that say a message has left must be missing.
+/// A queue never gets this long, so if ours does, the rows that emptied it must be missing.
 const MAX_WAITING: usize = 64;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -42,7 +42,7 @@ impl Queue {
         self.delivered.extend(self.waiting.remove(index.unwrap_or(0)).flatten());
     }
 
-    /// A row that names no message may stand for any, and what was typed has been typed by now.
+    /// For a row that does not say which message has left the queue. The user's oldest is taken.
     pub fn deliver_typed(&mut self) {
         let first = self.waiting.iter().position(Option::is_some);
         self.delivered.extend(self.waiting.remove(first.unwrap_or(0)).flatten());
@@ -73,7 +73,7 @@ impl Queue {
         if now < self.last_row { Vec::new() } else { std::mem::take(&mut self.delivered) }
     }
 
-    /// Those, and the ones that the session ended before reading.
+    /// The delivered messages, and those that were still waiting when the session ended.
     pub fn take_all(&mut self) -> Vec<Masked> {
         self.delivered.drain(..).chain(self.waiting.drain(..).flatten()).collect()
     }

@@ -66,7 +66,7 @@ impl Turns {
         }
     }
 
-    /// The model has answered, so whatever came before was not the start of a replacement.
+    /// The model has answered, so no rewind is pending any more.
     pub fn answered(&mut self, is_linked: bool) {
         self.fork = None;
         self.is_linked = is_linked;

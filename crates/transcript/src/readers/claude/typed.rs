@@ -48,13 +48,14 @@ pub fn classify(text: &str, vouched: bool) -> Text {
         }
         _ if text.is_empty() || starts("<local-command-") => Text::Machine,
         _ if is_banner(text) && !vouched => Text::Machine,
-        // A delivery may be marked as a person's.
+        // The client may mark another agent's message as a person's, so its wrapper decides.
         _ if is_wrapped(text) => Text::Notice(text.to_owned()),
         _ => Text::Prompt(without_paste_marks(text)),
     }
 }
 
-/// The client puts what was pasted between `<pasted_content id="…">` and a closing tag with that id.
+/// The client puts what was pasted between `<pasted_content id="…">` and a closing tag with that
+/// id.
 fn without_paste_marks(text: &str) -> String {
     let mut pieces = text.split("pasted_content id=\"");
     let mut kept = pieces.next().unwrap_or_default().to_owned();
