@@ -158,8 +158,9 @@ fn transcripts() {
             });
         } else {
             capture(&input, &sandbox, "save-handoff", &path, count);
-            let again = || {
-                sandbox.transcript("long").user("One more step").reply(&"Done. ".repeat(300));
+            let session = std::cell::RefCell::new(sandbox.transcript("long"));
+let again = || {
+session.borrow_mut().user("One more step").reply(&"Done. ".repeat(300));
                 sandbox.hook("pre-compact", "long", json!({}))
             };
             race(&format!("{input}, captured before"), ("pre-compact", &again), count);
@@ -231,14 +232,14 @@ fn year() {
         sandbox.handoff(&["import"])
     };
     race(input, ("handoff import", &import), count);
-    let reading: &[&[&str]] = &[
-        &["search", "why", "did", "the", "importer", "drop", "refunds"],
-        &["import"],
-        &["status"],
-        &["list"],
-        &["doctor"],
-    ];
-    verbs(input, &sandbox, reading, count);
+    let every_verb: &[&[&str]] = &[
+&["search", "why", "did", "the", "importer", "drop", "refunds"],
+&["import"], &["status"], &["list"], &["show"], &["share"], &["resume"], &["draft"], &["note", "more"], &["install"], &["doctor"],
+];
+verbs(input, &sandbox, every_verb, count);
+load(input, &sandbox);
+let path = inputs::transcript(&sandbox, "last", 1_000_000);
+capture(input, &sandbox, "save-handoff", &path, count);
 }
 
 fn subagents() {
