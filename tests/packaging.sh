@@ -29,7 +29,7 @@ cargo install --debug --locked --force --git "file://$checkout" --root "$work/fr
 check from-git
 
 set --
-for library in core secrets transcript; do
+for library in core recall secrets transcript; do
   set -- "$@" --config "patch.crates-io.handoff-$library.path='$(echo "$work/crates/handoff-$library"-*)'"
 done
 cargo install --debug --path "$work"/crates/handoff-hooks-[0-9]* --root "$work/from-crates" "$@"

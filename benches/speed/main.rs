@@ -159,8 +159,8 @@ fn transcripts() {
         } else {
             capture(&input, &sandbox, "save-handoff", &path, count);
             let session = std::cell::RefCell::new(sandbox.transcript("long"));
-let again = || {
-session.borrow_mut().user("One more step").reply(&"Done. ".repeat(300));
+            let again = || {
+                session.borrow_mut().user("One more step").reply(&"Done. ".repeat(300));
                 sandbox.hook("pre-compact", "long", json!({}))
             };
             race(&format!("{input}, captured before"), ("pre-compact", &again), count);
@@ -233,13 +233,22 @@ fn year() {
     };
     race(input, ("handoff import", &import), count);
     let every_verb: &[&[&str]] = &[
-&["search", "why", "did", "the", "importer", "drop", "refunds"],
-&["import"], &["status"], &["list"], &["show"], &["share"], &["resume"], &["draft"], &["note", "more"], &["install"], &["doctor"],
-];
-verbs(input, &sandbox, every_verb, count);
-load(input, &sandbox);
-let path = inputs::transcript(&sandbox, "last", 1_000_000);
-capture(input, &sandbox, "save-handoff", &path, count);
+        &["search", "why", "did", "the", "importer", "drop", "refunds"],
+        &["import"],
+        &["status"],
+        &["list"],
+        &["show"],
+        &["share"],
+        &["resume"],
+        &["draft"],
+        &["note", "more"],
+        &["install"],
+        &["doctor"],
+    ];
+    verbs(input, &sandbox, every_verb, count);
+    load(input, &sandbox);
+    let path = inputs::transcript(&sandbox, "last", 1_000_000);
+    capture(input, &sandbox, "save-handoff", &path, count);
 }
 
 fn subagents() {

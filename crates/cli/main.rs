@@ -6,7 +6,6 @@ mod import;
 mod install;
 mod pager;
 mod project_map;
-mod recall;
 mod ui;
 mod verbs;
 

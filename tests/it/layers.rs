@@ -8,8 +8,13 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-const ROOTS: [&str; 4] =
-    ["core/src/lib.rs", "transcript/src/lib.rs", "secrets/src/lib.rs", "cli/main.rs"];
+const ROOTS: [&str; 5] = [
+    "recall/src/lib.rs",
+    "core/src/lib.rs",
+    "transcript/src/lib.rs",
+    "secrets/src/lib.rs",
+    "cli/main.rs",
+];
 
 /// A path such as `crate::a::b` or `super::{a, B}`.
 static PATH: LazyLock<Regex> =

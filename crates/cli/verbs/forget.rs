@@ -5,8 +5,8 @@ use handoff_core::sys::{Environment, Error, Result};
 use handoff_core::text::wording::count;
 use handoff_core::thread::name;
 
-use crate::recall::passage;
 use crate::ui;
+use handoff_recall::passage;
 
 /// Delete every copy of a handoff or a snapshot
 #[derive(clap::Args)]

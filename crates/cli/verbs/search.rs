@@ -9,10 +9,10 @@ use serde::Serialize;
 
 use super::list::{Listing, Row, Scope};
 use crate::import;
-use crate::recall::passage::Text;
-use crate::recall::query::{Query, Stems};
-use crate::recall::ranking::{self, Hit};
 use crate::ui::{self, BOLD, DIM, NOTE, paint};
+use handoff_recall::passage::Text;
+use handoff_recall::query::{Query, Stems};
+use handoff_recall::ranking::{self, Hit};
 
 /// About how many characters are printed, unless -n says how many passages.
 const BUDGET: usize = 4000;

@@ -12,8 +12,8 @@ use handoff_core::sys::{Environment, Error, IoContext, Result, paths};
 use handoff_core::thread::name::{self, Named};
 use serde_json::{Value, json};
 
-use crate::recall::{around, passage};
 use crate::ui;
+use handoff_recall::{around, passage};
 
 /// Print a thread, one record, or the turns around what a search found
 #[derive(clap::Args)]

@@ -96,11 +96,15 @@ impl Reader for Gemini {
 
     fn read_line(&mut self, line: &mut [u8], pace: Pace, log: &mut Log) {
         // Every other row only updates the time.
-if pace == Pace::Skim && line.starts_with(b"{\"$set\":{\"lastUpdated\"") && line.len() < 60 && line.ends_with(b"Z\"}}") {
-    self.is_repeating = false;
-    return;
-}
-// Each result is written once more in the user's name.
+        if pace == Pace::Skim
+            && line.starts_with(b"{\"$set\":{\"lastUpdated\"")
+            && line.len() < 60
+            && line.ends_with(b"Z\"}}")
+        {
+            self.is_repeating = false;
+            return;
+        }
+        // Each result is written once more in the user's name.
         let is_copy = mentions(&line[..line.len().min(200)], "\"content\":[{\"functionResponse\":");
         if pace == Pace::Skim && is_copy && line.ends_with(b"}}}]}") && log.has_understood() {
             return;
