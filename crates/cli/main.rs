@@ -30,7 +30,7 @@ struct Cli {
 }
 
 const EXAMPLES: &str = "\
-For scripts: link, path and scan (see `handoff help COMMAND`)
+Seldom needed: claim, link, path and scan (see `handoff help COMMAND`)
 
 Examples:
   handoff install          Wire the hooks and the /handoff skill into Claude Code

@@ -56,14 +56,14 @@ fn the_command_reference_is_the_help() {
     let mut page = format!(
         "# The `handoff` command\n\n<!-- Generated from --help by tests/it/docs.rs. -->\n\n\
          It exits with 1 on an error, 2 on a misused flag and 3 when the secret gate refuses a \
-         text.\n\n```text\n{overview}```\n"
+         text. In a\nterminal, long output goes through your [pager](settings.md).\n\n```text\n{overview}```\n"
     );
     let verbs = overview
         .lines()
         .skip_while(|line| *line != "Commands:")
         .skip(1)
         .map_while(|line| line.split_whitespace().next());
-    for verb in verbs.filter(|verb| *verb != "help").chain(["link", "path", "scan"]) {
+    for verb in verbs.filter(|verb| *verb != "help").chain(["claim", "link", "path", "scan"]) {
         has!(help(&[verb]), "Example");
         let _ = write!(page, "\n## {verb}\n\n```text\n{}```\n", help(&[verb]));
     }

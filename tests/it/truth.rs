@@ -302,3 +302,15 @@ fn what_is_cut_can_be_shown_and_searched() {
     has!(sandbox.sh(command), "The heron is grey");
     has!(sandbox.handoff(&["search", "heron"]).ok(), "The heron is grey");
 }
+
+#[test]
+fn writing_the_draft_of_a_handoff_is_no_edit() {
+    let sandbox = Sandbox::new();
+    let mut session = sandbox.session();
+    session.unfinished("Round the totals");
+    let told = session.handoff(&["draft"]).output().stderr;
+    let draft = told.split_once("Draft file: ").unwrap().1.trim();
+    session.call("Write", json!({ "file_path": draft }), false, "Created.", json!({}));
+    session.end();
+    has!(sandbox.briefing(), "## Failing checks");
+}

@@ -128,7 +128,7 @@ fn a_note_can_check_off_one_step() {
     sandbox.save("# Work\n- [ ] Add the index\n1. [P0] Add the tests\n");
     has!(sandbox.handoff(&["note", "--tick", "add", "Did both"]).fails(1), "2 open items");
     sandbox.handoff(&["note", "--tick", "index", "- in migration 42"]).ok();
-    sandbox.handoff(&["note", "--tick", "add", "They pass"]).ok();
+    sandbox.handoff(&["note", "They pass", "--tick", "add"]).ok();
     has!(
         sandbox.briefing(),
         "- [x] Add the index\n1. [x] [P0] Add the tests\n",

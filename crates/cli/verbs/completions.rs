@@ -5,8 +5,8 @@ use crate::ui;
 /// Print a shell's completion script
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  handoff completions bash > ~/.local/share/bash-completion/completions/handoff
-  handoff completions fish > ~/.config/fish/completions/handoff.fish")]
+  echo 'source <(handoff completions bash)' >> ~/.bashrc
+  echo 'handoff completions fish | source' >> ~/.config/fish/config.fish")]
 pub struct Completions {
     shell: clap_complete::Shell,
 }

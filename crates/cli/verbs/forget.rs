@@ -1,5 +1,6 @@
 use handoff_core::actions::{self, Audience, Survey, expiry};
 use handoff_core::project::{Project, Store};
+use handoff_core::records::Kind;
 use handoff_core::session::Caller;
 use handoff_core::sys::{Environment, Error, Result};
 use handoff_core::text::wording::count;
@@ -54,7 +55,12 @@ impl Forget {
         for path in &forgotten.rewritten {
             ui::say(format!("Took the copy of it out of {}", project.spell(env, path)));
         }
-        if project.is_committed(&record.path) {
+        if record.kind() == Kind::Snapshot {
+            ui::aside(format!(
+                "Forgot \"{}\". The agent's own transcript and prompt history still have it.",
+                record.title
+            ));
+        } else if project.is_committed(&record.path) {
             ui::aside("It was committed, so git's history still has it.");
         }
         Ok(())

@@ -56,8 +56,9 @@ fn with_reset_at(size: &str) -> Settings {
     Settings::read(|name| (name == "HANDOFF_RESET_AT").then(|| size.to_owned()))
 }
 
-fn reset_size(size: &str) -> Result<String, String> {
-    with_reset_at(size).complaints.into_iter().next().map_or(Ok(size.to_owned()), Err)
+fn reset_size(size: &str) -> Result<String, &'static str> {
+    let is_valid = with_reset_at(size).complaints.is_empty();
+    is_valid.then(|| size.to_owned()).ok_or("give a number of tokens such as 70k, or off")
 }
 
 fn describe_resets(size: &str) -> String {

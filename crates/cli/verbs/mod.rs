@@ -122,7 +122,7 @@ impl Verb {
         if !(project.root.is_dir() || (only_reads && project.store.exists())) {
             return Err(Error::refused(
                 format!("{} is not a directory", project.root.display()),
-                "name the project with --dir",
+                "give --dir the folder of a project that exists",
             ));
         }
         let is_elsewhere = caller.session.is_none();

@@ -2,7 +2,7 @@
 
 #[derive(clap::Args)]
 pub struct Name {
-    /// An id, a ticket, or words from a title [default: this session's thread, or the one that
+    /// An id, words from a title, or the folder of a ticket such as ENG-1234 [default: this session's thread, or the one that
     /// would load]
     name: Vec<String>,
 }

@@ -16,13 +16,17 @@ pub struct Note {
     /// What has changed
     #[arg(required = true, allow_hyphen_values = true)]
     text: Vec<String>,
-    /// Also check off the handoff's list item that has these words. Give it before the text
+    /// Also check off the handoff's list item that has these words
     #[arg(long, value_name = "WORDS")]
     tick: Option<String>,
 }
 
 impl Note {
-    pub fn run(self, env: &Environment, caller: &mut Caller) -> Result<()> {
+    pub fn run(mut self, env: &Environment, caller: &mut Caller) -> Result<()> {
+        // The text may have words that start with a dash, so clap takes a later option for text.
+        if let Some(at) = self.text.windows(2).position(|pair| pair[0] == "--tick") {
+            self.tick = self.text.drain(at..at + 2).next_back();
+        }
         let text = self.text.join(" ");
         let path = actions::note(
             env,

@@ -11,6 +11,7 @@ use handoff_core::sys::disk::{self, Writing};
 use handoff_core::sys::git::Checkout;
 use handoff_core::sys::{Environment, Error, IoContext, Result, paths};
 use handoff_core::text;
+use handoff_core::text::wording;
 
 use crate::install::skill;
 use crate::ui;
@@ -89,8 +90,10 @@ impl Save {
 }
 
 fn warn_of_placeholder(env: &Environment, draft: &str) {
-    if let Some(left) = skill::placeholders().find(|placeholder| draft.contains(placeholder)) {
-        let problem = format!("it still has the template's {left}");
+    let left =
+        Vec::from_iter(skill::placeholders().filter(|placeholder| draft.contains(placeholder)));
+    if !left.is_empty() {
+        let problem = format!("it still has the template's {}", wording::some_of(&left, 2));
         env.report(Error::refused(problem, "fill that in or delete it, and file it again"));
     }
 }

@@ -23,7 +23,7 @@ use handoff_recall::{around, passage};
   handoff show 3f9c2ab --full
   handoff show --transcript ~/.claude/projects/-home-me-app/0b6e….jsonl")]
 pub struct Show {
-    /// A ref from `search`, an id, a ticket, or words from a title [default: the thread that
+    /// A ref from `search`, an id, or words from a title [default: the thread that
     /// `resume` would take]
     name: Vec<String>,
     /// All of each snapshot, not only what fits a briefing

@@ -274,7 +274,7 @@ impl Fold {
     }
 
     fn edited(&mut self, at: Option<Time>, path: &str) {
-        if path.is_empty() {
+        if path.is_empty() || is_draft(path) {
             return;
         }
         self.worked(at, true);
@@ -328,6 +328,14 @@ impl Fold {
         }
         digest
     }
+}
+
+/// Writing a handoff changes no code. `handoff draft` names its file `handoff-1a2b3c4-5d6e.md`.
+fn is_draft(path: &str) -> bool {
+    let ids = path.rsplit_once("handoff-").and_then(|(_, rest)| rest.strip_suffix(".md"));
+    ids.is_some_and(|ids| {
+        ids.len() == 12 && ids.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-')
+    })
 }
 
 fn words(at: Option<Time>, text: Masked, voice: Voice, about: Option<String>) -> Entry {

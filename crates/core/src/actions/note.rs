@@ -179,7 +179,10 @@ fn check_off(file: &mut String, words: &str) -> Result<()> {
     let open = Vec::from_iter(open);
     let [checkbox] = &open[..] else {
         let problem = format!("{} open items have \"{words}\" in them", open.len());
-        return Err(Error::refused(problem, "give words that only one list item has"));
+        return Err(Error::refused(
+            problem,
+            "give words that only one list item has; `handoff show` prints the list",
+        ));
     };
     file.replace_range(checkbox.clone(), "[x] ");
     Ok(())

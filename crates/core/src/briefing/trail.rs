@@ -203,7 +203,7 @@ fn git_state(snapshot: &Snapshot) -> Option<String> {
         (None, own) => format!("; {} of its own uncommitted", files(own)),
         (Some(all), own) if all == own => format!("; {} uncommitted", files(all)),
         (Some(all), own) => {
-            format!("; {} uncommitted, {own} of them edited in that session", files(all))
+            format!("; {} uncommitted, {own} of them edited in the last session", files(all))
         }
     };
     let operation = match &snapshot.operation {

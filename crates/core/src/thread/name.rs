@@ -123,7 +123,7 @@ pub fn find<'t>(env: &Environment, threads: &'t [Thread], name: &str) -> Result<
                     format!("\"{}\" is ambiguous: it matches {} threads", name.typed, found.len());
                 let options = found
                     .iter()
-                    .map(|Named { thread, .. }| (&*thread.id, &thread.title, thread.active));
+                    .map(|Named { thread, .. }| (&*thread.id, thread.title.clone(), thread.active));
                 return Err(Error::refused(problem, use_an_id(env, options)));
             }
         }
@@ -154,9 +154,14 @@ pub fn find_exactly<'t>(
             [] => continue,
             [only] if by <= By::Title => return Ok(only),
             [_] => "is only part of a name".to_owned(),
+            _ if threads.iter().any(|thread| *thread.id == *name.typed) => {
+                format!("is a thread, which has {} records", found.len())
+            }
             _ => format!("is ambiguous: it matches {} records", found.len()),
         };
-        let options = found.iter().map(|record| (&*record.id, &record.title, record.time));
+        let options = found.iter().map(|record| {
+            (&*record.id, format!("{:?}: {}", record.kind(), record.title), record.time)
+        });
         return Err(Error::refused(
             format!("\"{}\" {problem}", name.typed),
             use_an_id(env, options),
@@ -167,10 +172,10 @@ pub fn find_exactly<'t>(
 
 fn use_an_id<'o>(
     env: &Environment,
-    options: impl Iterator<Item = (&'o str, &'o String, crate::Time)>,
+    options: impl Iterator<Item = (&'o str, String, crate::Time)>,
 ) -> String {
     let lines = options.take(10).map(|(id, title, time)| {
-        format!("\n  {id}  {} ({})", text::clip(title, 50), wording::ago(time, env.now))
+        format!("\n  {id}  {} ({})", text::clip(&title, 60), wording::ago(time, env.now))
     });
     format!("use an id:{}", String::from_iter(lines))
 }
