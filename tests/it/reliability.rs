@@ -191,3 +191,15 @@ fn fifty_sessions_at_once_each_keep_their_own() {
     assert_eq!(sandbox.list().len(), 100);
     lacks!(sandbox.command("load-handoff").told().1, "could not");
 }
+
+#[test]
+fn a_link_in_place_of_a_cache_is_not_written_through() {
+    let sandbox = Sandbox::new();
+    sandbox.save("# Totals");
+    sandbox.write("~/notes.txt", "Mine");
+    sandbox
+        .sh("cd \"$(handoff path)\" && mkdir -p cache && ln -sf ~/notes.txt cache/handoffs.index");
+    std::thread::sleep(std::time::Duration::from_millis(50));
+    has!(sandbox.sh("handoff list && find \"$(handoff path)\" -type f"), "cache/handoffs.index");
+    assert_eq!(sandbox.read("~/notes.txt"), "Mine");
+}

@@ -13,8 +13,8 @@ use crate::ui::{self, BOLD, DIM, GOOD, NOTE, PLAIN};
 /// List handoffs and snapshots with their threads, the newest first
 ///
 /// Each line has an id, a kind, an age, a branch, a thread and a title. The handoff that a new
-/// session would get is called `current`, or `stale` if it is too old to load. One that is left only
-/// in the archive is called `archived`.
+/// session would get is called `current`, or `stale` if it is too old to load. One that is left
+/// only in the archive is called `archived`.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   handoff list

@@ -2,8 +2,8 @@
 
 #[derive(clap::Args)]
 pub struct Name {
-    /// An id, words from a title, or the folder of a ticket such as ENG-1234 [default: this session's thread, or the one that
-    /// would load]
+    /// An id, words from a title, or the folder of a ticket such as ENG-1234 [default: this
+    /// session's thread, or the one that would load]
     name: Vec<String>,
 }
 

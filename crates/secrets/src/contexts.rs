@@ -41,9 +41,13 @@ const CONTEXTS: &[(&str, &[&str], Detector)] = &[
     ("command-password", &["redis-cli"], |text, at| flag(text, at, " -a ")),
 ];
 
+/// The most marks that one row may have.
+const MOST_MARKS: usize = 5;
+
 static MARKS: Marks = {
     let (mut marks, mut row) = (Marks::NONE, 0);
     while row < CONTEXTS.len() {
+        assert!(CONTEXTS[row].1.len() <= MOST_MARKS);
         marks = marks.with(CONTEXTS[row].1);
         row += 1;
     }
@@ -52,18 +56,19 @@ static MARKS: Marks = {
 
 pub(crate) fn find(text: &str, found: &mut Vec<Finding>) {
     let bytes = text.as_bytes();
-    // Where the last finding of each row ends.
-    let mut done = [0; CONTEXTS.len()];
+    // For each mark, where the last finding after it ends. Nothing before that is searched again.
+    let mut done = [[0; MOST_MARKS]; CONTEXTS.len()];
     for at in MARKS.places(bytes) {
         for (&(rule, marks, detect), done) in CONTEXTS.iter().zip(&mut done) {
-            let mut marks = marks.iter().map(|mark| mark.as_bytes());
-            if at >= *done
-                && let Some(mark) =
-                    marks.find(|mark| mark[0] == bytes[at] && bytes[at..].starts_with(mark))
-                && let Some(span) = detect(text, at + mark.len())
-            {
-                *done = span.end;
-                found.push(Finding { span, certainty: Certainty::Secret, rule });
+            for (mark, done) in marks.iter().map(|mark| mark.as_bytes()).zip(done) {
+                if mark[0] == bytes[at]
+                    && at >= *done
+                    && bytes[at..].starts_with(mark)
+                    && let Some(span) = detect(text, at + mark.len())
+                {
+                    *done = span.end;
+                    found.push(Finding { span, certainty: Certainty::Secret, rule });
+                }
             }
         }
     }

@@ -26,8 +26,7 @@ pub use value::is_distinctive;
 /// What stands in for a credential that no vendor's rule names.
 pub const MASKED_VALUE: &str = "[REDACTED credential]";
 
-/// Each of these costs a pass over the text, so a text that is all keys has only the first looked
-/// for.
+/// How many credentials are looked for again elsewhere in the same text. Each costs a pass over it.
 const MOST_RECURRING: usize = 100;
 
 /// Every credential in `text`, in order and without overlaps.
@@ -91,7 +90,8 @@ pub fn may_hold_a_value(line: &str) -> bool {
     })
 }
 
-/// Most words are short and have no digit or symbol, nor a capital after the first letter.
+/// Whether each part of `word` is short, and has only small letters after its first. No credential
+/// looks like that, and most words do.
 fn is_plain_word(word: &str) -> bool {
     let mut parts = word.as_bytes().split(|byte| b"-_./".contains(byte));
     parts.all(|part| {

@@ -225,3 +225,9 @@ fn a_report_names_lines_and_holds_no_value() {
     let both = "2 secret A_TOKEN=[REDACTED credential] and [REDACTED anthropic-key] too";
     assert_eq!(lines, [both, "4 likely password: [REDACTED credential]"]);
 }
+
+#[test]
+fn a_finding_hides_no_mark_of_another() {
+    let value = ["Xk9f", "Q2mZ", "p7Lw3"].concat();
+    assert!(!mask(&format!("sshpass -p login -p {value}")).contains(&value));
+}

@@ -235,8 +235,8 @@ impl Digest {
         Self { entries, files, checks, tasks, ..Self::default() }
     }
 
-    /// Every text in it that came from the transcript. The pattern names each field, so a new one
-    /// cannot be left out by mistake.
+    /// The texts in which a credential may recur. Directories, ids and the name of the plan's file
+    /// are left out. The pattern names each field, so that a new one is not forgotten.
     pub(crate) fn texts(&mut self) -> Vec<&mut Masked> {
         #[rustfmt::skip]
         let Self {

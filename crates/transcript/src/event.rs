@@ -44,7 +44,8 @@ pub enum Event {
     Overheard(String),
     /// Something for the timeline alone.
     Noted(Entry),
-    Worked(Run),
+    /// A command that worked, and that a later session may want to run again.
+    Repeatable(Run),
     Checked(Check),
     Committed(Commit),
     /// The address of a pull request or an issue that the session opened, or only looked at.

@@ -94,6 +94,7 @@ impl Fold {
             {
                 self.add(words(at, text, voice, about));
             }
+            // The events above count in a subagent too, and those below only in the main session.
             _ if self.is_subagent => {}
             Event::Said { text, voice, about } => self.said(at, text, voice, about),
             Event::Notice => self.after_notice = !digest.cut_off && self.has_replied,
@@ -110,7 +111,7 @@ impl Fold {
                 self.unanswered = None;
             }
             Event::Looked(name) => push(&mut digest.looked, name),
-            Event::Worked(run) => push(&mut digest.runs, run),
+            Event::Repeatable(run) => push(&mut digest.runs, run),
             Event::Tasks(change) => self.tasks_changed(at, change),
             Event::Planned(plan) => self.planned(at, plan),
         }

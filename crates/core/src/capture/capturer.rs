@@ -207,10 +207,8 @@ impl<'a> Capturer<'a> {
         let reading = session.client.format.read(transcript, session.part.since, bookmark);
         let Reading { digest, timeline, seam, bookmark, .. } =
             reading.context("read", transcript)?;
-        if asks_git {
-            // Opening the repository takes a while too, so it is done before waiting for git.
-            self.project.repo();
-        }
+        // The repository is opened now, while `git status` is still running, and kept for later.
+        let _opened = asks_git.then(|| self.project.repo());
         let dirty = asks_git.then(|| self.dirty()).flatten();
         let scene = Surroundings { env: self.env, project: self.project, moment, dirty };
         Ok(Taken { snapshot: scene.snapshot(session, digest, &file), timeline, seam, bookmark })

@@ -48,7 +48,7 @@ impl ShellCall {
     /// It has gone to the background, where a server stays for good.
     pub fn started(&self, log: &mut Log) {
         for run in self.runs() {
-            log.push(Event::Worked(Run { in_background: true, ..run }));
+            log.push(Event::Repeatable(Run { in_background: true, ..run }));
         }
     }
 
@@ -91,7 +91,7 @@ impl ShellCall {
         let at = if self.printed.is_some() { self.from.or(now) } else { now };
         let checks = checks::judge(&run, at);
         if !has_failed && checks.iter().all(|(_, check)| !check.is_failure()) {
-            events.extend(self.runs().into_iter().map(Event::Worked));
+            events.extend(self.runs().into_iter().map(Event::Repeatable));
         }
         // A commit makes history of only the failures before it.
         let commit = script.commands.iter().position(|command| command.is_git(&["commit"]));

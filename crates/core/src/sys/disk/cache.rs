@@ -4,11 +4,14 @@ use std::io::Write;
 use std::path::Path;
 
 use super::read::read;
-use super::write::touch;
+use super::write::{remove, touch};
 use crate::sys::{IoContext, Result};
 
 pub fn write_cache(path: &Path, mut bytes: Vec<u8>) -> Result<()> {
     bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
+    if path.symlink_metadata().is_ok_and(|found| !found.is_file()) {
+        remove(path)?;
+    }
     // It is overwritten in place, which is quicker than making a file. A torn one fails the
     // checksum.
     let mut file = touch(path)?;

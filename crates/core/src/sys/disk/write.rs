@@ -120,8 +120,8 @@ pub fn is_unsupported(error: &io::Error) -> bool {
         || error.raw_os_error().is_some_and(|code| codes.contains(&code))
 }
 
-/// Replaces what a file has from `offset` on. This is the one write that is not atomic, so its
-/// reader must know an unfinished end.
+/// Replaces what a file has from `offset` on. This is not atomic, so the reader of the file must
+/// notice an unfinished end.
 pub fn write_from(path: &Path, offset: u64, bytes: &[u8]) -> Result<()> {
     let written = File::options().write(true).open(path).and_then(|mut file| {
         file.seek(io::SeekFrom::Start(offset))?;

@@ -168,7 +168,7 @@ impl Claude {
         if !row.is_sidechain.is_true() {
             note_place(row, log);
             self.model_acts(row, false, log);
-            tools::describe(block, log);
+            tools::report_attempt(block, log);
         }
         if let Some(call) = tools::call_of(block, row, log.now) {
             self.calls.pending.insert(block.id.tag(), call);

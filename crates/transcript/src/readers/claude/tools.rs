@@ -35,8 +35,10 @@ pub enum Interest {
     Details,
 }
 
-/// Reports a call as it is made.
-pub fn describe(block: &Block, log: &mut Log) {
+/// Reports that a call was made, before its result is known. What should count only if the call
+/// succeeds belongs in `call_of`. A read is reported here so that its long result can be skipped; a
+/// file that does not exist is dropped later.
+pub fn report_attempt(block: &Block, log: &mut Log) {
     log.push(Event::Called);
     if let Some(input) = block.input.as_ref().filter(|_| block.name.tag() == "Read") {
         log.looked(&input.file().text());
@@ -82,6 +84,7 @@ pub fn call_of(block: &Block, row: &Row, now: Option<Time>) -> Option<Call> {
         {
             Call::PossibleEdit(line(input.file()))
         }
+        // The tools above count in a subagent too, and those below only in the main session.
         _ if row.is_sidechain.is_true() => return None,
         _ if is_mcp => Call::Foreign(Masked::line(name, 100)),
         "Agent" | "Task" => Call::Subagent,
