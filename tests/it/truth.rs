@@ -314,3 +314,16 @@ fn writing_the_draft_of_a_handoff_is_no_edit() {
     session.end();
     has!(sandbox.briefing(), "## Failing checks");
 }
+
+#[test]
+fn a_failure_outlasts_a_later_sessions_handoff() {
+    let sandbox = Sandbox::new();
+    let mut first = sandbox.session();
+    first.minutes_ago(30).unfinished("Round the totals");
+    first.end();
+    let mut second = sandbox.session();
+    second.user("continue").reply("I will write it down.");
+    second.save("Totals", "Fix the halves");
+    second.end();
+    has!(sandbox.briefing(), "Fix the halves", "## Failing checks\n- `cargo test`");
+}

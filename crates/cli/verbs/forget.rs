@@ -55,14 +55,14 @@ impl Forget {
         for path in &forgotten.rewritten {
             ui::say(format!("Took the copy of it out of {}", project.spell(env, path)));
         }
-        if record.kind() == Kind::Snapshot {
-            ui::aside(format!(
-                "Forgot \"{}\". The agent's own transcript and prompt history still have it.",
-                record.title
-            ));
-        } else if project.is_committed(&record.path) {
-            ui::aside("It was committed, so git's history still has it.");
-        }
+        let remains = match record.kind() {
+            Kind::Snapshot => "The agent's own transcript and prompt history still have it.",
+            _ if project.is_committed(&record.path) => {
+                "It was committed, so git's history still has it."
+            }
+            _ => "A snapshot of the session that wrote it is another record: see `handoff list`.",
+        };
+        ui::aside(format!("Forgot \"{}\". {remains}", name::title_of(record, &threads)));
         Ok(())
     }
 }

@@ -181,6 +181,9 @@ impl Uninstall {
         };
         self.place.carry_out(env, &targets, |target| install::uninstall(env, target), unchanged)?;
 
+        if !self.place.dry_run && env.root.is_dir() {
+            ui::say(format!("Handoffs and snapshots stay in {}.", env.abbreviate(&env.root)));
+        }
         let everywhere = Client::all().flat_map(|client| {
             [None, Some(&*here.root)].map(|root| Target::new(env, client, root))
         });

@@ -1,8 +1,8 @@
 //! The command's verbs, such as `handoff save`. Each has a file with a struct for its arguments,
 //! whose comments are its `--help`, and a `run` method.
 //!
-//! To add one, add its file, a case of [`Verb`] and a line in `Verb::run`. If it reads records,
-//! name it in `check_reach` too. `CONTRIBUTING.md` has the remaining steps.
+//! To add one, add its file and a case of [`Verb`]; the compiler then points to the other places
+//! here. `CONTRIBUTING.md` has the remaining steps.
 
 mod claim;
 mod completions;
@@ -115,11 +115,11 @@ impl Verb {
     fn check_reach(&self, caller: &Caller) -> Result<()> {
         let project = &caller.project;
         // The records of a project that is gone can still be read.
-        let only_reads = matches!(
+        let needs_only_the_store = matches!(
             self,
             Self::List(_) | Self::Show(_) | Self::Search(_) | Self::Resume(_) | Self::Forget(_)
         );
-        if !(project.root.is_dir() || (only_reads && project.store.exists())) {
+        if !(project.root.is_dir() || (needs_only_the_store && project.store.exists())) {
             return Err(Error::refused(
                 format!("{} is not a directory", project.root.display()),
                 "give --dir the folder of a project that exists",
@@ -138,7 +138,19 @@ impl Verb {
             | Self::Draft(_)
             | Self::Save(_)
             | Self::Share(_) => is_elsewhere,
-            _ => false,
+            // No permission rule covers these, so the user has approved the call.
+            Self::Import(_)
+            | Self::Forget(_)
+            | Self::Install(_)
+            | Self::Uninstall(_)
+            | Self::Init(_)
+            | Self::Doctor(_)
+            | Self::Completions(_)
+            | Self::Scan(_)
+            | Self::Path(_)
+            | Self::Link(_)
+            | Self::Claim(_)
+            | Self::Reset(_) => false,
         };
         let verb = std::env::args_os().nth(1).unwrap_or_default().to_string_lossy().into_owned();
         if caller.is_agent && reads_outside && !verb.starts_with('-') {

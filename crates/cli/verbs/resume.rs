@@ -38,7 +38,7 @@ impl Resume {
                 hint,
             ));
         }
-        let link = contents.link(project, &thread);
+        let link = actions::link_to(project, &thread, &contents);
         env.or_report(actions::resume(
             env,
             project,

@@ -1,6 +1,6 @@
-//! Guesses from word lists what kind of message the user sent: a rule, a correction or a bare "ok".
-//! The guesses decide only which messages get room first in a briefing. None is ever dropped from a
-//! snapshot because of them.
+//! Guesses from word lists what kind of message the user sent: a request, a rule, a correction or a
+//! bare "ok". The guesses rank messages in a briefing, choose a title, and recognise "continue". No
+//! message is ever left out of a snapshot because of them.
 
 use crate::entry::{Entry, Voice};
 
@@ -41,7 +41,7 @@ const ORDERS_ANYWHERE: &[&str] = &[
 ];
 
 impl Entry {
-    /// Whether nothing would be lost without them. "ok, but…" goes on to say more.
+    /// Whether the message says no more than "ok". "ok, but…" goes on to say more.
     pub fn is_acknowledgement(&self) -> bool {
         let is_routine =
             matches!(&*self.text, "/handoff quick" | "/handoff status" | "/handoff done")
@@ -51,7 +51,7 @@ impl Entry {
         is_routine || (self.about.is_none() && self.is_only_filler())
     }
 
-    /// Whether they are a bare "continue".
+    /// Whether the message is a bare "continue".
     pub fn says_continue(&self) -> bool {
         self.is_only_filler() && self.each_word().any(|word| is_among(word, GO_ON))
     }
@@ -61,7 +61,7 @@ impl Entry {
             && self.each_word().all(|word| is_among(word, FILLER) || is_among(word, GO_ON))
     }
 
-    /// Whether they set a rule or set the model right.
+    /// Whether the message sets a rule or sets the model right.
     pub fn is_correction(&self) -> bool {
         let objects = |word| is_among(word, OBJECTIONS) || is_among(word, ORDERS);
         matches!(
@@ -70,7 +70,7 @@ impl Entry {
         ) || self.each_word().take(120).any(objects)
     }
 
-    /// Whether they say what must always or never be done.
+    /// Whether the message says what must always or never be done.
     pub fn is_rule(&self) -> bool {
         self.voice() == Some(Voice::Refusal) || self.rules().next().is_some()
     }
@@ -90,7 +90,7 @@ impl Entry {
         )
     }
 
-    /// Whether they could stand as the session's task.
+    /// Whether the message could stand as the session's task.
     pub fn is_request(&self) -> bool {
         matches!(self.voice(), Some(Voice::Prompt | Voice::Interruption))
             && !self.is_acknowledgement()

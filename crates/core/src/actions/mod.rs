@@ -6,6 +6,7 @@ pub mod drafts;
 pub mod expiry;
 mod forget;
 mod gate;
+mod linking;
 mod note;
 pub mod reset;
 mod resume;
@@ -15,6 +16,7 @@ mod target;
 
 pub use done::{close_in_file, done};
 pub use forget::{Forgotten, forget};
+pub use linking::link_to;
 pub use note::note;
 pub use resume::resume;
 pub use save::{Destination, Filed, save, save_summary};

@@ -65,6 +65,8 @@ impl Audience {
 
 impl<'a> Survey<'a> {
     /// Stores the snapshots that other sessions have left unsaved, and closes those that are over.
+    /// `own` is the calling session, which is left alone and does not count as running. With
+    /// `None`, the threads are as a new session would see them.
     pub fn catch_up(env: &'a Environment, project: &'a Project, own: Option<&Session>) -> Self {
         let mut survey = Self::as_stored(env, project);
         survey.open = recovery::catch_up(env, &Vec::from_iter(survey.projects()), own);
@@ -84,7 +86,7 @@ impl<'a> Survey<'a> {
         Self::catch_up(env, project, own.as_deref())
     }
 
-    /// The repository as it is stored. This writes nothing.
+    /// The repository as it is stored. No snapshot is taken.
     pub fn as_stored(env: &'a Environment, project: &'a Project) -> Self {
         Self { env, project, siblings: project.siblings(env), open: Vec::new(), own: None }
     }

@@ -1,6 +1,5 @@
 //! A card is a few lines that name the threads which were not loaded, so that the model can resume
-//! one if the user's message is about it. This also writes the one line that the user sees at a
-//! start.
+//! one if the user asks about it. This also writes the line that the user sees at a start.
 
 use super::contents::Contents;
 use crate::client::{Cap, Client};
@@ -22,19 +21,15 @@ pub struct Namer<'a> {
 impl Namer<'_> {
     /// What sets a thread apart from work that could be loaded here.
     pub fn place(&self, thread: &Thread, limit: usize) -> Vec<String> {
-        let branch = thread
-            .branch
-            .as_ref()
-            .filter(|&branch| Some(branch) != self.project.position().branch.as_ref());
+        let here = self.project.position().branch;
+        let branch = thread.branch.as_ref().filter(|_| thread.branch != here);
         let dir = (!thread.is_here).then(|| self.project.spell(self.env, &thread.dir));
         let author = match &thread.author {
             Author::User => None,
             Author::Other(name) => Some(format!("committed by {}", text::clip(name, limit))),
             Author::Unknown => thread.handoff().map(|handoff| {
-                format!(
-                    "git cannot say who wrote {}",
-                    text::clip(&self.project.spell(self.env, &handoff.path), limit)
-                )
+                let path = self.project.spell(self.env, &handoff.path);
+                format!("git cannot say who wrote {}", text::clip(&path, limit))
             }),
         };
         let facts = [
@@ -62,9 +57,8 @@ impl Namer<'_> {
             _ => (MOST, "one of them", "ID"),
         };
         let card = |limit: usize| {
-            let mut lines = Vec::from_iter(
-                threads.iter().map(|thread| format!("- {}\n", self.name(thread, limit, true))),
-            );
+            let names = threads.iter().map(|thread| self.name(thread, limit, true));
+            let mut lines = Vec::from_iter(names.map(|name| format!("- {name}\n")));
             if let Some(reply) = reply {
                 let opening = text::safe_line(reply, limit * 3 / 2);
                 lines.insert(1, format!("  Its last reply began: {opening}\n"));
@@ -78,7 +72,7 @@ impl Namer<'_> {
         Some(text::defuse(&fitting.unwrap_or_else(|| card(5))))
     }
 
-    /// Reads as an offer, and names the same threads as the briefing does.
+    /// The line for the user. It names the same threads as the briefing does.
     pub fn line(
         &self,
         whole: Option<(&Thread, &Contents)>,
@@ -89,10 +83,8 @@ impl Namer<'_> {
             Vec::from_iter(card.iter().map(|thread| self.name(thread, 50, true))).join("; ");
         let Some((thread, contents)) = whole else {
             let (what, name) = if let [only] = card { ("it", &*only.id) } else { ("one", "ID") };
-            let offer = format!(
-                "Earlier work: {others}. To pick {what} up, say so, or run {} resume {name}.",
-                client.skill
-            );
+            let how = format!("say so, or run {} resume {name}", client.skill);
+            let offer = format!("Earlier work: {others}. To pick {what} up, {how}.");
             return (!card.is_empty()).then_some(offer);
         };
         let mut line = format!("Say 'continue' to pick up {}.", self.name(thread, 60, false));

@@ -3,6 +3,8 @@
 
 use std::path::Path;
 
+use handoff_transcript::Digest;
+
 use super::drift::Drift;
 use crate::Time;
 use crate::project::{Project, Shelf};
@@ -59,56 +61,46 @@ impl Contents {
         let handoff = thread.handoff();
         let is_later =
             |record: &&Record| handoff.is_none_or(|handoff| record.time > handoff.written());
-        // Only the newest checkpoint or client's summary is used, since it replaces the earlier
-        // ones.
-        let checkpoint = thread
-            .records
-            .iter()
-            .find(|record| matches!(record.kind(), Kind::Checkpoint | Kind::Summary));
+        // The newest checkpoint or client's summary replaces the earlier ones.
+        let mut records = thread.records.iter();
+        let checkpoint = records.find(|own| matches!(own.kind(), Kind::Checkpoint | Kind::Summary));
         let later = [checkpoint, thread.newest(Kind::Notes)].into_iter().flatten().filter(is_later);
         let records = thread.records.iter().chain(beside.iter().flat_map(|thread| &thread.records));
         let snapshots = records.filter(|record| record.kind() == Kind::Snapshot);
 
-        let mut contents = Self {
-            id: thread.id.to_string(),
-            loose_ends: thread.loose_ends.clone(),
-            ..Self::default()
-        };
+        let loose_ends = thread.loose_ends.clone();
+        let mut contents = Self { id: thread.id.to_string(), loose_ends, ..Self::default() };
         for record in handoff.into_iter().chain(later).chain(snapshots) {
             env.or_report(contents.add(env, project, record));
         }
         contents.snapshots.sort_by_key(|snapshot| snapshot.header.active);
         env.or_report(contents.settle_shared(env, project, thread));
-        contents.drift = contents.measure_drift(project);
-        contents.drop_what_is_gone(project, &thread.dir);
+        contents.check_against(project, &thread.dir);
         contents
     }
 
-    /// Leaves out scratch files, files that are gone, and commits that no branch leads to any more.
-    fn drop_what_is_gone(&mut self, project: &Project, worktree: &Path) {
+    /// Measures drift, and leaves out scratch files and the files and commits that are gone.
+    fn check_against(&mut self, project: &Project, worktree: &Path) {
+        self.drift = self.measure_drift(project);
         let head = self.snapshots.last().and_then(|last| last.header.position.head.clone());
         // On another branch, a file that is not here may be in the commit that the work was at.
         let commit = head.filter(|_| self.drift.is_on_another_branch());
         let is_there = |file: &str| {
+            let mut paths = [worktree, &project.root].map(|dir| dir.join(file)).into_iter();
             file.starts_with('~')
-                || [worktree, &project.root]
-                    .iter()
-                    .any(|dir| dir.join(file).symlink_metadata().is_ok())
-                || project
-                    .repo()
-                    .zip(commit.as_ref())
-                    .is_some_and(|(repo, id)| repo.has_file(id, file))
+                || paths.any(|path| path.symlink_metadata().is_ok())
+                || commit
+                    .as_ref()
+                    .is_some_and(|id| project.repo().is_some_and(|repo| repo.has_file(id, file)))
         };
         for Snapshot { digest, .. } in &mut self.snapshots {
-            digest.files.retain(|file| !file.starts_with("thoughts/scratch/") && is_there(file));
-            digest.looked.drain(..digest.looked.len().saturating_sub(MAX_READ));
-            digest.looked.retain(|file| {
-                Path::new(&**file).is_relative() && project.root.join(&**file).is_file()
-            });
-            digest.commits.drain(..digest.commits.len().saturating_sub(MAX_COMMITS));
-            digest
-                .commits
-                .retain(|own| !project.repo().is_some_and(|repo| repo.has_abandoned(&own.id)));
+            let Digest { files, looked, commits, .. } = digest;
+            files.retain(|file| !file.starts_with("thoughts/scratch/") && is_there(file));
+            looked.drain(..looked.len().saturating_sub(MAX_READ));
+            looked.retain(|file| Path::new(&**file).is_relative());
+            looked.retain(|file| project.root.join(&**file).is_file());
+            commits.drain(..commits.len().saturating_sub(MAX_COMMITS));
+            commits.retain(|own| !project.repo().is_some_and(|repo| repo.has_abandoned(&own.id)));
         }
     }
 
@@ -122,17 +114,11 @@ impl Contents {
             record.activity().into_iter().flat_map(|work| work.loose_ends.clone()).collect();
         let mut contents = Self { id: record.id.to_string(), loose_ends, ..Self::default() };
         contents.add(env, project, record)?;
-        contents.drift = contents.measure_drift(project);
-        contents.drop_what_is_gone(project, &thread.dir);
+        contents.check_against(project, &thread.dir);
         Ok(contents)
     }
 
-    pub(super) fn add(
-        &mut self,
-        env: &Environment,
-        project: &Project,
-        record: &Record,
-    ) -> Result<()> {
+    pub fn add(&mut self, env: &Environment, project: &Project, record: &Record) -> Result<()> {
         if record.kind() == Kind::Snapshot {
             self.snapshots.push(Snapshot::read(&record.path)?);
         } else {
@@ -161,21 +147,16 @@ impl Contents {
     }
 
     /// The last handoff or checkpoint, which was written to describe the work.
-    pub(super) fn description(&self) -> Option<&FullDocument> {
-        self.documents
-            .iter()
-            .rfind(|document| matches!(document.record.kind(), Kind::Handoff | Kind::Checkpoint))
+    pub fn description(&self) -> Option<&FullDocument> {
+        let mut documents = self.documents.iter();
+        documents.rfind(|own| matches!(own.record.kind(), Kind::Handoff | Kind::Checkpoint))
     }
 
-    /// The handoff describes the work up to this time, so earlier replies are left out of the
-    /// briefing.
+    /// Replies up to this time are left out, since the handoff describes that work. A checkpoint
+    /// does not count: its author has not seen the last exchange, and is asked to be brief.
     pub(super) fn described_until(&self) -> Option<Time> {
-        // A checkpoint's author has not seen the last exchange, and is asked to be brief.
-        let handoff =
-            self.documents.iter().find(|document| document.record.kind() == Kind::Handoff);
-        handoff
-            .filter(|document| document.record.session.is_some())
-            .map(|document| document.record.written())
+        let handoff = &self.documents.iter().find(|own| own.record.kind() == Kind::Handoff)?.record;
+        handoff.session.is_some().then(|| handoff.written())
     }
 
     /// Whether work went on after the last handoff or checkpoint.
@@ -184,8 +165,7 @@ impl Contents {
         self.snapshots.iter().any(|snapshot| snapshot.header.worked > written)
     }
 
-    /// Measures from the thread's latest record, so that its own sessions' commits are not reported
-    /// as drift.
+    /// Measures from the latest record, so that the thread's own commits are not drift.
     fn measure_drift(&self, project: &Project) -> Drift {
         match (self.description(), self.snapshots.last()) {
             (Some(document), _) if !self.has_later_work() => {

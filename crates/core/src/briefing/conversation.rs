@@ -42,21 +42,17 @@ struct Later<'s> {
 
 pub fn add(page: &mut Page, contents: &Contents, detail: Detail) {
     let lines = lines(contents, detail);
-    let began_with_plan = contents
-        .snapshots
-        .first()
-        .and_then(|first| first.digest.plan.as_ref())
-        .is_some_and(|plan| plan.is_goal);
+    let first_plan = contents.snapshots.first().and_then(|first| first.digest.plan.as_ref());
+    let began_with_plan = first_plan.is_some_and(|plan| plan.is_goal);
     let first_request =
         lines.iter().position(|(_, entry)| entry.is_request()).filter(|_| !began_with_plan);
+    let is_full = detail == Detail::Full;
     let mut later = Later::default();
     let mut pieces = Vec::new();
     for (index, &(_, entry)) in lines.iter().enumerate().rev() {
         let is_covered = entry.at.is_some() && entry.at <= contents.described_until();
         pieces.push(match entry.speaker {
-            _ if detail == Detail::Full => {
-                Piece::new(Priority::Words.worth(), item(&label(entry), &entry.text))
-            }
+            _ if is_full => Piece::new(Priority::Words.worth(), item(&label(entry), &entry.text)),
             Speaker::User(_) => later.message(entry, first_request == Some(index), is_covered),
             // A reply that repeats what `handoff share` printed says nothing new.
             _ if is_covered || entry.text.contains(STANDS_ALONE) => Piece::default(),
@@ -82,13 +78,8 @@ fn lines(contents: &Contents, detail: Detail) -> Vec<Line<'_>> {
     let mut lines: Vec<Line> = Vec::new();
     let mut known = HashSet::new();
     for (session, snapshot) in contents.snapshots.iter().enumerate() {
-        known.extend(
-            lines
-                .iter()
-                .rev()
-                .take_while(|own| own.0 + 1 == session)
-                .map(|(_, own)| (own.at, &*own.text)),
-        );
+        let previous = lines.iter().rev().take_while(|(own, _)| own + 1 == session);
+        known.extend(previous.map(|(_, entry)| (entry.at, &*entry.text)));
         for (index, entry) in snapshot.digest.entries.iter().enumerate() {
             let is_wanted = match entry.speaker {
                 Speaker::User(_) | Speaker::Agent(_) => true,
@@ -108,15 +99,14 @@ impl<'s> Later<'s> {
     fn message(&mut self, words: &'s Entry, is_first: bool, is_covered: bool) -> Piece<'static> {
         let is_latest = words.is_request() && !std::mem::replace(&mut self.has_request, true);
         let is_repeat = !self.texts.insert((&words.text, words.about.as_deref()));
+        // A short message is cheap to keep, and may be a rule in any language.
+        let is_short = words.text.chars().nth(36).is_none();
         let kind = match words {
             _ if is_first || (is_latest && !is_covered) => Message::Request,
             _ if is_repeat || words.is_acknowledgement() => Message::Filler,
             _ if words.is_rule() => Message::Rule,
             _ if is_covered => Message::Covered,
-            // A short message is cheap to keep, and may be a rule in any language.
-            _ if words.text.chars().nth(36).is_none() || words.is_correction() => {
-                Message::Correction
-            }
+            _ if is_short || words.is_correction() => Message::Correction,
             _ => Message::Other,
         };
         let lengths = worth::message(kind, self.messages);
@@ -153,10 +143,8 @@ impl<'s> Later<'s> {
     /// A remark is shown only with the later ones of its turn, which may correct it.
     fn remark(&mut self, remark: &Entry, number: usize) -> Piece<'static> {
         let is_the_very_last = self.turns == 0 && self.remarks == 0;
-        if self.is_answered
-            || self.remarks > MOST_REPLIES
-            || (only_announces(&remark.text) && !is_the_very_last)
-        {
+        let is_empty_talk = only_announces(&remark.text) && !is_the_very_last;
+        if self.is_answered || self.remarks > MOST_REPLIES || is_empty_talk {
             return Piece::default();
         }
         let lengths = worth::remark(self.remarks, self.turns);
@@ -219,13 +207,10 @@ pub fn item(label: &str, text: &str) -> String {
 
 fn heading_of(contents: &Contents, session: usize) -> String {
     let header = &contents.snapshots[session].header;
+    let (client, until) = (header.client.name, || wording::date(header.active));
     match contents.snapshots.len() - session {
         _ if contents.snapshots.len() == 1 => "\n## Conversation\n".to_owned(),
-        ..=HEADED => format!(
-            "\n## Conversation in {}, until {}\n",
-            header.client.name,
-            wording::date(header.active)
-        ),
+        ..=HEADED => format!("\n## Conversation in {client}, until {}\n", until()),
         _ => "\n## Conversation in earlier sessions\n".to_owned(),
     }
 }

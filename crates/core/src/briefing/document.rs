@@ -18,18 +18,11 @@ const TITLE_SIZE: usize = 400;
 /// Adds `text` to the page, at no more than `most` worth. Returns each piece's number and name.
 pub fn add<'t>(page: &mut Page<'t>, text: &'t str, cap: Cap, most: Worth) -> Vec<(usize, String)> {
     let sections = outline::of(text);
-    let title = sections
-        .iter()
-        .position(|ranked| ranked.section.level != Level::Preamble)
-        .filter(|&index| index <= 1)
-        .unwrap_or(0);
-    let entries: Vec<&[Ranked]> =
-        sections.chunk_by(|a, b| a.age == b.age && a.age > Some(0)).collect();
-    let first = page.next_number();
-    let numbers: HashMap<usize, usize> = (first..)
-        .zip(&entries)
-        .filter_map(|(number, entry)| Some((entry[0].age?, number)))
-        .collect();
+    let first_heading = sections.iter().position(|own| own.section.level != Level::Preamble);
+    let title = first_heading.filter(|&index| index <= 1).unwrap_or(0);
+    let entries = Vec::from_iter(sections.chunk_by(|a, b| a.age == b.age && a.age > Some(0)));
+    let ages = entries.iter().map(|entry| entry[0].age);
+    let numbers: HashMap<Option<usize>, usize> = ages.zip(page.next_number()..).collect();
 
     let mut added = Vec::new();
     let mut start = 0;
@@ -38,7 +31,7 @@ pub fn add<'t>(page: &mut Page<'t>, text: &'t str, cap: Cap, most: Worth) -> Vec
         let end = start + entry.iter().map(|ranked| ranked.section.text.len()).sum::<usize>();
         let piece = match *age {
             Some(age @ 1..) => {
-                let newer = if age > 1 { numbers.get(&(age - 1)).copied() } else { None };
+                let newer = if age > 1 { numbers.get(&Some(age - 1)).copied() } else { None };
                 Piece::new(most.min(Priority::OlderJournalEntry.aged(age)), &text[start..end])
                     .only_with(newer)
             }
@@ -88,10 +81,8 @@ fn excerpt(text: &str, cap: Cap, keeps_end: bool) -> String {
         return Blocks::of(text).without_checked().within(limit) + "\n\n";
     }
     let end = cap.with(cap.limit / 2).tail(text);
-    let end = end
-        .split_once('\n')
-        .filter(|(piece, _)| piece.len() < end.len() / 2)
-        .map_or(end, |own| own.1);
+    let whole_lines = end.split_once('\n').filter(|(cut_line, _)| cut_line.len() < end.len() / 2);
+    let end = whole_lines.map_or(end, |(_, rest)| rest);
     let fence = Fence::after(&text[..text.len() - end.len()]);
     let reopening = fence.open.map(|marks| format!("{marks:.8}\n")).unwrap_or_default();
     let start = abridge::start_of(text, cap.less(cap.size(end)).head(text).chars().count());

@@ -5,7 +5,7 @@ use crate::Time;
 use crate::project::Project;
 use crate::records::{Header, Meta, handoff};
 use crate::sys::git::{Position, Progress};
-use crate::text::{self, wording};
+use crate::text::{self, clip, wording};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Drift {
@@ -41,72 +41,61 @@ impl Drift {
         if now.branch.is_none() && now.head.is_none() {
             return Self::default();
         }
-        let branch = then.branch.as_deref().filter(|_| !project.is_on_branch_of(then, time));
-        let head = then
-            .head
-            .as_deref()
-            .filter(|then| now.head.as_ref().is_some_and(|now| !now.starts_with(then)));
-        let progress = match head.map(|head| {
-            project.repo().map_or(Progress::Unreadable, |repo| repo.progress_since(head))
-        }) {
-            // Another branch is expected to have another history, so that is not reported.
-            Some(Progress::Rewritten) if branch.is_some() => Progress::Same,
-            progress => progress.unwrap_or_default(),
+        let branch = then.branch.clone().filter(|_| !project.is_on_branch_of(then, time));
+        let progress = match (&then.head, &now.head) {
+            (Some(then), Some(now)) if !now.starts_with(then) => {
+                project.repo().map_or(Progress::Unreadable, |repo| repo.progress_since(then))
+            }
+            _ => Progress::Same,
         };
-        Self {
-            branch: branch.map(|then| (then.to_owned(), now.branch)),
-            progress,
-            ..Self::default()
-        }
+        // Another branch is expected to have another history, so that is not reported.
+        let is_expected = progress == Progress::Rewritten && branch.is_some();
+        let progress = if is_expected { Progress::Same } else { progress };
+        Self { branch: branch.zip(Some(now.branch)), progress, ..Self::default() }
     }
 
     pub fn is_on_another_branch(&self) -> bool {
         self.branch.is_some()
     }
 
-    /// A phrase for each kind of change, with up to `most` examples. With no drift, the list is
-    /// empty.
+    /// A phrase for each kind of change, with up to `most` examples.
     pub fn phrases(&self, most: usize) -> Vec<String> {
-        let examples = |items: &[String]| {
-            if most == 0 { String::new() } else { format!(" ({})", wording::some_of(items, most)) }
-        };
-        let branch = self.branch.as_ref().map(|(then, now)| {
-            let now = now.as_ref().map_or("HEAD is now detached".into(), |now| {
-                format!("this is branch {}", text::clip(now, 80))
-            });
-            format!("it was made on branch {}, and {now}", text::clip(then, 80))
-        });
-        let progress = match &self.progress {
-            Progress::Same => None,
-            Progress::Ahead(commits) => {
-                let named = commits
-                    .iter()
-                    .map(|commit| format!("{} {}", commit.id, text::clip(&commit.subject, 60)));
-                Some(format!(
-                    "{} since{}",
-                    wording::count(commits.len(), "commit"),
-                    examples(&Vec::from_iter(named))
-                ))
-            }
-            Progress::FarAhead(least) => Some(format!("over {least} commits since")),
-            Progress::Rewritten => {
-                Some("history has been rewritten, so its commit is no longer on this branch".into())
-            }
-            Progress::Unreadable => {
-                Some("HEAD has moved, but handoff could not open the repository".into())
-            }
-            Progress::Unknown => Some(
-                "its commit is not in this clone (not fetched, or history was rewritten)".into(),
-            ),
-        };
-        let files = |what: &str, files: &[String]| {
-            (!files.is_empty()).then(|| {
-                format!("{} {what}{}", wording::count(files.len(), "cited file"), examples(files))
-            })
-        };
-        [branch, progress, files("changed", &self.changed), files("gone", &self.gone)]
-            .into_iter()
-            .flatten()
-            .collect()
+        let mut phrases = Vec::new();
+        if let Some((then, now)) = &self.branch {
+            let now = now.as_ref().map(|now| format!("this is branch {}", clip(now, 80)));
+            let now = now.as_deref().unwrap_or("HEAD is now detached");
+            phrases.push(format!("it was made on branch {}, and {now}", clip(then, 80)));
+        }
+        phrases.extend(progress_phrase(&self.progress, most));
+        for (what, files) in [("changed", &self.changed), ("gone", &self.gone)] {
+            let count = wording::count(files.len(), "cited file");
+            phrases
+                .extend(files.first().map(|_| format!("{count} {what}{}", examples(files, most))));
+        }
+        phrases
     }
+}
+
+fn progress_phrase(progress: &Progress, most: usize) -> Option<String> {
+    let phrase = match progress {
+        Progress::Same => return None,
+        Progress::Ahead(commits) => {
+            let named = commits.iter().map(|own| format!("{} {}", own.id, clip(&own.subject, 60)));
+            let count = wording::count(commits.len(), "commit");
+            &format!("{count} since{}", examples(&Vec::from_iter(named), most))
+        }
+        Progress::FarAhead(least) => &format!("over {least} commits since"),
+        Progress::Rewritten => {
+            "history has been rewritten, so its commit is no longer on this branch"
+        }
+        Progress::Unreadable => "HEAD has moved, but handoff could not open the repository",
+        Progress::Unknown => {
+            "its commit is not in this clone (not fetched, or history was rewritten)"
+        }
+    };
+    Some(phrase.to_owned())
+}
+
+fn examples(items: &[String], most: usize) -> String {
+    if most == 0 { String::new() } else { format!(" ({})", wording::some_of(items, most)) }
 }

@@ -65,9 +65,7 @@ pub fn of(text: &str) -> Vec<Ranked<'_>> {
 /// The first step that has not been checked off, under the heading that most plainly promises one.
 pub fn next_step(text: &str) -> Option<String> {
     let mut sections = of(text);
-    sections.retain(|ranked| {
-        matches!(ranked.rank, Rank::Next | Rank::Open) && ranked.age.unwrap_or(0) == 0
-    });
+    sections.retain(|own| matches!(own.rank, Rank::Next | Rank::Open) && own.age <= Some(0));
     let is_vague = |ranked: &Ranked| !ranked.section.heading.to_lowercase().contains("next step");
     let best =
         (0..sections.len()).min_by_key(|&own| (sections[own].rank, is_vague(&sections[own])))?;
@@ -97,9 +95,8 @@ fn ranks(sections: &[Section]) -> Vec<Rank> {
     for (index, section) in sections.iter().enumerate() {
         enclosing.retain(|(level, _)| *level < section.level);
         // The title's words are about the work, and do not say what the section is for.
-        if section.level == Level::Preamble
-            || (Some(index) == top && section.level == Level::Heading(1))
-        {
+        let is_title = Some(index) == top && section.level == Level::Heading(1);
+        if is_title || section.level == Level::Preamble {
             ranks.push(Rank::State);
             continue;
         }
@@ -158,9 +155,8 @@ fn ages(sections: &[Section]) -> Vec<Option<usize>> {
             && (index > newest) == is_newest_first
             && (by_heading(own.heading) == Rank::Other || !is_unique())
     });
-    for (age, start) in
-        entries.into_iter().chain(leftovers.filter(|_| level != Level::Label)).enumerate()
-    {
+    let leftovers = leftovers.filter(|_| level != Level::Label);
+    for (age, start) in entries.into_iter().chain(leftovers).enumerate() {
         // A date in bold may stand over headings of any level.
         let is_within = |&index: &usize| match level {
             Level::Label => dates[index].is_none(),
@@ -175,9 +171,8 @@ fn ages(sections: &[Section]) -> Vec<Option<usize>> {
 /// The date in each heading. A journal without dates may number its sessions instead.
 fn dates_of(sections: &[Section]) -> Vec<Option<dates::Date>> {
     // Of the two readings of `03/04/2026`, the one that makes more headings dates is right.
-    let readings = [true, false].map(|day_first| {
-        Vec::from_iter(sections.iter().map(|own| dates::find(own.heading, day_first)))
-    });
+    let in_order = |day_first| sections.iter().map(move |own| dates::find(own.heading, day_first));
+    let readings = [true, false].map(|day_first| Vec::from_iter(in_order(day_first)));
     let mut dates =
         readings.into_iter().max_by_key(|dates| dates.iter().flatten().count()).unwrap_or_default();
     if dates.iter().flatten().count() < 2 {

@@ -33,13 +33,14 @@ impl<'t> Piece<'t> {
 
     /// `at` gives its text within a size. A size that shortens nothing is the last that is tried.
     pub fn of_lengths(lengths: Lengths, size: usize, at: impl Fn(usize) -> String) -> Self {
-        let useful = lengths
-            .iter()
-            .position(|(_, limit)| *limit >= size)
-            .map_or(lengths.len(), |last| last + 1);
-        lengths[..useful]
-            .iter()
-            .fold(Self::default(), |piece, &(worth, limit)| piece.or(worth, at(limit)))
+        let mut piece = Self::default();
+        for (worth, limit) in lengths {
+            piece = piece.or(worth, at(limit));
+            if limit >= size {
+                break;
+            }
+        }
+        piece
     }
 
     /// Adds another length.
@@ -69,16 +70,18 @@ impl<'t> Page<'t> {
         self.pieces.len() - 1
     }
 
+    /// Adds a piece that has only one length.
+    pub fn line(&mut self, worth: Worth, text: String) {
+        self.add(Piece::new(worth, text));
+    }
+
     /// `taken` is the size of what the briefing has besides the page.
     pub fn pack(&self, cap: Cap, taken: usize) -> Packed {
         let mut steps = Vec::new();
         for (number, piece) in self.pieces.iter().enumerate() {
-            let lengths = piece.lengths.iter().enumerate();
-            steps.extend(
-                lengths.map(|(length, (worth, text))| {
-                    (Reverse(*worth), number, length, cap.size(text))
-                }),
-            );
+            for (length, (worth, text)) in piece.lengths.iter().enumerate() {
+                steps.push((Reverse(*worth), number, length, cap.size(text)));
+            }
         }
         steps.sort_unstable();
 
@@ -94,10 +97,8 @@ impl<'t> Page<'t> {
                 Worth::Within(size) if cap != Cap::NONE => grown <= size.min(cap.limit),
                 _ => grown <= cap.limit,
             };
-            if size > sizes[number]
-                && is_allowed
-                && needs.is_none_or(|other| chosen[other].is_some())
-            {
+            let has_what_it_needs = needs.is_none_or(|other| chosen[other].is_some());
+            if size > sizes[number] && is_allowed && has_what_it_needs {
                 chosen[number] = Some(length);
                 sizes[number] = size;
                 is_headed[section] = true;
@@ -110,9 +111,8 @@ impl<'t> Page<'t> {
     /// Whether a piece is shown at its greatest length.
     pub fn is_whole(&self, packed: &Packed, number: usize) -> bool {
         let lengths = &self.pieces[number].lengths;
-        packed.0[number].is_some_and(|chosen| {
-            lengths.iter().all(|(_, text)| text.len() <= lengths[chosen].1.len())
-        })
+        let longest = lengths.iter().map(|(_, text)| text.len()).max();
+        packed.0[number].is_some_and(|chosen| Some(lengths[chosen].1.len()) == longest)
     }
 
     pub fn render(&self, packed: &Packed) -> String {

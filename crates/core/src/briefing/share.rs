@@ -67,11 +67,9 @@ impl Contents {
         let mut text = format!("# Handoff: {}\n\n{}\n", thread.title, dateline(thread));
         for document in self.documents.iter().filter(|own| own.record.kind() != Kind::Summary) {
             let body = markdown::without_title(&document.text).trim();
-            let body = if body.starts_with(DATELINE) {
-                body.split_once('\n').unwrap_or_default().1
-            } else {
-                body
-            };
+            let undated =
+                body.strip_prefix(DATELINE).map(|rest| rest.split_once('\n').unwrap_or_default().1);
+            let body = undated.unwrap_or(body);
             text += &format!("\n{}\n", body.trim());
         }
         let cap = Client::default().cap;
@@ -108,10 +106,8 @@ fn users_words(shared: &str) -> String {
     let items = shared.split("\n- ").filter(|item| item.starts_with("User"));
     let items =
         items.map(|item| format!("- {}\n", item.split("\n\n").next().unwrap_or(item).trim_end()));
-    format!(
-        "## The user's words and rules, from where this work was shared\n{}",
-        String::from_iter(items)
-    )
+    let heading = "## The user's words and rules, from where this work was shared\n";
+    heading.to_owned() + &String::from_iter(items)
 }
 
 /// `text` with `inside` for each "FOLDER/", and `itself` for each mention of the folder alone.

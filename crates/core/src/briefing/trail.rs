@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use handoff_transcript::{Check, Entry, Outcome, Run, Speaker, Stage};
+use handoff_transcript::{Entry, Outcome, Run, Speaker, Stage};
 
 use super::contents::Detail;
 use super::conversation::item;
@@ -21,8 +21,7 @@ const RECENT_STEPS: usize = 8;
 impl Work<'_> {
     /// The last edit, error and finished command of a turn that was cut off, in their order.
     pub(super) fn add_last_steps(self, page: &mut Page) {
-        let Some(digest) = self.0.last().map(|last| &last.digest).filter(|last| last.cut_off)
-        else {
+        let Some(Snapshot { digest, .. }) = self.0.last().filter(|last| last.digest.cut_off) else {
             return;
         };
         let is_in_turn = |entry: &&Entry| entry.stage().is_none_or(|stage| stage == Stage::MidTurn);
@@ -34,25 +33,18 @@ impl Work<'_> {
         let error = error.filter(|&age| {
             age < RECENT_STEPS && turn[..age].iter().all(|later| later.about != turn[age].about)
         });
-        page.section(
-            "\n## The last edit, error and finished command of the turn that was cut off\n",
-        );
-        for (age, entry) in turn
-            .iter()
-            .enumerate()
-            .rev()
-            .filter(|own| [edit, last_command, error].contains(&Some(own.0)))
+        let heading = "The last edit, error and finished command of the turn that was cut off";
+        page.section(format!("\n## {heading}\n"));
+        for age in
+            (0..turn.len()).rev().filter(|&age| [edit, last_command, error].contains(&Some(age)))
         {
+            let entry = turn[age];
             let file =
                 digest.files.iter().find(|file| entry.text.replace('\\', "/").ends_with(&***file));
             let at = |limit: usize| match (&entry.about, file) {
                 (Some(typed), _) => {
                     let outcome = if error == Some(age) { ", which failed" } else { "" };
-                    let output = if entry.text.chars().count() > limit {
-                        abridge::start_of(&entry.text, limit)
-                    } else {
-                        entry.text.to_string()
-                    };
+                    let output = abridge::start_of(&entry.text, limit);
                     item(&format!("Ran `{}`{outcome}", text::clip(typed, limit)), &output)
                 }
                 (None, Some(file)) => format!("- Edited {file}\n"),
@@ -62,24 +54,23 @@ impl Work<'_> {
         }
     }
 
-    pub(super) fn add_commands(self, page: &mut Page, checks: &[Check], detail: Detail) {
+    pub(super) fn add_commands(self, page: &mut Page, detail: Detail) {
+        let checks = self.checks();
         page.section("\n## Commands that ran\n");
-        let ran = checks
-            .iter()
-            .filter(|check| matches!(check.outcome, Outcome::Passed | Outcome::Unclear));
-        for (age, check) in
-            ran.take(if detail == Detail::Lean { LEAN_CHECKS } else { usize::MAX }).enumerate()
-        {
+        let most = if detail == Detail::Lean { LEAN_CHECKS } else { usize::MAX };
+        let ran =
+            checks.iter().filter(|own| matches!(own.outcome, Outcome::Passed | Outcome::Unclear));
+        for (age, check) in ran.take(most).enumerate() {
             let when = if check.edited_since { " before later edits" } else { "" };
             let outcome = match (check.outcome, check.lines.first()) {
                 (Outcome::Passed, _) => format!("passed{when}"),
-                (_, Some(line)) => {
-                    format!("ran{when}, result not known; the output ended \"{line}\"")
+                (_, Some(end)) => {
+                    format!("ran{when}, result not known; the output ended \"{end}\"")
                 }
                 (_, None) => format!("ran{when}, result not known"),
             };
             let line = item(&command(&check.command, &check.dir), &outcome);
-            page.add(Piece::new(worth::passed_check(age, line.len()), line));
+            page.line(worth::passed_check(age, line.len()), line);
         }
         let runs = if detail == Detail::Lean { Vec::new() } else { self.kinds_of_run() };
         for (age, (run, uses)) in runs.into_iter().enumerate() {
@@ -87,7 +78,7 @@ impl Work<'_> {
             let line = item(&command(&run.command, &run.dir), how);
             let has_variables = run.command.split(' ').take(2).any(|word| word.contains('='));
             if checks.iter().all(|check| !check.command.contains(&*run.command)) {
-                page.add(Piece::new(worth::command(uses, age, line.len(), has_variables), line));
+                page.line(worth::command(uses, age, line.len(), has_variables), line);
             }
         }
     }
@@ -108,23 +99,20 @@ impl Work<'_> {
     pub(super) fn add_git(self, page: &mut Page) {
         page.section("\n## Git\n");
         if let Some(state) = self.0.last().and_then(git_state) {
-            page.add(Piece::new(Priority::Words.worth(), state));
+            page.line(Priority::Words.worth(), state);
         }
         let branches = self.latest(|snapshot| &snapshot.digest.branches);
         let current = self.0.last().and_then(|last| last.header.position.branch.as_deref());
         if branches.iter().any(|&branch| Some(branch) != current) {
             let line = format!("- Branches it was on: {}\n", wording::some_of(&branches, 4));
-            page.add(Piece::new(worth::BRANCHES, line));
+            page.line(worth::BRANCHES, line);
         }
         for (age, link) in self.latest(|snapshot| &snapshot.digest.links).iter().enumerate() {
-            page.add(Piece::new(worth::link(age), format!("- {link}\n")));
+            page.line(worth::link(age), format!("- {link}\n"));
         }
         let commits = self.0.iter().flat_map(|snapshot| &snapshot.digest.commits);
         for (age, commit) in commits.rev().enumerate() {
-            page.add(Piece::new(
-                worth::commit(age),
-                format!("- Commit {} {}\n", commit.id, commit.subject),
-            ));
+            page.line(worth::commit(age), format!("- Commit {} {}\n", commit.id, commit.subject));
         }
     }
 
@@ -135,7 +123,7 @@ impl Work<'_> {
         read.retain(|file| !edited.contains(file) && !file.contains("node_modules/"));
         page.section("\n## Files read last\n");
         for (place, file) in read.into_iter().take(MOST_READ).enumerate() {
-            page.add(Piece::new(worth::file_read(place), format!("- {file}\n")));
+            page.line(worth::file_read(place), format!("- {file}\n"));
         }
     }
 
@@ -143,12 +131,12 @@ impl Work<'_> {
         let files = self.latest(|snapshot| &snapshot.digest.files);
         page.section("\n## Files edited\n");
         if !files.is_empty() {
-            let names = Piece::new(Priority::FileNames.worth(), by_name(&files, 12))
+            let mut piece = Piece::new(Priority::FileNames.worth(), by_name(&files, 12))
                 .or(Priority::ManyFileNames.worth(), by_name(&files, 120));
-            let paths = worth::FILE_PATHS.iter();
-            page.add(
-                paths.fold(names, |part, &(worth, most)| part.or(worth, by_path(&files, most))),
-            );
+            for (worth, most) in worth::FILE_PATHS {
+                piece = piece.or(worth, by_path(&files, most));
+            }
+            page.add(piece);
         }
     }
 }
@@ -181,11 +169,8 @@ fn split_path(file: &str) -> (&str, &str) {
 }
 
 fn the_rest(files: &[&str], shown: usize) -> String {
-    if files.len() > shown {
-        format!("- and {} more\n", files.len() - shown)
-    } else {
-        String::new()
-    }
+    let more = files.len().saturating_sub(shown);
+    if more > 0 { format!("- and {more} more\n") } else { String::new() }
 }
 
 fn git_state(snapshot: &Snapshot) -> Option<String> {
@@ -206,11 +191,8 @@ fn git_state(snapshot: &Snapshot) -> Option<String> {
             format!("; {} uncommitted, {own} of them edited in the last session", files(all))
         }
     };
-    let operation = match &snapshot.operation {
-        Some(operation) if header.activity.loose_ends.contains(&LooseEnd::Operation) => {
-            format!("; a {operation} under way")
-        }
-        _ => String::new(),
-    };
+    let is_own = header.activity.loose_ends.contains(&LooseEnd::Operation);
+    let operation = snapshot.operation.as_ref().filter(|_| is_own);
+    let operation = operation.map(|name| format!("; a {name} under way")).unwrap_or_default();
     Some(format!("- {place}{changes}{operation}\n"))
 }

@@ -9,15 +9,9 @@ use super::conversation::item;
 use super::outline;
 use super::pack::{Page, Piece};
 use super::worth::{self, Priority, Worth};
-use crate::project::Project;
 use crate::records::Snapshot;
-use crate::session::ThreadLink;
 use crate::text::abridge::Blocks;
 use crate::text::{self, markdown};
-use crate::thread::Thread;
-
-/// How many of a thread's files can show that a session has taken it up.
-const MAX_LINKED_FILES: usize = 100;
 
 /// The sessions that say how things stand, the oldest first.
 #[derive(Clone, Copy)]
@@ -26,10 +20,9 @@ pub struct Work<'s>(pub &'s [Snapshot]);
 impl<'s> Work<'s> {
     /// The last outcome of each check, the latest first.
     pub fn checks(self) -> Vec<Check> {
-        let mut checks = Vec::new();
+        let mut checks: Vec<Check> = Vec::new();
         for snapshot in self.0 {
             for check in &mut checks {
-                let check: &mut Check = check;
                 check.edited_since |= !snapshot.digest.files.is_empty();
                 check.turns_since += snapshot.digest.editing_turns.len();
             }
@@ -42,14 +35,15 @@ impl<'s> Work<'s> {
 
     /// The last task list that was kept, and whether the work has gone on for long without it.
     fn task_list(self) -> Option<(&'s Digest, bool)> {
-        let digests = Vec::from_iter(self.0.iter().map(|snapshot| &snapshot.digest));
-        let last = digests
-            .iter()
-            .rposition(|digest| digest.tasks_changed.1.is_some() || !digest.tasks.is_empty())?;
-        let later: usize =
-            digests[last + 1..].iter().map(|digest| digest.editing_turns.len()).sum();
-        let age = digests[last].editing_turns_after(digests[last].tasks_changed.0) + later;
-        Some((digests[last], age >= HISTORY_AFTER_TURNS))
+        let mut later_turns = 0;
+        for Snapshot { digest, .. } in self.0.iter().rev() {
+            if digest.tasks_changed.1.is_some() || !digest.tasks.is_empty() {
+                let age = digest.editing_turns_after(digest.tasks_changed.0) + later_turns;
+                return Some((digest, age >= HISTORY_AFTER_TURNS));
+            }
+            later_turns += digest.editing_turns.len();
+        }
+        None
     }
 
     pub fn open_tasks(self) -> &'s [Task] {
@@ -59,53 +53,37 @@ impl<'s> Work<'s> {
     /// One list from all sessions, the latest first, without repeats.
     pub fn latest(self, list: fn(&Snapshot) -> &[Masked]) -> Vec<&'s str> {
         let mut seen = std::collections::HashSet::new();
-        self.0
-            .iter()
-            .flat_map(list)
-            .rev()
-            .map(|item| &**item)
-            .filter(|item| seen.insert(*item))
-            .collect()
+        let items = self.0.iter().flat_map(list).rev().map(|item| &**item);
+        items.filter(|item| seen.insert(*item)).collect()
     }
 
-    pub(super) fn add_checks(self, page: &mut Page, checks: &[Check]) {
-        let mut age = 0;
-        for (heading, is_edited) in [
-            ("Failing checks", false),
-            ("Checks that failed, and were not run again after later edits", true),
-        ] {
-            page.section(format!("\n## {heading}\n"));
-            for check in
-                checks.iter().filter(|own| own.is_open_failure() && own.edited_since == is_edited)
-            {
-                page.add(failure(check, worth::failure(age)));
-                age += 1;
-            }
+    pub(super) fn add_checks(self, page: &mut Page) {
+        let checks = self.checks();
+        let open = checks.iter().filter(|check| check.is_open_failure());
+        let (edited, failing): (Vec<_>, Vec<_>) = open.partition(|check| check.edited_since);
+        page.section("\n## Failing checks\n");
+        for (age, check) in failing.iter().enumerate() {
+            page.add(failure(check, worth::failure(age)));
+        }
+        page.section("\n## Checks that failed, and were not run again after later edits\n");
+        for (age, check) in (failing.len()..).zip(edited) {
+            page.add(failure(check, worth::failure(age)));
         }
         for check in checks.iter().filter(|check| check.is_failure() && check.is_history()) {
-            page.section(format!(
-                "\n## A check that failed{}; the work went on\n",
-                as_of(check.at)
-            ));
+            page.section(history_heading("A check that failed", check.at));
             page.add(failure(check, [worth::HISTORY, worth::CLIENTS_SUMMARY]));
         }
-        page.section(
-            "\n## Checks that failed before later edits, and were run again only in part\n",
-        );
+        let heading = "Checks that failed before later edits, and were run again only in part";
+        page.section(format!("\n## {heading}\n"));
         for check in checks.iter().filter(|check| check.outcome == Outcome::NotRerunInFull) {
-            page.add(Piece::new(
-                worth::UNSETTLED_CHECK,
-                item(&command(&check.command, &check.dir), ""),
-            ));
+            page.line(worth::UNSETTLED_CHECK, item(&command(&check.command, &check.dir), ""));
         }
     }
 
     pub(super) fn add_tasks(self, page: &mut Page) {
         let Some((digest, is_history)) = self.task_list() else { return };
         page.section(match is_history {
-            true => {
-                format!("\n## The task list{}; the work went on\n", as_of(digest.tasks_changed.1))
-            }
+            true => history_heading("The task list", digest.tasks_changed.1),
             false => "\n## Open tasks\n".to_owned(),
         });
         for (place, task) in digest.tasks.iter().enumerate() {
@@ -132,30 +110,22 @@ impl<'s> Work<'s> {
         };
         let blocks = Blocks::of(body);
         let at = |limit| format!("{name}  {}\n", blocks.within(limit).replace('\n', "\n  "));
-        page.add(
-            Piece::of_lengths(lengths, body.len(), at).or(Priority::OpenTask.worth(), name.clone()),
-        );
+        let piece = Piece::of_lengths(lengths, body.len(), at);
+        page.add(piece.or(Priority::OpenTask.worth(), name));
     }
 }
 
 impl Contents {
     /// The session that wrote the handoff, and those after it.
     pub fn work(&self) -> Work<'_> {
-        let handoff = self
-            .description()
-            .map(|document| &document.record)
-            .filter(|record| record.session.is_some());
-        let is_current = |snapshot: &Snapshot| {
-            let header = &snapshot.header;
-            handoff.is_none_or(|handoff| {
-                header.active >= handoff.written()
-                    || handoff.session.as_ref() == Some(&header.session)
-            })
+        let handoff = self.description().map(|document| &document.record);
+        let Some(handoff) = handoff.filter(|record| record.session.is_some()) else {
+            return Work(&self.snapshots);
         };
-        Work(
-            &self.snapshots
-                [self.snapshots.iter().position(is_current).unwrap_or(self.snapshots.len())..],
-        )
+        let earlier = self.snapshots.iter().take_while(|Snapshot { header, .. }| {
+            header.active < handoff.written() && handoff.session.as_ref() != Some(&header.session)
+        });
+        Work(&self.snapshots[earlier.count()..])
     }
 
     pub fn next_step(&self) -> Option<String> {
@@ -170,21 +140,6 @@ impl Contents {
         let check = self.work().checks().into_iter().find(Check::is_open_failure)?;
         Some(text::safe_line(&format!("{} last failed", command(&check.command, &check.dir)), 100))
     }
-
-    /// The link of a session that is given these.
-    pub fn link(&self, project: &Project, thread: &Thread) -> ThreadLink {
-        let cited = self.description().map(|document| document.handoff.cited(&project.root));
-        let mut files = cited.unwrap_or_default();
-        for file in Work(&self.snapshots).latest(|snapshot| &snapshot.digest.files) {
-            if files.len() < MAX_LINKED_FILES && !files.iter().any(|known| known == file) {
-                files.push(file.to_owned());
-            }
-        }
-        ThreadLink::new(thread.id.clone(), project.position().branch)
-            .with_title(&thread.title)
-            .with_title(thread.handoff().map_or(&thread.title, |handoff| &handoff.title))
-            .with_files(files.iter().map(String::as_str))
-    }
 }
 
 fn standing(plan: &Plan) -> &'static str {
@@ -196,17 +151,15 @@ fn standing(plan: &Plan) -> &'static str {
     }
 }
 
-fn as_of(time: Option<crate::Time>) -> String {
-    time.map(|time| format!(", as of {}", text::wording::date(time))).unwrap_or_default()
+fn history_heading(what: &str, time: Option<crate::Time>) -> String {
+    let as_of = time.map(|time| format!(", as of {}", text::wording::date(time)));
+    format!("\n## {what}{}; the work went on\n", as_of.unwrap_or_default())
 }
 
 /// As it was typed, with its directory if that was not the project's root.
 pub fn command(command: &str, dir: &str) -> String {
-    if dir.is_empty() || command.starts_with("cd /") {
-        format!("`{command}`")
-    } else {
-        format!("`{command}` (in {dir})")
-    }
+    let is_placed = dir.is_empty() || command.starts_with("cd /");
+    if is_placed { format!("`{command}`") } else { format!("`{command}` (in {dir})") }
 }
 
 /// A failed check with two lines of its output, or with all that were kept.

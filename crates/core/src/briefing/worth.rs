@@ -1,4 +1,4 @@
-//! What each piece of a briefing is worth. All priorities stand here, and nowhere else.
+//! What each piece of a briefing is worth. All priorities are defined here.
 //!
 //! A piece may have several lengths, each with its own worth. `age` counts the later pieces of the
 //! same kind.

@@ -3,7 +3,7 @@
 
 use serde_json::json;
 
-use super::{Call, Event};
+use super::{HookCall, HookEvent};
 use crate::client::Output;
 
 #[derive(Debug, Default, PartialEq)]
@@ -24,7 +24,7 @@ impl Answer {
         Vec::from_iter(parts.into_iter().flatten().map(|part| part + "\n")).join("\n")
     }
 
-    pub(super) fn for_client(self, call: &Call) -> String {
+    pub(super) fn for_client(self, call: &HookCall) -> String {
         if self.to_model.is_none() && self.to_user.is_none() {
             return match self.plain {
                 Some(text) if call.client.hears_plain_output => text + "\n",
@@ -38,7 +38,8 @@ impl Answer {
         }
         let mut output = json!({});
         if let Some(context) = self.to_model {
-            let is_step = matches!(call.payload.event(), Some(Event::Step | Event::TurnEnd));
+            let is_step =
+                matches!(call.payload.event(), Some(HookEvent::Step | HookEvent::TurnEnd));
             let event = if is_step { call.payload.event_name() } else { "SessionStart".to_owned() };
             output["hookSpecificOutput"] =
                 json!({ "hookEventName": event, "additionalContext": context });

@@ -1,7 +1,7 @@
 //! Chooses the thread for a start, and writes the briefing for the model and the line for the user.
 
-use super::{Answer, Call};
-use crate::actions::{Audience, Depth, Survey};
+use super::{Answer, HookCall};
+use crate::actions::{Audience, Depth, Survey, link_to};
 use crate::briefing::{Contents, Detail, Namer, Occasion};
 use crate::records::{Kind, archive};
 use crate::session::{Cycle, Session, ThreadLink};
@@ -15,7 +15,12 @@ pub struct Briefing {
     pub offered: Option<ThreadLink>,
 }
 
-pub fn brief(call: &Call, survey: &Survey, session: Option<&Session>, start: Start) -> Briefing {
+pub fn brief(
+    call: &HookCall,
+    survey: &Survey,
+    session: Option<&Session>,
+    start: Start,
+) -> Briefing {
     let env = call.env;
     let project = survey.project;
     let namer = Namer { env, project };
@@ -57,11 +62,11 @@ pub fn brief(call: &Call, survey: &Survey, session: Option<&Session>, start: Sta
         None => namer.line(Some((&thread, &contents)), &choice.card, call.client),
     };
     let answer = Answer { to_model: Some(briefing), to_user, plain: None };
-    Briefing { answer, offered: Some(contents.link(project, &thread)) }
+    Briefing { answer, offered: Some(link_to(project, &thread, &contents)) }
 }
 
 /// After `/clear`, the card has the opening of the last reply.
-fn card(call: &Call, namer: &Namer, choice: &Choice, start: &Start) -> Option<String> {
+fn card(call: &HookCall, namer: &Namer, choice: &Choice, start: &Start) -> Option<String> {
     let cleared = match (start, choice.card.first()) {
         (Start::Clear { thread: Some(own), .. }, Some(thread)) if thread.id == *own => {
             Contents::of_thread(call.env, namer.project, thread, None)
@@ -73,7 +78,7 @@ fn card(call: &Call, namer: &Namer, choice: &Choice, start: &Start) -> Option<St
 
 /// The thread that was chosen, if any of it can be read.
 fn whole(
-    call: &Call,
+    call: &HookCall,
     survey: &Survey,
     choice: &Choice,
     compacted: Option<&Session>,

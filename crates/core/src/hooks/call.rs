@@ -1,5 +1,5 @@
-//! A [`Call`] is one run of a hook: its payload, its client and its environment. It answers which
-//! session and project the hook was called for.
+//! A [`HookCall`] is one run of a hook: its payload, its client and its environment. It answers
+//! which session and project the hook was called for.
 
 use std::path::PathBuf;
 
@@ -11,13 +11,13 @@ use crate::records::permit;
 use crate::session::{self, Session};
 use crate::sys::{Environment, Result};
 
-pub struct Call<'e> {
+pub struct HookCall<'e> {
     pub env: &'e Environment,
     pub payload: Payload,
     pub client: Client,
 }
 
-impl Call<'_> {
+impl HookCall<'_> {
     pub fn session_id(&self) -> Option<SessionId> {
         self.payload.text("session_id").map(|id| SessionId::new(&id))
     }

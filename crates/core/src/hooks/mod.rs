@@ -14,8 +14,8 @@ use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
 pub use answer::Answer;
-pub use call::Call;
-pub use payload::{Event, Payload};
+pub use call::HookCall;
+pub use payload::{HookEvent, Payload};
 
 use crate::client::Client;
 use crate::sys::{Environment, Error, Result, faults};
@@ -25,7 +25,7 @@ pub struct Hook {
     pub name: &'static str,
     pub about: &'static str,
     /// What it does.
-    pub job: fn(&Call) -> Result<Answer>,
+    pub job: fn(&HookCall) -> Result<Answer>,
 }
 
 #[derive(Default)]
@@ -88,7 +88,7 @@ impl Hook {
         let Some(client) = arguments.client.or_else(|| payload.client()) else {
             return Ok(String::new());
         };
-        let call = Call { env, payload, client };
+        let call = HookCall { env, payload, client };
         let answer = (self.job)(&call)?;
         Ok(if arguments.is_for_person || io::stdout().is_terminal() {
             answer.for_person()

@@ -22,7 +22,7 @@ pub struct Payload(BTreeMap<String, Box<RawValue>>);
 
 /// What the client is reporting, whatever it calls that.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Event {
+pub enum HookEvent {
     Start,
     End,
     BeforeCompaction,
@@ -103,14 +103,14 @@ impl Payload {
         self.text("hook_event_name").unwrap_or_default()
     }
 
-    pub fn event(&self) -> Option<Event> {
+    pub fn event(&self) -> Option<HookEvent> {
         Some(match self.event_name().as_str() {
-            "SessionStart" => Event::Start,
-            "SessionEnd" => Event::End,
-            "PreCompact" | "PreCompress" => Event::BeforeCompaction,
-            "PostCompact" => Event::AfterCompaction,
-            "UserPromptSubmit" | "BeforeAgent" | "PostToolUse" | "AfterTool" => Event::Step,
-            "Stop" | "AfterAgent" => Event::TurnEnd,
+            "SessionStart" => HookEvent::Start,
+            "SessionEnd" => HookEvent::End,
+            "PreCompact" | "PreCompress" => HookEvent::BeforeCompaction,
+            "PostCompact" => HookEvent::AfterCompaction,
+            "UserPromptSubmit" | "BeforeAgent" | "PostToolUse" | "AfterTool" => HookEvent::Step,
+            "Stop" | "AfterAgent" => HookEvent::TurnEnd,
             _ => return None,
         })
     }

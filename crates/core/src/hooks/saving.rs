@@ -1,7 +1,7 @@
 //! The hooks that take a snapshot just before a session's context is lost: at its end, and at a
 //! compaction.
 
-use super::{Answer, Call, Event};
+use super::{Answer, HookCall, HookEvent};
 use crate::actions::{self, expiry, reset};
 use crate::capture::{Capturer, Moment, recovery};
 use crate::client::{Client, Compaction};
@@ -15,7 +15,7 @@ const FOR_SUMMARISER: &str = "In the summary, keep the reason for each decision,
     that was tried and failed and why, and the exact next step.";
 
 /// `usual` is the event that a payload stands for if it names none of these.
-pub fn save(call: &Call, usual: Event) -> Result<Answer> {
+pub fn save(call: &HookCall, usual: HookEvent) -> Result<Answer> {
     let named_by_file =
         || Some(SessionId::new(&paths::file_name(&call.transcript()?.with_extension(""))));
     let id = if call.payload.is_from_subagent() {
@@ -23,12 +23,13 @@ pub fn save(call: &Call, usual: Event) -> Result<Answer> {
     } else {
         call.session_id().or_else(named_by_file)
     };
-    let event = call.payload.event().filter(|&event| event != Event::Start && event != Event::Step);
+    let event =
+        call.payload.event().filter(|&event| event != HookEvent::Start && event != HookEvent::Step);
     match (event.unwrap_or(usual), id) {
-        (Event::AfterCompaction, Some(id)) => after_compaction(call, &id),
-        (Event::BeforeCompaction, Some(id)) => before_compaction(call, &id),
-        (Event::BeforeCompaction, None) => Ok(Answer::plain(FOR_SUMMARISER)),
-        (Event::TurnEnd, Some(id)) => {
+        (HookEvent::AfterCompaction, Some(id)) => after_compaction(call, &id),
+        (HookEvent::BeforeCompaction, Some(id)) => before_compaction(call, &id),
+        (HookEvent::BeforeCompaction, None) => Ok(Answer::plain(FOR_SUMMARISER)),
+        (HookEvent::TurnEnd, Some(id)) => {
             let (mut session, project) = call.session(&id);
             call.record(&mut session, &project, |_| {})?;
             Capturer::new(call.env, &project)
@@ -40,7 +41,7 @@ pub fn save(call: &Call, usual: Event) -> Result<Answer> {
     }
 }
 
-fn before_compaction(call: &Call, id: &SessionId) -> Result<Answer> {
+fn before_compaction(call: &HookCall, id: &SessionId) -> Result<Answer> {
     let env = call.env;
     let (mut session, project) = call.session(id);
     let is_last_word = call.client.compaction == Compaction::Warning;
@@ -56,7 +57,7 @@ fn before_compaction(call: &Call, id: &SessionId) -> Result<Answer> {
     Ok(Answer::plain(FOR_SUMMARISER))
 }
 
-fn after_compaction(call: &Call, id: &SessionId) -> Result<Answer> {
+fn after_compaction(call: &HookCall, id: &SessionId) -> Result<Answer> {
     let (session, project) = call.session(id);
     if !session.was_reset
         && let Some(summary) = call.payload.text("compact_summary")
@@ -66,7 +67,7 @@ fn after_compaction(call: &Call, id: &SessionId) -> Result<Answer> {
     Ok(Answer::default())
 }
 
-fn at_end(call: &Call, id: &SessionId) -> Result<Answer> {
+fn at_end(call: &HookCall, id: &SessionId) -> Result<Answer> {
     let env = call.env;
     let (mut session, project) = call.session(id);
     // If the client kills this hook, the next start finds the session open, and finishes the job.
@@ -96,7 +97,7 @@ fn is_reported_too_late(client: Client, session: &Session) -> bool {
 }
 
 /// Only someone who runs the hook by hand sees this.
-fn receipt(call: &Call, session: Option<&Session>, snapshot: Option<&Snapshot>) -> Answer {
+fn receipt(call: &HookCall, session: Option<&Session>, snapshot: Option<&Snapshot>) -> Answer {
     let mut receipt = match snapshot {
         _ if !call.env.settings.snapshots => {
             "No snapshot saved: HANDOFF_SNAPSHOTS is off.".to_owned()

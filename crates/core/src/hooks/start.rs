@@ -5,7 +5,7 @@ use std::io::Write;
 
 use super::brief::{Briefing, brief};
 use super::payload::Source;
-use super::{Answer, Call};
+use super::{Answer, HookCall};
 use crate::actions::Survey;
 use crate::capture::{Capturer, Moment, recovery};
 use crate::client::{Clearing, Presence};
@@ -19,7 +19,7 @@ use crate::thread::choice::Start;
 /// From this size, sending a conversation again costs far more than a briefing does.
 const LARGE_CONVERSATION: u64 = 50_000;
 
-pub fn start(call: &Call) -> Result<Answer> {
+pub fn start(call: &HookCall) -> Result<Answer> {
     let env = call.env;
     let source = call.payload.source();
     if call.payload.is_from_subagent() {
@@ -51,7 +51,7 @@ pub fn start(call: &Call) -> Result<Answer> {
     Ok(answer)
 }
 
-fn begin(call: &Call, project: &Project, mut session: Session, has_context: bool) -> Answer {
+fn begin(call: &HookCall, project: &Project, mut session: Session, has_context: bool) -> Answer {
     let env = call.env;
     let source = call.payload.source();
     let presence = call.presence();
@@ -98,7 +98,7 @@ fn begin(call: &Call, project: &Project, mut session: Session, has_context: bool
     answer
 }
 
-fn kind_of_start(call: &Call, survey: &Survey, session: &Session, has_context: bool) -> Start {
+fn kind_of_start(call: &HookCall, survey: &Survey, session: &Session, has_context: bool) -> Start {
     match call.payload.source() {
         Source::Resume if has_context && call.client.drops_context_on_resume => {
             after_resume(session)
@@ -113,7 +113,7 @@ fn kind_of_start(call: &Call, survey: &Survey, session: &Session, has_context: b
 }
 
 /// Where the client would drop the briefing, it is given with the next prompt instead.
-fn defer_if_dropped(call: &Call, answer: &mut Answer) -> Option<DeferredBriefing> {
+fn defer_if_dropped(call: &HookCall, answer: &mut Answer) -> Option<DeferredBriefing> {
     match call.payload.source() {
         _ if !call.client.replaces_history_after_start || answer.to_model.is_none() => None,
         Source::Clear => {
@@ -128,7 +128,7 @@ fn defer_if_dropped(call: &Call, answer: &mut Answer) -> Option<DeferredBriefing
 }
 
 /// The size of a large conversation whose cache has expired, if `/clear` would give its briefing.
-fn cold_size(call: &Call, presence: Option<Presence>) -> Option<u64> {
+fn cold_size(call: &HookCall, presence: Option<Presence>) -> Option<u64> {
     let settings = &call.env.settings;
     let is_person = presence.is_none_or(|presence| presence == Presence::Person);
     let would_brief = is_person && settings.snapshots && settings.load == Load::Auto;
@@ -160,7 +160,11 @@ fn after_clear(survey: &Survey, session: &Session) -> Start {
     }
 }
 
-pub(super) fn after_compaction(call: &Call, project: &Project, session: &mut Session) -> Answer {
+pub(super) fn after_compaction(
+    call: &HookCall,
+    project: &Project,
+    session: &mut Session,
+) -> Answer {
     let env = call.env;
     env.or_report(call.record(session, project, |_| {}));
     let length =
@@ -202,7 +206,7 @@ fn report_trouble(env: &Environment, project: &Project) -> Option<String> {
 }
 
 /// The skill runs `handoff`, and a client started from a desktop may not have it on its PATH.
-fn put_on_path(call: &Call) -> Result<()> {
+fn put_on_path(call: &HookCall) -> Result<()> {
     let script = call.client.shell_setup_variable.and_then(|name| call.env.path_variable(name));
     let (Some(script), true) = (script, call.has_own_variables()) else { return Ok(()) };
     let program = std::env::current_exe().context("find", "load-handoff".as_ref())?;

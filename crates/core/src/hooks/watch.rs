@@ -3,7 +3,7 @@
 
 use std::path::Path;
 
-use super::{Answer, Call, Event, brief, start};
+use super::{Answer, HookCall, HookEvent, brief, start};
 use crate::actions::{Survey, cycle, reset};
 use crate::client::{Compaction, Presence};
 use crate::id::SessionId;
@@ -30,19 +30,19 @@ Run it in exactly that form (in PowerShell, pass a temp file instead), as a comm
 If it is refused, fix the lines named and try once more. Then carry on where you were, or stop if \
 you had finished. You will not be asked again.";
 
-pub fn watch(call: &Call) -> Result<Answer> {
+pub fn watch(call: &HookCall) -> Result<Answer> {
     let (Some(id), false) = (call.session_id(), call.payload.is_from_subagent()) else {
         return Ok(Answer::default());
     };
     match call.payload.event() {
-        Some(Event::TurnEnd) => remind(call, &id),
+        Some(HookEvent::TurnEnd) => remind(call, &id),
         _ if call.client.checkpoints().is_some() => ask_for_checkpoint(call, &id),
         _ if call.client.compaction != Compaction::Start => give_deferred_briefing(call, &id),
         _ => Ok(Answer::default()),
     }
 }
 
-fn remind(call: &Call, id: &SessionId) -> Result<Answer> {
+fn remind(call: &HookCall, id: &SessionId) -> Result<Answer> {
     let env = call.env;
     let settings = &call.env.settings;
     if call.client.checkpoints().is_some()
@@ -65,7 +65,7 @@ fn remind(call: &Call, id: &SessionId) -> Result<Answer> {
     Ok(Answer { to_user: tokens.map(reminder), ..Answer::default() })
 }
 
-fn ask_for_checkpoint(call: &Call, id: &SessionId) -> Result<Answer> {
+fn ask_for_checkpoint(call: &HookCall, id: &SessionId) -> Result<Answer> {
     let can_file =
         || call.client.checkpoints().and_then(|how| call.env.or_report((how.can_file)(call.env)));
     let asked = once_past(call, id, call.env.settings.write_at, |cycle, transcript| {
@@ -79,7 +79,7 @@ fn ask_for_checkpoint(call: &Call, id: &SessionId) -> Result<Answer> {
 /// The size of the context, if it is past `threshold` and `claim` returns true, which it does once
 /// in a cycle. Until the threshold is passed, only the end of the transcript is read.
 fn once_past(
-    call: &Call,
+    call: &HookCall,
     id: &SessionId,
     threshold: Threshold,
     claim: impl Fn(&mut Cycle, &Path) -> bool,
@@ -113,7 +113,7 @@ fn once_past(
     })?
 }
 
-fn give_deferred_briefing(call: &Call, id: &SessionId) -> Result<Answer> {
+fn give_deferred_briefing(call: &HookCall, id: &SessionId) -> Result<Answer> {
     let env = call.env;
     let Some(mut session) = Session::read(env, id) else { return Ok(Answer::default()) };
     let transcript =

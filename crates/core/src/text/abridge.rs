@@ -234,7 +234,8 @@ fn ends_in_colon(text: &str) -> bool {
 /// The start of a text that is too long, up to the end of a line if it can be, else of a sentence
 /// or a word. It says that it was cut, and leaves no fence open.
 pub fn start_of(text: &str, limit: usize) -> String {
-    let most = &text[..text.char_indices().nth(limit).map_or(text.len(), |(end, _)| end)];
+    let Some((end, _)) = text.char_indices().nth(limit) else { return text.to_owned() };
+    let most = &text[..end];
     let after =
         |mark: &str| Some(most.rfind(mark)? + mark.len()).filter(|end| *end > most.len() / 3);
     let end = after("\n").or(after(". ").max(after("? ")).max(after("。"))).or(after(" "));

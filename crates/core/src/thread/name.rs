@@ -160,7 +160,11 @@ pub fn find_exactly<'t>(
             _ => format!("is ambiguous: it matches {} records", found.len()),
         };
         let options = found.iter().map(|record| {
-            (&*record.id, format!("{:?}: {}", record.kind(), record.title), record.time)
+            (
+                &*record.id,
+                format!("{:?}: {}", record.kind(), title_of(record, threads)),
+                record.time,
+            )
         });
         return Err(Error::refused(
             format!("\"{}\" {problem}", name.typed),
@@ -168,6 +172,12 @@ pub fn find_exactly<'t>(
         ));
     }
     Err(name.unknown())
+}
+
+/// The snapshot of a session that only said "continue" goes by its thread's title.
+pub fn title_of<'t>(record: &'t Record, threads: &'t [Thread]) -> &'t str {
+    let thread = threads.iter().find(|thread| thread.records.contains(record));
+    thread.filter(|_| record.title.is_empty()).map_or(&record.title, |thread| &thread.title)
 }
 
 fn use_an_id<'o>(

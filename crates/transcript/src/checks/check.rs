@@ -88,28 +88,20 @@ impl Check {
     /// How much of one of `earlier`'s runners this has run again.
     fn overlap(&self, earlier: &Self, old: &Runner) -> Overlap {
         let clears = self.outcome == Outcome::Passed && earlier.outcome != Outcome::Passed;
-        let alike = |new: &&Runner| new.is_like(old) || (clears && new.implies(old));
-        self.runners
-            .0
-            .iter()
-            .filter(alike)
-            .map(|new| new.overlap(old))
-            .fold(Overlap::None, Overlap::max)
+        let runners = self.runners.0.iter();
+        let alike = runners.filter(|new| new.is_like(old) || (clears && new.implies(old)));
+        alike.map(|new| new.overlap(old)).max().unwrap_or(Overlap::None)
     }
 
     /// How much of it `latest` has run again, together with the checks that passed `between` them.
     fn rerun_by(&self, between: &[Self], latest: &Self) -> Overlap {
-        let mut runners = self.runners.0.iter();
-        let later = between.iter().filter(|own| own.outcome == Outcome::Passed).chain([latest]);
-        if runners.clone().all(|old| latest.overlap(self, old) == Overlap::None) {
-            Overlap::None
-        } else if runners
-            .all(|old| later.clone().any(|own| own.overlap(self, old) == Overlap::Whole))
-        {
-            Overlap::Whole
-        } else {
-            Overlap::Part
+        let runners = &self.runners.0;
+        if runners.iter().all(|old| latest.overlap(self, old) == Overlap::None) {
+            return Overlap::None;
         }
+        let later = between.iter().filter(|own| own.outcome == Outcome::Passed).chain([latest]);
+        let is_covered = |old| later.clone().any(|own| own.overlap(self, old) == Overlap::Whole);
+        if runners.iter().all(is_covered) { Overlap::Whole } else { Overlap::Part }
     }
 }
 
@@ -120,13 +112,12 @@ pub fn record(checks: &mut Vec<Check>, mut latest: Check) {
         let earlier = &checks[index];
         // Until something changes, only a pass of all of it says that a failure is gone.
         let still_stands = earlier.is_failure() && !earlier.edited_since;
+        let had_passed = earlier.outcome == Outcome::Passed;
         match (earlier.rerun_by(&checks[index + 1..], &latest), latest.outcome) {
             (Overlap::None, _) => {}
             (_, Outcome::Unclear) | (Overlap::Part, _) if still_stands => {}
             (Overlap::Whole, _) => drop(checks.remove(index)),
-            (_, Outcome::Failing) if earlier.outcome == Outcome::Passed => {
-                drop(checks.remove(index))
-            }
+            (_, Outcome::Failing) if had_passed => drop(checks.remove(index)),
             (_, Outcome::Failing) => {}
             _ if earlier.is_failure() => checks[index].outcome = Outcome::NotRerunInFull,
             _ => {}

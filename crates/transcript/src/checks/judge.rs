@@ -58,25 +58,23 @@ impl Judge<'_> {
     /// The runners of which one has failed, if any has.
     fn suspects(&self) -> Vec<&Placed> {
         let causes = self.run.possible_causes();
-        let open = |is_meant: &dyn Fn(&Placed) -> bool| {
-            Vec::from_iter(self.open.iter().copied().filter(|own| is_meant(own)))
-        };
         if !self.report.has_failure() {
-            let suspects = open(&|(place, _)| causes.contains(place));
+            let suspects = self.open_where(|(place, _)| causes.contains(place));
             // The status may be that of a command that is no check.
             let was_stopped = self.run.code.is_some_and(|code| STOPPED.contains(&code));
-            return if suspects.len() == causes.len() && !was_stopped {
-                suspects
-            } else {
-                Vec::new()
-            };
+            let is_pinned = suspects.len() == causes.len() && !was_stopped;
+            return if is_pinned { suspects } else { Vec::new() };
         }
         let suspects = match (self.report.tests_failed(), self.report.has(Says::TestsPassed)) {
-            (true, _) => open(&|(_, runner)| runner.kind == Kind::Test),
-            (false, true) => open(&|(_, runner)| runner.kind != Kind::Test),
+            (true, _) => self.open_where(|(_, runner)| runner.kind == Kind::Test),
+            (false, true) => self.open_where(|(_, runner)| runner.kind != Kind::Test),
             (false, false) => Vec::new(),
         };
-        if suspects.is_empty() { open(&|_| true) } else { suspects }
+        if suspects.is_empty() { self.open_where(|_| true) } else { suspects }
+    }
+
+    fn open_where(&self, is_meant: impl Fn(&Placed) -> bool) -> Vec<&Placed> {
+        self.open.iter().copied().filter(|own| is_meant(own)).collect()
     }
 
     fn failure(&self) -> Option<(usize, Check)> {
@@ -112,9 +110,8 @@ impl Judge<'_> {
         let rest = &self.run.script.commands[*place..];
         let prints_last = rest.iter().rev().skip(1).all(|own| own.then == Then::Pipe);
         let is_alone = self.run.script.programs().count() == 1;
-        check
-            .lines
-            .extend(self.report.last_line().filter(|_| !has_passed && prints_last && is_alone));
+        let shows_its_end = !has_passed && prints_last && is_alone;
+        check.lines.extend(self.report.last_line().filter(|_| shows_its_end));
         check
     }
 

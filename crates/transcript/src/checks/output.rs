@@ -126,11 +126,8 @@ impl<'o> Report<'o> {
     pub fn excerpt(&self) -> Vec<Masked> {
         let errors = errors::lines_of(self.output, true);
         let of_kind = |wanted: Says, most: usize| {
-            self.said
-                .iter()
-                .filter(move |(_, says)| *says == wanted)
-                .map(|(line, _)| *line)
-                .take(most)
+            let said = self.said.iter().filter(move |(_, says)| *says == wanted);
+            said.map(|(line, _)| *line).take(most)
         };
         let mut lines: Vec<&str> = Vec::new();
         let named = of_kind(FailedTest, 5).chain(of_kind(Counted, 1)).chain(of_kind(Diagnostic, 5));
@@ -189,14 +186,11 @@ fn is_diagnostic(line: &str) -> bool {
     is_located && (is_go || DIAGNOSTICS.iter().any(|mark| line.contains(mark)))
 }
 
-/// Reads counts such as `2 failed, 5 passed`, `Failures: 0`, `(0 errors, 3 warnings)` and `# fail
-/// 1`.
+/// Reads counts such as `2 failed, 5 passed`, `Failures: 0` and `# fail 1`.
 fn tally(line: &str) -> Option<Says> {
-    if line.len() > 160 || !line.bytes().any(|byte| byte.is_ascii_digit()) {
-        return None;
-    }
     // A fixer counts what it has put right too.
-    if line.contains(" 0 remaining") || line.ends_with(" corrected") {
+    let is_fixers = || line.contains(" 0 remaining") || line.ends_with(" corrected");
+    if line.len() > 160 || !line.bytes().any(|byte| byte.is_ascii_digit()) || is_fixers() {
         return None;
     }
     let mut said = None;

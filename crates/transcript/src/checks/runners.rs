@@ -79,7 +79,7 @@ const DIR_OPTIONS: &[&str] = &["-C", "--prefix", "--dir", "--cwd"];
 const NARROWING_FLAGS: &[&str] =
     &["--lib", "--doc", "--lf", "--last-failed", "--failed", "--only-failures"];
 /// These make a run check what the usual one does not, so the usual one cannot clear it.
-const WIDENING_FLAGS: &[&str] = &["-race", "-tags", "--ignored", "--include-ignored"];
+const WIDENING_FLAGS: &[&str] = &["-race", "--ignored", "--include-ignored"];
 /// With one of these, the tests are only built.
 const SKIPPING_FLAGS: &[&str] = &["--no-run", "-DskipTests"];
 /// Other options that take a value.
@@ -125,12 +125,12 @@ impl Runner {
     /// may yet show that it ran tests.
     pub fn known_or_guessed_in(script: &Script, cwd: &str) -> (Vec<Placed>, bool) {
         let known = Self::all_in(script, cwd);
-        let guess =
-            |index| Some((index, Self::unknown(&script.commands[index], script.dir(index, cwd))?));
-        match known.is_empty() {
-            true => (script.programs().last().and_then(guess).into_iter().collect(), false),
-            false => (known, true),
+        if !known.is_empty() {
+            return (known, true);
         }
+        let Some(last) = script.programs().last() else { return (known, false) };
+        let guessed = Self::unknown(&script.commands[last], script.dir(last, cwd));
+        (Vec::from_iter(guessed.map(|runner| (last, runner))), false)
     }
 
     fn of(command: &Command, dir: String) -> Option<Self> {
@@ -139,9 +139,8 @@ impl Runner {
             return None;
         }
         // These run a tool of the project by its name, as in `pnpm tsc`.
-        if matches!(program, "pnpm" | "yarn" | "bun")
-            && command.arguments().next().is_some_and(is_js_tool)
-        {
+        let is_package_manager = matches!(program, "pnpm" | "yarn" | "bun");
+        if is_package_manager && command.arguments().next().is_some_and(is_js_tool) {
             return Self::of(&command.without_program(), dir);
         }
         let tool = TOOLS.iter().find(|(.., programs)| programs.contains(&program));
@@ -236,10 +235,8 @@ impl<'c> Arguments<'c> {
         let program = command.program();
         let mut words = command.arguments().peekable();
         while let Some(word) = words.next() {
-            let (option, attached) = match word.split_once('=') {
-                Some((option, value)) => (option, Some(value)),
-                None => (word, None),
-            };
+            let attached = word.split_once('=').map(|(_, value)| value);
+            let option = word.split('=').next().unwrap_or(word);
             let mut value = || attached.or_else(|| words.next_if(|next| !next.starts_with('-')));
             match (program, option) {
                 ("node", "--test" | "--run")
@@ -257,12 +254,8 @@ impl<'c> Arguments<'c> {
                 _ if SELECTORS.contains(&option) => {
                     scope.filters.extend(value().map(|value| format!("{option} {value}")));
                 }
-                _ if WIDENING_FLAGS.contains(&option) => {
-                    scope.extras.push(option.to_owned());
-                    if option == "-tags" {
-                        value();
-                    }
-                }
+                (_, "-tags") => scope.extras.extend(value().map(|_| option.to_owned())),
+                _ if WIDENING_FLAGS.contains(&option) => scope.extras.push(option.to_owned()),
                 ("gradle" | "gradlew", "-x") => {
                     scope.filters.extend(value().map(|task| format!("-x {task}")))
                 }
@@ -313,8 +306,7 @@ impl<'c> Arguments<'c> {
             _ => kind_named(first)?,
         };
         self.scope.filters.extend(part_named_by(target).filter(|_| first != target));
-        // Browser tests are a suite of their own: neither it nor the usual run stands for the
-        // other.
+        // Browser tests are a suite of their own, which neither clears nor is cleared by others.
         if program == "playwright" || name.contains("e2e") {
             self.scope.extras.push("e2e".to_owned());
             self.scope.filters.push("e2e".to_owned());

@@ -1,6 +1,8 @@
 //! A scope is what a check was limited to: a directory, a package, a file or a test. A pass clears
 //! an earlier failure only if its scope covers that of the failure.
 
+use crate::shell;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Overlap {
     None,
@@ -69,15 +71,11 @@ fn compare(later: &[String], earlier: &[String]) -> Overlap {
 
 fn lies_within(narrow: &str, wide: &str) -> bool {
     // Windows does not tell capitals from small letters.
-    if wide.get(1..2) == Some(":")
-        && narrow.get(..wide.len()).is_some_and(|own| own != wide && own.eq_ignore_ascii_case(wide))
-    {
+    if shell::has_drive(wide) && wide.contains(char::is_uppercase) {
         return lies_within(&narrow.to_lowercase(), &wide.to_lowercase());
     }
+    let rest = narrow.strip_prefix(wide);
+    let is_below = rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', ':', '.']));
     // Version 1 did not record a check's directory.
-    narrow.is_empty()
-        || wide.is_empty()
-        || narrow
-            .strip_prefix(wide)
-            .is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', ':', '.']))
+    is_below || narrow.is_empty() || wide.is_empty()
 }
