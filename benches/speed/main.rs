@@ -160,7 +160,8 @@ fn transcripts() {
             capture(&input, &sandbox, "save-handoff", &path, count);
             let session = std::cell::RefCell::new(sandbox.transcript("long"));
             let again = || {
-                session.borrow_mut().user("One more step").reply(&"Done. ".repeat(300));
+                // A prompt with no row before it would replace the whole conversation.
+                session.borrow_mut().reply(&"Done. ".repeat(300)).user(inputs::LAST_WORDS);
                 sandbox.hook("pre-compact", "long", json!({}))
             };
             race(&format!("{input}, captured before"), ("pre-compact", &again), count);
@@ -224,6 +225,9 @@ fn busy() {
 
 fn year() {
     let (sandbox, input) = (inputs::project(), "240 sessions, 240 MB");
+    // An import skips the sessions that are older than the project.
+    sandbox.sh("git checkout -q --orphan old && git commit -qm old --date=2020-01-01T12:00");
+    sandbox.sh("git branch -M main");
     (0..240)
         .for_each(|number| drop(inputs::transcript(&sandbox, &format!("s{number}"), 1_000_000)));
     let count: Job = ("`wc -l`", &|| sandbox.shell("wc -l ~/.claude/projects/app/*"));
@@ -231,10 +235,10 @@ fn year() {
         sandbox.handoff(&["forget", "--imported"]).ok();
         sandbox.handoff(&["import"])
     };
+    has!(import().ok(), "Imported 240");
     race(input, ("handoff import", &import), count);
     let every_verb: &[&[&str]] = &[
         &["search", "why", "did", "the", "importer", "drop", "refunds"],
-        &["import"],
         &["status"],
         &["list"],
         &["show"],
@@ -281,8 +285,9 @@ fn dirty() {
 
     sandbox.start("beside", "startup").pid(std::process::id()).ok();
     inputs::transcript(&sandbox, "beside", 10_000_000);
+    let beside = std::cell::RefCell::new(sandbox.transcript("beside"));
     let start = || {
-        sandbox.transcript("beside").turn("More");
+        beside.borrow_mut().reply("Done.").user("More");
         sandbox.start(&fresh_id(), "startup")
     };
     race(
