@@ -13,7 +13,12 @@ libfuzzer_sys::fuzz_target!(|input: (u8, bool, &str)| {
     let cap = client.cap.with(300 + 8 * usize::from(size));
     let handoff = Handoff::parse(text);
     let text = handoff.text() + "\n";
-    let document = FullDocument { record: Record::Document(Default::default(), Default::default()), handoff, text, place: String::new() };
+    let document = FullDocument {
+        record: Record::Document(Default::default(), Default::default()),
+        handoff,
+        text,
+        place: String::new(),
+    };
     let now = Time::default();
     let occasion = Occasion { cap, detail: Detail::Usual, is_own: false, card: None, now };
     let briefing =
