@@ -2,7 +2,7 @@
 //! runners in a command, and reads from their arguments how much each run covers.
 
 use self::Kind::{Build, Format, Lint, Test, Types};
-use super::scope::{Overlap, Scope};
+use super::scope::{Overlap, Scope, Sort};
 use crate::shell::{self, Command, Script};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,14 +70,14 @@ const TARGETS: &[(Kind, &[&str])] = &[
 /// Options that narrow a run to what they name.
 #[rustfmt::skip]
 const SELECTORS: &[&str] = &[
-    "-k", "-m", "-t", "-g", "-R", "-run", "--run", "--test", "--tests", "--filter", "--grep",
-    "--only", "--bin", "--testNamePattern", "--testPathPattern", "-Dtest", "--test-name-pattern",
-    "--deselect", "--ignore", "--exclude", "--skip",
+    "-k", "-m", "-t", "-g", "-R", "-run", "--run", "--tests", "--filter", "--grep", "--only",
+    "--testNamePattern", "--testPathPattern", "-Dtest", "--test-name-pattern",
 ];
+/// Each use of one of these narrows a run further.
+const EXCLUDERS: &[&str] = &["--deselect", "--ignore", "--exclude", "--skip"];
 const PACKAGE_OPTIONS: &[&str] = &["-p", "--package", "-pl", "--workspace", "-w", "-F"];
 const DIR_OPTIONS: &[&str] = &["-C", "--prefix", "--dir", "--cwd"];
-const NARROWING_FLAGS: &[&str] =
-    &["--lib", "--doc", "--lf", "--last-failed", "--failed", "--only-failures"];
+const NARROWING_FLAGS: &[&str] = &["--lf", "--last-failed", "--failed", "--only-failures"];
 /// These make a run check what the usual one does not, so the usual one cannot clear it.
 const WIDENING_FLAGS: &[&str] = &["-race", "--ignored", "--include-ignored"];
 /// With one of these, the tests are only built.
@@ -156,7 +156,7 @@ impl Runner {
             (_, Some(&(language, _))) => (language, arguments.take_target(command)?),
             _ => (ANY, own_script?),
         };
-        arguments.scope.filters.extend(program.strip_suffix(".sh").and_then(part_named_by));
+        arguments.scope.filter(Sort::Suite, program.strip_suffix(".sh").and_then(part_named_by));
         let tool = tool.filter(|_| kind != Test && kind != Build).map(|_| program.to_owned());
         Some(Self { language, tool, kind, scope: arguments.into_scope() })
     }
@@ -168,11 +168,11 @@ impl Runner {
         }
         let mut scope = Arguments::read(command, dir).into_scope();
         // An unknown program's operands may be its subcommands, so only options count as filters.
-        scope.filters.retain(|filter| filter.starts_with('-'));
+        scope.filters.retain(|filter| filter.sort != Sort::Name);
         // Only a name such as `run_tests` or `ci` says that it stands for the other runners.
         let mut words = command.words.iter().flat_map(|word| words_of(word));
         if !words.any(|word| kind_named(word) == Some(Test)) {
-            scope.filters.push(command.program().to_owned());
+            scope.filter(Sort::Suite, Some(command.program()));
         }
         Some(Self { language: ANY, tool: None, kind: Test, scope })
     }
@@ -214,9 +214,9 @@ fn words_of(name: &str) -> impl Iterator<Item = &str> {
 }
 
 /// `lint:docs` and `smoke-test` stand for a part of the checks, and `run-tests` for all of them.
-fn part_named_by(name: &str) -> Option<String> {
+fn part_named_by(name: &str) -> Option<&str> {
     let is_general = |word| matches!(word, "run" | "check" | "fix") || kind_named(word).is_some();
-    (!words_of(name).all(is_general)).then(|| name.to_owned())
+    (!words_of(name).all(is_general)).then_some(name)
 }
 
 fn kind_named(word: &str) -> Option<Kind> {
@@ -233,6 +233,7 @@ impl<'c> Arguments<'c> {
         let mut operands = Vec::new();
         let mut scope = Scope { dir, ..Scope::default() };
         let program = command.program();
+        let is_gradle = matches!(program, "gradle" | "gradlew");
         let mut words = command.arguments().peekable();
         while let Some(word) = words.next() {
             let attached = word.split_once('=').map(|(_, value)| value);
@@ -252,15 +253,20 @@ impl<'c> Arguments<'c> {
                     scope.dir = shell::join(&scope.dir, value().unwrap_or_default());
                 }
                 _ if SELECTORS.contains(&option) => {
-                    scope.filters.extend(value().map(|value| format!("{option} {value}")));
+                    scope.filter(Sort::Option(option.into()), value())
                 }
+                _ if EXCLUDERS.contains(&option) || (is_gradle && option == "-x") => {
+                    let value = value();
+                    scope.filter(Sort::Option(format!("{option} {value:?}")), value);
+                }
+                (_, "--test" | "--bin") => scope.filter(Sort::Target, value()),
+                (_, "--lib" | "--doc") => scope.filter(Sort::Target, Some(option)),
                 (_, "-tags") => scope.extras.extend(value().map(|_| option.to_owned())),
                 _ if WIDENING_FLAGS.contains(&option) => scope.extras.push(option.to_owned()),
-                ("gradle" | "gradlew", "-x") => {
-                    scope.filters.extend(value().map(|task| format!("-x {task}")))
-                }
                 ("nx", "-t" | "--target" | "--targets") => operands.extend(value()),
-                _ if NARROWING_FLAGS.contains(&word) => scope.filters.push(word.to_owned()),
+                _ if NARROWING_FLAGS.contains(&word) => {
+                    scope.filter(Sort::Option(word.into()), Some(word))
+                }
                 _ if VALUED.contains(&option) => drop(value()),
                 _ if attached.is_some() || word.starts_with(['-', '+']) => {}
                 _ if word.bytes().all(|byte| byte.is_ascii_digit()) => {}
@@ -305,11 +311,11 @@ impl<'c> Arguments<'c> {
             (_, "vitest" | "jest" | "pytest") => Test,
             _ => kind_named(first)?,
         };
-        self.scope.filters.extend(part_named_by(target).filter(|_| first != target));
+        self.scope.filter(Sort::Suite, part_named_by(target).filter(|_| first != target));
         // Browser tests are a suite of their own, which neither clears nor is cleared by others.
         if program == "playwright" || name.contains("e2e") {
             self.scope.extras.push("e2e".to_owned());
-            self.scope.filters.push("e2e".to_owned());
+            self.scope.filter(Sort::Suite, Some("e2e"));
         }
         Some(if kind == Test && SKIPPING_FLAGS.iter().any(|flag| has(flag)) { Build } else { kind })
     }
@@ -325,7 +331,7 @@ impl<'c> Arguments<'c> {
             if operand.contains(['/', '\\', '.']) {
                 self.scope.paths.push(shell::join(&self.scope.dir, operand));
             } else {
-                self.scope.filters.push(operand.to_owned());
+                self.scope.filter(Sort::Name, Some(operand));
             }
         }
         self.scope

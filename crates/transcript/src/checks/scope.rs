@@ -18,10 +18,29 @@ pub struct Scope {
     pub packages: Vec<String>,
     /// Files and directories, joined to `dir`.
     pub paths: Vec<String>,
-    /// Patterns, test names and the like.
-    pub filters: Vec<String>,
+    pub filters: Vec<Filter>,
     /// What it checks that a plain run does not.
     pub extras: Vec<String>,
+}
+
+/// Any other limit on a run, such as a pattern or a test's name. Two filters of one sort add up, as
+/// in `cargo test --lib --doc`. One of another sort narrows the run, as in `cargo test --lib sums`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Filter {
+    pub sort: Sort,
+    pub value: String,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Sort {
+    /// The part of the checks that a script is named for, as in `test:unit`.
+    Suite,
+    /// An operand that is no path.
+    Name,
+    /// One of Cargo's targets.
+    Target,
+    /// What this option selects.
+    Option(String),
 }
 
 impl Scope {
@@ -29,7 +48,7 @@ impl Scope {
     pub fn overlap(&self, earlier: &Self) -> Overlap {
         let has_extras = earlier.extras.iter().all(|extra| self.extras.contains(extra));
         let places = compare(self.places(), earlier.places());
-        let filters = match compare(&self.filters, &earlier.filters) {
+        let filters = match self.compare_filters(earlier) {
             // Two filters may well select the same test.
             Overlap::None => Overlap::Part,
             _ if !has_extras => Overlap::Part,
@@ -44,6 +63,21 @@ impl Scope {
             return filters;
         }
         places.min(filters).min(packages)
+    }
+
+    pub fn filter(&mut self, sort: Sort, value: Option<&str>) {
+        self.filters.extend(value.map(|value| Filter { sort, value: value.to_owned() }));
+    }
+
+    fn compare_filters(&self, earlier: &Self) -> Overlap {
+        let sorts = self.filters.iter().map(|filter| &filter.sort);
+        let overlaps = sorts.map(|sort| compare(&self.values(sort), &earlier.values(sort)));
+        overlaps.min().unwrap_or(Overlap::Whole)
+    }
+
+    fn values(&self, sort: &Sort) -> Vec<String> {
+        let filters = self.filters.iter().filter(|filter| filter.sort == *sort);
+        filters.map(|filter| filter.value.clone()).collect()
     }
 
     fn places(&self) -> &[String] {
