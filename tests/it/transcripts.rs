@@ -85,6 +85,23 @@ fn words_are_found_wherever_they_hide() {
 }
 
 #[test]
+fn a_choice_that_is_taken_back_at_once_is_followed_by_the_new_one() {
+    let sandbox = Sandbox::new();
+    let interrupt = "[Request interrupted by user]";
+    sandbox
+        .transcript("a")
+        .user("Add a cache to the importer")
+        .reply("1. Redis\n2. SQLite\n\nWhich?")
+        .user("1")
+        .unattributed(interrupt)
+        .user("2")
+        .edit("cache.rs")
+        .unattributed(interrupt)
+        .turn("1");
+    has!(sandbox.compact("a"), "(interrupting, to \"2. SQLite\"): 2", "(latest request): 1");
+}
+
+#[test]
 fn rewound_turns_are_left_out() {
     let sandbox = Sandbox::new();
     let mut transcript = sandbox.transcript("a");

@@ -35,6 +35,9 @@ pub struct Fold {
     held: Option<Entry>,
     /// The last final reply, while it waits for the user's answer.
     unanswered: Option<Masked>,
+    /// That reply once it has been answered, until the agent acts. The user may interrupt, and answer
+    /// it again.
+    answered: Option<Masked>,
     /// Texts from outside the work, which may show a value to be a credential.
     #[serde(skip)]
     overheard: Vec<Masked>,
@@ -164,12 +167,14 @@ impl Fold {
     pub fn texts(&mut self) -> Vec<&mut Masked> {
         let mut texts = self.digest.texts();
         texts.extend(self.held.iter_mut().flat_map(Entry::texts).chain(&mut self.unanswered));
-        texts.extend(&mut self.overheard);
+        texts.extend(self.overheard.iter_mut().chain(&mut self.answered));
         texts
     }
 
     fn said(&mut self, at: Option<Time>, said: Masked, mut voice: Voice, about: Option<String>) {
-        let answered = self.unanswered.as_ref().filter(|_| voice == Voice::Prompt);
+        let answered_again = self.answered.as_ref().filter(|_| self.interrupted);
+        let answered =
+            self.unanswered.as_ref().or(answered_again).filter(|_| voice == Voice::Prompt);
         let about = about.or_else(|| answers::context(answered?, said.source()));
         self.turn += usize::from(voice == Voice::Prompt);
         if voice == Voice::Prompt && self.interrupted {
@@ -206,7 +211,8 @@ impl Fold {
         digest.cut_off = true;
         digest.hit_usage_limit = false;
         digest.active = digest.active.max(words.at);
-        self.unanswered = None;
+        let answered_again = self.answered.take().filter(|_| self.interrupted);
+        self.answered = self.unanswered.take().or(answered_again);
         self.after_notice = false;
         self.interrupted = false;
     }
@@ -220,6 +226,7 @@ impl Fold {
         self.digest.cut_off = !is_final;
         self.digest.hit_usage_limit = false;
         self.has_replied = true;
+        self.answered = None;
         self.interrupted = false;
         let entry = Entry::new(Speaker::Agent(stage), at, text);
         self.unanswered = is_final.then(|| entry.text.clone());
@@ -241,7 +248,7 @@ impl Fold {
         digest.hit_usage_limit = false;
         digest.cut_off = true;
         digest.active = digest.active.max(at);
-        self.unanswered = None;
+        (self.unanswered, self.answered) = (None, None);
     }
 
     fn worked(&mut self, at: Option<Time>, changes_things: bool) {

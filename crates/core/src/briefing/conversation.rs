@@ -186,6 +186,9 @@ fn with_rules(mut short: String, words: &Entry, blocks: &Blocks, kind: Message) 
 fn label(entry: &Entry) -> String {
     match (entry.speaker, entry.about.as_deref()) {
         (Speaker::User(Voice::Refusal), Some(about)) => format!("User (refusing {about})"),
+        (Speaker::User(Voice::Interruption), Some(about)) => {
+            format!("User (interrupting, to \"{about}\")")
+        }
         (Speaker::User(_), Some(about)) => format!("User (to \"{about}\")"),
         (Speaker::User(Voice::Interruption), None) => "User (interrupting)".to_owned(),
         (Speaker::User(Voice::Approval), None) => "User (approving a tool call)".to_owned(),
