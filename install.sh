@@ -38,7 +38,7 @@ fi
 
 cargo install --locked --force --path "$checkout" --root "$root"
 echo
-"$root/bin/handoff" install "$@"
+PATH=$root/bin:$PATH handoff install "$@"
 echo
 PATH=$root/bin:$PATH handoff doctor --dir "$project"
 if [ "$(command -v handoff || true)" != "$root/bin/handoff" ]; then

@@ -31,6 +31,14 @@ pub fn round_trip(sandbox: &Sandbox, client: &str, file: &str) -> String {
 }
 
 #[test]
+fn an_install_says_how_to_put_the_command_on_the_path_if_it_is_not() {
+    let sandbox = Sandbox::without_git();
+    lacks!(sandbox.handoff(&["install"]).ok(), "PATH");
+    let off_path = sandbox.shell("PATH=${PATH#*:} \"$BIN/handoff\" install");
+    has!(off_path.env("BIN", Sandbox::binaries()).ok(), "handoff is not on PATH", "export PATH=");
+}
+
+#[test]
 fn the_example_settings_are_the_wiring() {
     assert_eq!(
         round_trip(&Sandbox::without_git(), "claude", SETTINGS),

@@ -1,6 +1,5 @@
 //! Whether the programs that the wiring names are there, belong together, and work.
 
-use std::env::consts::EXE_SUFFIX;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -8,11 +7,11 @@ use std::time::Duration;
 
 use handoff_core::sys::Environment;
 use handoff_core::sys::subprocess::{Errors, Running};
-use handoff_core::text::wording::shell_word;
 use serde_json::json;
 
 use super::report::Report;
 use crate::install::hook::{self, BINARIES};
+use crate::install::search_path::{self, find};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -48,36 +47,13 @@ pub fn check(env: &Environment, report: &mut Report) {
 }
 
 fn check_command(env: &Environment, own_dir: &Path, report: &mut Report) {
-    match find("handoff", &Environment::search_path()) {
-        Some(program) if is_current(env, "handoff", &program, report) => {
-            report.ok(format!("handoff {VERSION} is on PATH"))
-        }
-        Some(_) => {}
-        None if cfg!(windows) => {
-            let is_shimmed =
-                Environment::search_path().iter().any(|dir| dir.join("handoff.cmd").is_file());
-            if !is_shimmed {
-                report.fault(
-                    "handoff is not on PATH",
-                    format!(
-                        "add {} to Path in your account's environment variables",
-                        own_dir.display()
-                    ),
-                );
-            }
-        }
-        None => {
-            let dir = shell_word(&own_dir.to_string_lossy());
-            report.fault(
-                "handoff is not on PATH",
-                format!("add to your shell's profile: export PATH={dir}:\"$PATH\""),
-            );
-        }
+    if let Some(cure) = search_path::cure(own_dir) {
+        report.fault("handoff is not on PATH", cure);
+    } else if let Some(program) = find("handoff", &Environment::search_path())
+        && is_current(env, "handoff", &program, report)
+    {
+        report.ok(format!("handoff {VERSION} is on PATH"));
     }
-}
-
-fn find(name: &str, dirs: &[PathBuf]) -> Option<PathBuf> {
-    dirs.iter().map(|dir| dir.join(format!("{name}{EXE_SUFFIX}"))).find(|path| path.is_file())
 }
 
 fn is_current(env: &Environment, name: &str, program: &Path, report: &mut Report) -> bool {

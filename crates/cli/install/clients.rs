@@ -64,8 +64,7 @@ static INSTALLERS: [Installer; 5] = [
         has_own_skills: true,
         all_settings: Some(handoff_core::client::claude::settings_files),
         next_step: "Start a new Claude Code session to use it. /handoff writes a handoff; \
-                    snapshots \
-                    need nothing from you.",
+                    snapshots need nothing from you.",
         ..PLAIN
     },
     Installer {

@@ -14,6 +14,7 @@ mod plan;
 pub mod receipt;
 mod reset_at;
 mod rules;
+pub mod search_path;
 pub mod skill;
 mod target;
 pub mod wiring;

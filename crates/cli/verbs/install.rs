@@ -166,6 +166,9 @@ impl Install {
         if let Some(size) = &self.reset_at {
             ui::say(describe_resets(size));
         }
+        if let Some(cure) = install::search_path::cure(&install::hook::binaries_dir()?) {
+            ui::say(format!("handoff is not on PATH. To run it yourself, {cure}"));
+        }
         targets.iter().for_each(|target| ui::say(target.installer.next_step));
         Ok(())
     }
