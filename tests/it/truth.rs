@@ -310,9 +310,25 @@ fn writing_the_draft_of_a_handoff_is_no_edit() {
     session.unfinished("Round the totals");
     let told = session.handoff(&["draft"]).output().stderr;
     let draft = told.split_once("Draft file: ").unwrap().1.trim();
-    session.call("Write", json!({ "file_path": draft }), false, "Created.", json!({}));
+    for file in [draft.into(), std::path::Path::new(draft).with_file_name("mine.md")] {
+        session.call("Write", json!({ "file_path": file }), false, "Created.", json!({}));
+    }
     session.end();
     has!(sandbox.briefing(), "## Failing checks");
+}
+
+#[test]
+fn the_lines_of_a_failure_stand_in_the_order_of_the_output() {
+    let sandbox = Sandbox::new();
+    let output = "Exit code 1\nFAIL: test_sums\nTraceback (most recent call last):\nAssertionError: 1 != 2\nFAILED (failures=1)";
+    let mut session = sandbox.session();
+    session.user("Round the totals").edit("totals.py");
+    session.call("Bash", json!({ "command": "python -m unittest" }), true, output, json!({}));
+    session.end();
+    has!(
+        sandbox.briefing(),
+        "FAIL: test_sums\n    Traceback (most recent call last):\n    AssertionError: 1 != 2\n    FAILED ("
+    );
 }
 
 #[test]

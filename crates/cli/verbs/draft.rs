@@ -94,7 +94,7 @@ fn of_work(contents: &Contents, dirty: &[String]) -> Facts {
     let checks = work.checks();
     let digests = || contents.snapshots.iter().map(|snapshot| &snapshot.digest);
     let failing = checks.iter().filter(|check| check.is_open_failure()).map(|check| {
-        let line = check.lines.first().map_or("", |line| line);
+        let line = check.most_telling_lines(1).pop().map_or("", |line| line);
         format!("- [ ] {} last failed: {line}", briefing::command(&check.command, &check.dir))
     });
     let commands = checks.iter().take(4).map(|check| match &*check.dir {

@@ -338,12 +338,14 @@ impl Fold {
     }
 }
 
-/// Writing a handoff changes no code. `handoff draft` names its file `handoff-1a2b3c4-5d6e.md`.
+/// Writing a handoff changes no code. A draft is any file in the folder for drafts, or one with a
+/// name from `handoff draft`, such as `handoff-1a2b3c4-5d6e.md`.
 fn is_draft(path: &str) -> bool {
     let ids = path.rsplit_once("handoff-").and_then(|(_, rest)| rest.strip_suffix(".md"));
-    ids.is_some_and(|ids| {
+    let is_named_as_one = ids.is_some_and(|ids| {
         ids.len() == 12 && ids.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-')
-    })
+    });
+    is_named_as_one || path.replace('\\', "/").contains("/share/handoff/drafts/")
 }
 
 fn words(at: Option<Time>, text: Masked, voice: Voice, about: Option<String>) -> Entry {

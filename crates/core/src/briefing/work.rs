@@ -165,8 +165,8 @@ pub fn command(command: &str, dir: &str) -> String {
 /// A failed check with two lines of its output, or with all that were kept.
 fn failure(check: &Check, [short, long]: [Worth; 2]) -> Piece<'static> {
     let at = |most: usize, limit: usize| {
-        let lines =
-            check.lines.iter().take(most).map(|line| format!("    {}\n", text::clip(line, limit)));
+        let lines = check.most_telling_lines(most).into_iter();
+        let lines = lines.map(|line| format!("    {}\n", text::clip(line, limit)));
         item(&command(&text::shorten(&check.command, 3 * limit), &check.dir), "")
             + &String::from_iter(lines)
     };

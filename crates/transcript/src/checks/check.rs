@@ -3,6 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::output;
 use super::runners::{Kind, Runner};
 use super::scope::Overlap;
 use crate::Time;
@@ -72,6 +73,10 @@ impl Check {
 
     pub fn is_open_failure(&self) -> bool {
         self.is_failure() && !self.is_history()
+    }
+
+    pub fn most_telling_lines(&self, most: usize) -> Vec<&Masked> {
+        output::most_telling(&self.lines, most)
     }
 
     fn find_runners(&mut self) {

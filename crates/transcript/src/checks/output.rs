@@ -1,5 +1,7 @@
 //! What a runner says of its own run: its counts, its verdict, or that it was called wrongly.
 
+use std::cmp::Reverse;
+
 use self::Says::{Counted, Diagnostic, Failed, FailedTest, Passed, TestsFailed, TestsPassed};
 use super::refusal::is_refusal;
 use super::runners::Placed;
@@ -14,7 +16,7 @@ const EXCERPT: usize = 8;
 const OPENING: usize = 8;
 
 /// From the best to the worst.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Says {
     /// A build or a linter passed.
     Passed,
@@ -122,18 +124,15 @@ impl<'o> Report<'o> {
             && own_words.any(|line| is_refusal(line, script))
     }
 
-    /// The lines that name the failure, and then other error lines, in the order of the output.
+    /// The lines that tell most about the failure, in the order of the output.
     pub fn excerpt(&self) -> Vec<Masked> {
         let errors = errors::lines_of(self.output, true);
-        let of_kind = |wanted: Says, most: usize| {
-            let said = self.said.iter().filter(move |(_, says)| *says == wanted);
-            said.map(|(line, _)| *line).take(most)
-        };
+        let mut candidates = Vec::from_iter(errors.lines());
+        candidates.sort_by_key(|line| !errors::is_error(line));
+        let named = [(FailedTest, 5), (Counted, 1), (Diagnostic, 5)];
+        let named = named.into_iter().flat_map(|(says, most)| self.lines_that_say(says).take(most));
         let mut lines: Vec<&str> = Vec::new();
-        let named = of_kind(FailedTest, 5).chain(of_kind(Counted, 1)).chain(of_kind(Diagnostic, 5));
-        let (telling, others): (Vec<&str>, Vec<&str>) =
-            errors.lines().partition(|line| errors::is_error(line));
-        for line in named.chain(telling).chain(others) {
+        for line in named.chain(candidates) {
             if lines.len() < EXCERPT
                 && !line.starts_with("> ")
                 && classify(line).is_none_or(|says| says >= Failed)
@@ -142,13 +141,32 @@ impl<'o> Report<'o> {
                 lines.push(line);
             }
         }
+        // A line in which a credential was masked is not found, and goes last.
+        lines.sort_by_cached_key(|line| self.output.find(line).unwrap_or(usize::MAX));
         lines.iter().map(|line| Masked::text(line.trim_matches(['=', ' ']), 240)).collect()
+    }
+
+    fn lines_that_say(&self, wanted: Says) -> impl Iterator<Item = &'o str> {
+        self.said.iter().filter(move |(_, says)| *says == wanted).map(|(line, _)| *line)
     }
 
     pub fn last_line(&self) -> Option<Masked> {
         let last = self.output.lines().rfind(|line| line.contains(char::is_alphanumeric))?;
         (!handoff_secrets::may_hold_a_value(last)).then(|| Masked::line(last, 160))
     }
+}
+
+/// The `most` lines of an excerpt that tell most, in their order.
+pub fn most_telling(excerpt: &[Masked], most: usize) -> Vec<&Masked> {
+    let mut lines = Vec::from_iter(excerpt.iter().enumerate());
+    lines.sort_by_cached_key(|(_, line)| {
+        let named = classify(without_prefix(line))
+            .filter(|says| matches!(says, FailedTest | Counted | Diagnostic));
+        Reverse((named, errors::is_error(line)))
+    });
+    lines.truncate(most);
+    lines.sort_by_key(|(place, _)| *place);
+    lines.into_iter().map(|(_, line)| line).collect()
 }
 
 /// Task runners put the task's name before each line, as `[test] ` or `api:test: `.
