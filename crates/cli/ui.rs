@@ -82,16 +82,12 @@ fn report(label: String, error: &Error) {
 }
 
 pub fn hits(hits: &[Hit]) -> String {
-    let line = |hit: &Hit| {
-        let start = hit.masked.find("[REDACTED").unwrap_or(0);
-        format!(
-            "line {}: {}: {}",
-            hit.line,
-            paint(BAD, hit.certainty),
-            around(&hit.masked, start, 160)
-        )
-    };
-    hits.iter().map(line).collect::<Vec<_>>().join("\n")
+    hits.iter().map(hit_line).collect::<Vec<_>>().join("\n")
+}
+
+fn hit_line(hit: &Hit) -> String {
+    let start = hit.masked.find("[REDACTED").unwrap_or(0);
+    format!("line {}: {}: {}", hit.line, paint(BAD, hit.certainty), around(&hit.masked, start, 160))
 }
 
 /// At most `limit` characters of `line`, with what starts at byte `at` among them.

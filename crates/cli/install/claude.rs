@@ -65,16 +65,18 @@ fn documents(env: &Environment, root: &Path) -> Vec<(PathBuf, Document)> {
 
 /// From any marketplace: for the user, or in `project`.
 pub fn has_plugin(env: &Environment, project: Option<&Path>) -> bool {
-    let is_enabled = |(_, document): &(PathBuf, Document)| {
-        let plugins = document.get(&["enabledPlugins"]);
-        let ours = plugins.as_object()?.iter().filter(|(name, _)| name.starts_with("handoff@"));
-        ours.map(|(_, is_on)| *is_on == true).max()
-    };
     documents(env, project.unwrap_or(&env.data_dir()))
         .iter()
         .rev()
-        .find_map(is_enabled)
+        .find_map(|(_, document)| enables_plugin(document))
         .unwrap_or(false)
+}
+
+/// `None` if these settings do not mention the plugin.
+fn enables_plugin(document: &Document) -> Option<bool> {
+    let plugins = document.get(&["enabledPlugins"]);
+    let ours = plugins.as_object()?.iter().filter(|(name, _)| name.starts_with("handoff@"));
+    ours.map(|(_, is_on)| *is_on == true).max()
 }
 
 pub fn obstacles(env: &Environment, root: &Path) -> Result<Vec<Obstacle>> {

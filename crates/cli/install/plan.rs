@@ -49,11 +49,6 @@ impl Edit {
         // Settings may hold keys in `env`.
         let [before, after] =
             [&self.before, &self.after].map(|text| text::safe(text.as_deref().unwrap_or_default()));
-        let painted = |line: &str| match line.as_bytes().first() {
-            Some(b'+') => paint(GOOD, line),
-            Some(b'-') => paint(BAD, line),
-            _ => line.to_owned(),
-        };
         TextDiff::from_lines(&before, &after)
             .unified_diff()
             .to_string()
@@ -68,6 +63,15 @@ impl Edit {
         if path.starts_with(env.data_dir()) { Writing::private() } else { Writing::like(&path) }
             .write(&path, text)?;
         if text.starts_with("#!") { disk::set_mode(&path, 0o755) } else { Ok(()) }
+    }
+}
+
+/// A line of a diff, in the colour of its sign.
+fn painted(line: &str) -> String {
+    match line.as_bytes().first() {
+        Some(b'+') => paint(GOOD, line),
+        Some(b'-') => paint(BAD, line),
+        _ => line.to_owned(),
     }
 }
 

@@ -1,6 +1,6 @@
 use std::process::ExitCode;
 
-use chrono::{Local, NaiveDate, NaiveTime, Utc};
+use chrono::{DateTime, Local, NaiveDate, NaiveTime, Utc};
 use handoff_core::Time;
 use handoff_core::session::Caller;
 use handoff_core::sys::{Environment, settings};
@@ -51,11 +51,13 @@ struct Found<'t> {
 }
 
 fn parse_since(when: &str) -> Result<Time, &'static str> {
-    let midnight =
-        |date: NaiveDate| date.and_time(NaiveTime::MIN).and_local_timezone(Local).earliest();
     let by_date = when.parse().ok().and_then(midnight).map(|time| time.to_utc());
     let since = by_date.or_else(|| Some(Utc::now() - settings::duration(&when.to_lowercase())?));
     since.ok_or("give a date such as 2027-01-28, or a time such as 3d or 2w")
+}
+
+fn midnight(date: NaiveDate) -> Option<DateTime<Local>> {
+    date.and_time(NaiveTime::MIN).and_local_timezone(Local).earliest()
 }
 
 impl Search {

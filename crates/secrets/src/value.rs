@@ -17,9 +17,6 @@ const DEFAULTS: &[&str] = &[
 /// Whether `value` stands for a credential instead of being one.
 pub(crate) fn is_placeholder(value: &str) -> bool {
     let lower = value.to_ascii_lowercase();
-    let is_variable = |name: &str| {
-        name.bytes().all(|b| b.is_ascii_uppercase() || b.is_ascii_digit() || b == b'_')
-    };
     value.starts_with(['<', '[', '{', '('])
         || value
             .strip_prefix('$')
@@ -30,6 +27,11 @@ pub(crate) fn is_placeholder(value: &str) -> bool {
         || value.bytes().all(|byte| matches!(byte, b'*' | b'x' | b'X' | b'0' | b'.' | b'-' | b'_'))
         || DEFAULTS.contains(&lower.as_str())
         || (STAND_INS.iter().any(|word| lower.contains(word)) && !is_random(value))
+}
+
+/// Spelled as the name of an environment variable is.
+fn is_variable(name: &str) -> bool {
+    name.bytes().all(|b| b.is_ascii_uppercase() || b.is_ascii_digit() || b == b'_')
 }
 
 /// Whether something shaped like a vendor's key is only a picture of one.
@@ -59,15 +61,17 @@ pub(crate) fn is_wordy(value: &str) -> bool {
 /// Whether `value` switches between capitals, small letters and digits more often than any name
 /// does.
 pub(crate) fn is_random(value: &str) -> bool {
-    let switches = |pair: &&[u8]| {
-        let a = pair[0];
-        let b = pair[1];
-        let both = a.is_ascii_alphanumeric() && b.is_ascii_alphanumeric();
-        both && (a.is_ascii_digit() != b.is_ascii_digit()
-            || (a.is_ascii_lowercase() && b.is_ascii_uppercase()))
-    };
     let count = value.as_bytes().windows(2).filter(switches).count();
     count >= 4 && count * 5 > value.len()
+}
+
+/// Whether two neighbours change between a letter and a digit, or from a small letter to a capital.
+fn switches(pair: &&[u8]) -> bool {
+    let a = pair[0];
+    let b = pair[1];
+    let both = a.is_ascii_alphanumeric() && b.is_ascii_alphanumeric();
+    both && (a.is_ascii_digit() != b.is_ascii_digit()
+        || (a.is_ascii_lowercase() && b.is_ascii_uppercase()))
 }
 
 /// Whether `value` is a name from code, such as `CheckpointStart` or `X509Certificate2`: two thirds
@@ -123,7 +127,6 @@ fn longest_jumble(value: &str) -> usize {
 
 /// Whether a machine could have issued `value` as a token.
 pub(crate) fn is_token(value: &str) -> bool {
-    let is_token_byte = |byte: u8| byte.is_ascii_alphanumeric() || b"_-.~+/=:|".contains(&byte);
     value.len() >= 8
         && value.bytes().all(is_token_byte)
         && value.bytes().any(|byte| byte.is_ascii_alphabetic())
@@ -131,6 +134,10 @@ pub(crate) fn is_token(value: &str) -> bool {
         && !is_name_with_number(value)
         && (value.len() < 12 || !is_camel_case(value))
         && !is_reference(value)
+}
+
+fn is_token_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || b"_-.~+/=:|".contains(&byte)
 }
 
 /// Such as `Uint8Array` or `1Password`: words, with one short number among them.

@@ -71,7 +71,6 @@ fn last_sentence(line: &str) -> &str {
 
 /// The "2" of "2", "2, but…" or "go with option 2", if that is the only option named.
 fn label<'a>(answer: &str, words: &[&'a str]) -> Option<&'a str> {
-    let is_label = |word: &&str| word.len() == 1 && !matches!(*word, "a" | "i" | "I" | "s");
     let named = words.windows(2).find(|pair| pair[0].eq_ignore_ascii_case("option"));
     let stops = ['.', ',', ')', ':', '!'];
     let leads = answer.get(1..).is_some_and(|rest| rest.is_empty() || rest.starts_with(stops));
@@ -85,6 +84,11 @@ fn label<'a>(answer: &str, words: &[&'a str]) -> Option<&'a str> {
     let is_own_list = answer.lines().skip(1).any(|line| line_label(line).is_some());
     let is_doubted = words.iter().any(|word| is_among(word, DOUBTS));
     (label.len() == 1 && !names_another && !is_own_list && !is_doubted).then_some(label)
+}
+
+/// One letter or digit that is not a word of its own.
+fn is_label(word: &&str) -> bool {
+    word.len() == 1 && !matches!(*word, "a" | "i" | "I" | "s")
 }
 
 /// The option with this label, unless the reply has several lists that it could be from.

@@ -47,12 +47,11 @@ pub fn is_error(line: &str) -> bool {
 
 /// Whether the output of a command that shows files is an error in their place.
 pub fn is_complaint(output: &str) -> bool {
-    let complains = |line: &str| {
-        line.starts_with("fatal: ")
-            || line.starts_with("error: ")
-            || line.contains(": No such file")
-    };
     output.len() < MAX_COMPLAINT && output.lines().any(complains)
+}
+
+fn complains(line: &str) -> bool {
+    line.starts_with("fatal: ") || line.starts_with("error: ") || line.contains(": No such file")
 }
 
 fn pick(output: &str, has_failed: bool) -> String {

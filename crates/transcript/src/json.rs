@@ -54,16 +54,12 @@ impl<'a> Field<'a> {
         let Some(inner) = self.raw().strip_prefix('"').and_then(|raw| raw.strip_suffix('"')) else {
             return Cow::Borrowed("");
         };
-        let decode = |json: &str| match serde_json::from_str::<Content<()>>(json) {
-            Ok(Content::Text(text)) => Cow::Owned(text),
-            _ => Cow::Borrowed(""),
-        };
         match text::ends(inner) {
             Cow::Borrowed(_) if memchr::memchr(b'\\', inner.as_bytes()).is_none() => {
                 Cow::Borrowed(inner)
             }
-            Cow::Borrowed(_) => decode(self.raw()),
-            Cow::Owned(ends) => decode(&format!("\"{ends}\"")),
+            Cow::Borrowed(_) => decode_string(self.raw()),
+            Cow::Owned(ends) => decode_string(&format!("\"{ends}\"")),
         }
     }
 
@@ -87,6 +83,13 @@ impl<'a> Field<'a> {
 
     pub fn parse<T: Deserialize<'a>>(self) -> Option<T> {
         serde_json::from_str(self.0?.get()).ok()
+    }
+}
+
+fn decode_string(json: &str) -> Cow<'static, str> {
+    match serde_json::from_str::<Content<()>>(json) {
+        Ok(Content::Text(text)) => Cow::Owned(text),
+        _ => Cow::Borrowed(""),
     }
 }
 

@@ -74,7 +74,6 @@ pub fn next_step(text: &str) -> Option<String> {
         sections[best + 1..].iter().take_while(|own| own.section.level > level && own.rank == rank);
     let texts = [&sections[best]].into_iter().chain(within).map(|ranked| ranked.section.text);
     let items = Vec::from_iter(texts.clone().flat_map(markdown::items).map(|(_, item)| item));
-    let is_done = |item: &Item| item.is_checked() || item.text.starts_with("~~");
     let step = match items.first().map(|first| first.indent) {
         Some(indent) => {
             items.iter().find(|own| !is_done(own) && (own.indent <= indent || own.is_open()))?.text
@@ -85,6 +84,11 @@ pub fn next_step(text: &str) -> Option<String> {
         }
     };
     Some(text::safe_line(step, 100))
+}
+
+/// A step is done if it is ticked or struck through.
+fn is_done(item: &Item) -> bool {
+    item.is_checked() || item.text.starts_with("~~")
 }
 
 /// A section is worth as much as the one that it lies in.
@@ -109,18 +113,20 @@ fn ranks(sections: &[Section]) -> Vec<Rank> {
     ranks
 }
 
-/// A listed word must start a word of the heading. A short one must be all of it, or its plural.
 fn by_heading(heading: &str) -> Rank {
     let heading = heading.to_lowercase().replace('’', "'").replace("next.js", "");
+    let found = RANKS.iter().find(|(_, words)| words.iter().any(|word| has_word(&heading, word)));
+    found.map_or(Rank::Other, |(rank, _)| *rank)
+}
+
+/// `word` must start a word of the heading. A short one must be all of it, or its plural.
+fn has_word(heading: &str, word: &str) -> bool {
     let is_letter = |c: char| c.is_ascii_alphabetic();
-    let has = |word: &&str| {
-        heading.match_indices(word).any(|(at, _)| {
-            let rest = heading[at + word.len()..].trim_start_matches('s');
-            let goes_on = word.is_ascii() && word.len() <= 4 && rest.starts_with(is_letter);
-            !heading[..at].ends_with(is_letter) && !goes_on
-        })
-    };
-    RANKS.iter().find(|(_, words)| words.iter().any(has)).map_or(Rank::Other, |(rank, _)| *rank)
+    heading.match_indices(word).any(|(at, _)| {
+        let rest = heading[at + word.len()..].trim_start_matches('s');
+        let goes_on = word.is_ascii() && word.len() <= 4 && rest.starts_with(is_letter);
+        !heading[..at].ends_with(is_letter) && !goes_on
+    })
 }
 
 /// For each section of a journal, how many entries are newer than the one that it lies in. A

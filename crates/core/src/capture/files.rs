@@ -28,23 +28,10 @@ type Dirty<'d> = Option<&'d BTreeSet<PathBuf>>;
 /// Adds the files that shell commands changed, and makes all paths relative to the project.
 pub fn settle(env: &Environment, project: &Project, digest: &mut Digest, dirty: Dirty) {
     let cwd = digest.cwd.as_deref().map(|cwd| PathBuf::from(handoff_transcript::join(cwd, "")));
-    let by_text = |path: &Path| {
-        paths::relative(path, &project.root).or_else(|| paths::relative(path, cwd.as_ref()?))
-    };
-    let temp = std::env::temp_dir();
-    let drafts = env.drafts_dir();
-    let spelled = |file: &Masked| {
-        let path = Path::new(&**file);
-        let is_aside = path.starts_with(&temp)
-            || SCRATCH.iter().any(|dir| path.starts_with(dir))
-            || path.starts_with(&drafts)
-            || file.contains("/.claude/");
-        let relative = project.relative(path).or_else(|| by_text(path));
-        Some(file.shortened_to(&relative.or_else(|| (!is_aside).then(|| env.abbreviate(path)))?))
-    };
     let mut files =
         Vec::from_iter(by_shell(project, digest, dirty).iter().map(|file| Masked::path(file)));
-    files.extend(digest.files.iter().filter_map(spelled));
+    files
+        .extend(digest.files.iter().filter_map(|file| spelled(env, project, cwd.as_deref(), file)));
     // Of a file that is named twice, the later mention stays.
     let mut seen = HashSet::new();
     digest.files = files.into_iter().rev().filter(|file| seen.insert(file.to_string())).collect();
@@ -57,10 +44,38 @@ pub fn settle(env: &Environment, project: &Project, digest: &mut Digest, dirty: 
         .map(|check| &mut check.dir)
         .chain(digest.runs.iter_mut().map(|run| &mut run.dir));
     for path in dirs.chain(&mut digest.looked) {
-        if let Some(relative) = by_text(Path::new(&**path)) {
+        if let Some(relative) = relative_by_text(project, cwd.as_deref(), Path::new(&**path)) {
             *path = path.shortened_to(&relative);
         }
     }
+}
+
+/// How a briefing names `file`. `None` for a scratch file outside the project.
+fn spelled(
+    env: &Environment,
+    project: &Project,
+    cwd: Option<&Path>,
+    file: &Masked,
+) -> Option<Masked> {
+    let path = Path::new(&**file);
+    let name = project
+        .relative(path)
+        .or_else(|| relative_by_text(project, cwd, path))
+        .or_else(|| (!is_scratch(env, file)).then(|| env.abbreviate(path)))?;
+    Some(file.shortened_to(&name))
+}
+
+/// `path` from the project's root or from the session's directory, without asking the disk.
+fn relative_by_text(project: &Project, cwd: Option<&Path>, path: &Path) -> Option<String> {
+    paths::relative(path, &project.root).or_else(|| paths::relative(path, cwd?))
+}
+
+fn is_scratch(env: &Environment, file: &str) -> bool {
+    let path = Path::new(file);
+    path.starts_with(std::env::temp_dir())
+        || SCRATCH.iter().any(|dir| path.starts_with(dir))
+        || path.starts_with(env.drafts_dir())
+        || file.contains("/.claude/")
 }
 
 /// The files that shell commands changed: those that one names, and those that changed while one

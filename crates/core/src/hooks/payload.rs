@@ -64,8 +64,6 @@ impl Payload {
     /// Reads no further than the end of the first JSON value.
     fn read(source: impl BufRead) -> Result<Self> {
         let mut source = source.take(LIMIT_MIB << 20);
-        let is_lead_in =
-            |byte: &u8| byte.is_ascii_whitespace() || "\u{feff}".as_bytes().contains(byte);
         loop {
             match source.fill_buf().map_err(|error| Error::Payload(error.to_string()))?.first() {
                 None => return Ok(Self::default()),
@@ -145,4 +143,9 @@ impl Payload {
     pub fn window(&self) -> Option<u64> {
         self.value("context_window")["context_window_size"].as_u64().filter(|&tokens| tokens > 0)
     }
+}
+
+/// White space or a byte order mark, which may stand before the JSON.
+fn is_lead_in(byte: &u8) -> bool {
+    byte.is_ascii_whitespace() || "\u{feff}".as_bytes().contains(byte)
 }

@@ -30,8 +30,7 @@ pub struct Store {
 
 impl Store {
     pub fn of(env: &Environment, project: &Path) -> Self {
-        let is_unsafe = |c: char| r#"/\:*?"<>| "#.contains(c) || c.is_control();
-        let name = paths::file_name(project).replace(is_unsafe, "-");
+        let name = paths::file_name(project).replace(is_unsafe_in_a_name, "-");
         let hash = text::fingerprint(project.as_os_str().as_encoded_bytes(), 8);
         Self { dir: env.root.join(format!("{}-{hash}", &name[..name.floor_char_boundary(240)])) }
     }
@@ -99,6 +98,10 @@ impl Store {
     pub fn lock_within(&self, patience: Duration) -> Result<File> {
         disk::lock(&self.dir.join(".lock"), patience)
     }
+}
+
+fn is_unsafe_in_a_name(c: char) -> bool {
+    r#"/\:*?"<>| "#.contains(c) || c.is_control()
 }
 
 /// The private handoffs in `dir`, the newest first.

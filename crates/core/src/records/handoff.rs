@@ -248,10 +248,9 @@ fn json_in(line: &str) -> Option<&str> {
 /// The files under `root` that `body` names, in order. A path is tried from `dir` first.
 pub fn cited(body: &str, root: &Path, dir: Option<&str>) -> Vec<String> {
     let root_prefix = format!("{}/", root.display());
-    let is_boundary = |c: char| c.is_whitespace() || "`'\"()[]<>|,;*#:".contains(c);
     let mut seen = HashSet::new();
     let mut files = Vec::new();
-    for word in body.split(is_boundary).map(|word| word.trim_end_matches('.')) {
+    for word in body.split(ends_a_path).map(|word| word.trim_end_matches('.')) {
         if files.len() == MAX_CITED || seen.len() == 2000 {
             break;
         }
@@ -272,6 +271,10 @@ pub fn cited(body: &str, root: &Path, dir: Option<&str>) -> Vec<String> {
         );
     }
     files
+}
+
+fn ends_a_path(c: char) -> bool {
+    c.is_whitespace() || "`'\"()[]<>|,;*#:".contains(c)
 }
 
 /// A hash of the file's content that ignores line endings, or of a large file's size and start.

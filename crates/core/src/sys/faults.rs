@@ -46,10 +46,11 @@ pub fn log(env: &Environment, program: &str, faults: &[Error]) -> Result<()> {
 /// The faults since `since`, the latest last.
 pub fn recent(env: &Environment, since: Time) -> Result<Vec<Logged>> {
     let bytes = disk::if_present(disk::read(&path(env), 1 << 20))?.unwrap_or_default();
-    let parse = |line: &str| {
-        let (time, text) = line.split_once(' ')?;
-        Some(Logged { time: time.parse().ok()?, text: text.to_owned() })
-    };
     let logged = String::from_utf8_lossy(&bytes);
-    Ok(logged.lines().filter_map(parse).filter(|fault| fault.time >= since).collect())
+    Ok(logged.lines().filter_map(parse_line).filter(|fault| fault.time >= since).collect())
+}
+
+fn parse_line(line: &str) -> Option<Logged> {
+    let (time, text) = line.split_once(' ')?;
+    Some(Logged { time: time.parse().ok()?, text: text.to_owned() })
 }

@@ -106,10 +106,7 @@ impl<'o> Report<'o> {
     pub fn ends_in(&self, verdict: Says) -> bool {
         let Some((line, _)) = self.said.iter().rfind(|own| own.1 == verdict) else { return false };
         let after = self.output.rsplit_once(line).map_or("", |(_, after)| after);
-        let is_status =
-            |line: &str| line.to_lowercase().starts_with("exit") && !line.ends_with('0');
-        let is_doubt = |line: &str| errors::is_error(line) && classify(line.trim()).is_none();
-        !after.lines().any(|line| is_doubt(line) || is_status(line))
+        !after.lines().any(|line| is_unexplained_error(line) || echoes_a_failure(line))
     }
 
     /// Whether it opens with a refusal, before any verdict, and shows no sign of having run.
@@ -156,6 +153,16 @@ impl<'o> Report<'o> {
     }
 }
 
+/// An error line that is no verdict of a runner's.
+fn is_unexplained_error(line: &str) -> bool {
+    errors::is_error(line) && classify(line.trim()).is_none()
+}
+
+/// A line such as `exit: 1`, which the command itself was told to print.
+fn echoes_a_failure(line: &str) -> bool {
+    line.to_lowercase().starts_with("exit") && !line.ends_with('0')
+}
+
 /// The `most` lines of an excerpt that tell most, in their order.
 pub fn most_telling(excerpt: &[Masked], most: usize) -> Vec<&Masked> {
     let mut lines = Vec::from_iter(excerpt.iter().enumerate());
@@ -181,17 +188,20 @@ fn without_prefix(line: &str) -> &str {
 fn classify(line: &str) -> Option<Says> {
     let first = *line.as_bytes().first()?;
     let line = &line[..line.floor_char_boundary(400)];
-    let find = |table: &[(Says, &[&str])], fits: &dyn Fn(&str) -> bool| {
-        table.iter().find(|(_, phrases)| phrases.iter().any(|own| fits(own))).map(|(says, _)| *says)
-    };
     let by_table = tally(line)
-        .or_else(|| find(STARTS, &|start| start.as_bytes()[0] == first && line.starts_with(start)))
-        .or_else(|| find(ENDS, &|end| line.ends_with(end)));
+        .or_else(|| {
+            look_up(STARTS, &|start| start.as_bytes()[0] == first && line.starts_with(start))
+        })
+        .or_else(|| look_up(ENDS, &|end| line.ends_with(end)));
     match line {
         "OK" | "PASS" => Some(TestsPassed),
         "FAIL" => Some(TestsFailed),
         _ => by_table.or(is_diagnostic(line).then_some(Diagnostic)),
     }
+}
+
+fn look_up(table: &[(Says, &[&str])], fits: &dyn Fn(&str) -> bool) -> Option<Says> {
+    table.iter().find(|(_, phrases)| phrases.iter().any(|own| fits(own))).map(|(says, _)| *says)
 }
 
 /// `file.ext:12:5: error…`. Go gives no such word, and has no warnings.

@@ -85,9 +85,12 @@ impl Scope {
     }
 
     fn names_dir_of(&self, other: &Self) -> bool {
-        let last_part = |path: &'_ str| path.rsplit('/').next().map(str::to_owned);
         self.packages.iter().any(|package| last_part(package) == last_part(&other.dir))
     }
+}
+
+fn last_part(path: &str) -> Option<String> {
+    path.rsplit('/').next().map(str::to_owned)
 }
 
 /// An empty list stands for everything.

@@ -54,7 +54,6 @@ pub fn element<'a>(text: &'a str, name: &str) -> Option<&'a str> {
 
 /// Whether `text` is nothing but a client's own elements, with or without their captions.
 pub fn is_wrapped(text: &str) -> bool {
-    let is_caption = |text: &str| CAPTIONS.iter().any(|caption| fits(caption, text));
     // What follows a peer's message under its caption is the client's advice on it.
     let captioned = text.split_once('\n').filter(|(first, _)| is_caption(first));
     let Some(mut rest) = after_element(captioned.map_or(text, |(_, rest)| rest)) else {
@@ -64,6 +63,10 @@ pub fn is_wrapped(text: &str) -> bool {
         rest = after;
     }
     rest.is_empty() || captioned.is_some() || is_caption(rest)
+}
+
+fn is_caption(text: &str) -> bool {
+    CAPTIONS.iter().any(|caption| fits(caption, text))
 }
 
 /// What follows the client's element that `text` opens with.

@@ -180,8 +180,6 @@ impl Command {
     /// The files that it names and would change.
     pub(super) fn writes(&self) -> impl Iterator<Item = &str> {
         let operands = self.arguments().filter(|word| !word.starts_with('-'));
-        let is_in_place =
-            |word: &str| word.starts_with("-i") || word.starts_with("-pi") || word == "--in-place";
         let unwritten = match self.program() {
             "tee" | "touch" | "rm" | "mv" => 0,
             "sed" | "perl" if self.arguments().any(is_in_place) => 1,
@@ -246,6 +244,11 @@ impl Command {
         }
         Some(length + operands).filter(|&length| length < words.len())
     }
+}
+
+/// An option with which `sed` or `perl` rewrites its files.
+fn is_in_place(word: &str) -> bool {
+    word.starts_with("-i") || word.starts_with("-pi") || word == "--in-place"
 }
 
 fn is_assignment(word: &str) -> bool {

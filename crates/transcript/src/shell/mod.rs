@@ -79,11 +79,10 @@ impl Script {
 
     /// False of a command that is left in the background, or that runs while the work is stashed.
     pub fn tells_the_state_of(&self, index: usize) -> bool {
-        let stashes = |part: &[Command]| part.iter().filter(|own| own.is_git(&["stash"])).count();
         let (before, after) = self.commands.split_at(index);
         let is_waited_for = after.iter().any(|command| command.program() == "wait");
         (is_waited_for || after[0].then != Then::Background)
-            && (stashes(before) % 2 == 0 || stashes(after) == 0)
+            && (stashes(before).is_multiple_of(2) || stashes(after) == 0)
     }
 
     /// Whether a pipe may have dropped the end of what the command at `index` printed.
@@ -167,6 +166,11 @@ impl Script {
         }
         paths
     }
+}
+
+/// How many of these commands are a `git stash`.
+fn stashes(part: &[Command]) -> usize {
+    part.iter().filter(|own| own.is_git(&["stash"])).count()
 }
 
 fn is_project_file(word: &str) -> bool {

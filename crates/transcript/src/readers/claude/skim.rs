@@ -129,12 +129,14 @@ fn result_cuts(line: &[u8], span: Range<usize>, calls: &Calls) -> Option<Cuts> {
 /// The inside of the string that follows the next `key`.
 fn string_after(key: &Finder, line: &[u8], from: usize) -> Option<Range<usize>> {
     let start = from + key.find(&line[from..])? + key.needle().len();
-    let is_escaped =
-        |at: usize| line[..at].iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 1;
     let end = memchr::memchr2_iter(b'"', 0, &line[start..])
         .map(|at| start + at)
-        .find(|&at| line[at] == 0 || !is_escaped(at))?;
+        .find(|&at| line[at] == 0 || !is_escaped(line, at))?;
     (line[end] == b'"').then_some(start..end)
+}
+
+fn is_escaped(line: &[u8], at: usize) -> bool {
+    line[..at].iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 1
 }
 
 /// What an editing tool was told to write.
@@ -166,15 +168,17 @@ fn usage(line: &[u8], from: usize) -> Option<Range<usize>> {
 fn is_whole(rest: &[u8]) -> bool {
     let last_key =
         || rest.strip_suffix(b"\"}").and_then(|rest| Some(&rest[..memmem::rfind(rest, b"\":\"")?]));
-    let is_trailer = |key: &[u8]| {
-        [&b"\"sourceToolAssistantUUID"[..], b"\"gitBranch", b"\"slug"]
-            .iter()
-            .any(|name| key.ends_with(name))
-    };
     let is_closed = ["\":false}}", "\":null}}", "\":[]}}", "\"]}]}}"]
         .iter()
         .any(|end| rest.ends_with(end.as_bytes()));
     (is_closed || last_key().is_some_and(is_trailer)) && memchr::memchr(0, rest).is_none()
+}
+
+/// Whether this ends in the name of a field that the client writes last in a row.
+fn is_trailer(key: &[u8]) -> bool {
+    [&b"\"sourceToolAssistantUUID"[..], b"\"gitBranch", b"\"slug"]
+        .iter()
+        .any(|name| key.ends_with(name))
 }
 
 /// Each object that starts after the first byte, with the byte before it.

@@ -102,13 +102,15 @@ fn answers(questions: &[(Masked, Masked)], output: &str) -> Vec<(String, String)
 
 /// The strings under `key` in a text that is JSON or JavaScript.
 fn strings_named(source: &str, key: &str) -> Vec<String> {
-    let string_at = |at: usize| {
-        let rest = source[at + key.len()..].trim_start_matches(['"', '\'']);
-        let literal = rest.strip_prefix(':')?.trim_start();
-        match literal.chars().next()? {
-            quote @ ('\'' | '`') => literal[1..].split(quote).next().map(str::to_owned),
-            _ => serde_json::Deserializer::from_str(literal).into_iter::<String>().next()?.ok(),
-        }
-    };
-    source.match_indices(key).take(200).filter_map(|(at, _)| string_at(at)).collect()
+    let places = source.match_indices(key).take(200);
+    places.filter_map(|(at, _)| string_after_key(&source[at + key.len()..])).collect()
+}
+
+/// The string that is the value of the key that ends where `rest` begins.
+fn string_after_key(rest: &str) -> Option<String> {
+    let literal = rest.trim_start_matches(['"', '\'']).strip_prefix(':')?.trim_start();
+    match literal.chars().next()? {
+        quote @ ('\'' | '`') => literal[1..].split(quote).next().map(str::to_owned),
+        _ => serde_json::Deserializer::from_str(literal).into_iter::<String>().next()?.ok(),
+    }
 }
