@@ -102,6 +102,19 @@ fn a_choice_that_is_taken_back_at_once_is_followed_by_the_new_one() {
 }
 
 #[test]
+fn a_go_ahead_after_a_refusal_does_not_answer_the_question_again() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .transcript("a")
+        .user("Tidy the importer")
+        .reply("Shall I delete the old importer?")
+        .user("No. Rename the ledger module instead")
+        .unattributed("[Request interrupted by user]")
+        .turn("go ahead");
+    lacks!(sandbox.compact("a"), "importer?\"): go ahead");
+}
+
+#[test]
 fn rewound_turns_are_left_out() {
     let sandbox = Sandbox::new();
     let mut transcript = sandbox.transcript("a");

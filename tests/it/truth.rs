@@ -332,6 +332,39 @@ fn the_lines_of_a_failure_stand_in_the_order_of_the_output() {
 }
 
 #[test]
+fn a_request_that_the_user_stopped_is_not_told_as_still_wanted() {
+    let sandbox = Sandbox::new();
+    let mut transcript = sandbox.transcript("a");
+    transcript.user("Round the totals").edit("totals.py").reply("Shall I push?").user("yes");
+    let path = transcript.path.display().to_string();
+    lacks!(sandbox.handoff(&["show", "--transcript", &path]).ok(), "interrupted");
+    transcript.unattributed("[Request interrupted by user]");
+    has!(
+        sandbox.handoff(&["show", "--transcript", &path]).ok(),
+        "The user interrupted its last turn."
+    );
+}
+
+#[test]
+fn a_failure_goes_with_a_removed_file_only_if_the_check_names_that_file() {
+    for (command, stands) in [("pytest ./a.py::test_sums", false), ("pytest tests/a.py", true)] {
+        let sandbox = Sandbox::new();
+        let mut session = sandbox.session();
+        session.user("Round the totals").edit("totals.py").edit("a.py");
+        session.call(
+            "Bash",
+            json!({ "command": command }),
+            true,
+            "Exit code 1\n1 failed",
+            json!({}),
+        );
+        std::fs::remove_file(sandbox.path("a.py")).unwrap();
+        session.end();
+        assert_eq!(sandbox.briefing().contains("## Failing checks"), stands, "{command}");
+    }
+}
+
+#[test]
 fn a_failure_outlasts_a_later_sessions_handoff() {
     let sandbox = Sandbox::new();
     let mut first = sandbox.session();

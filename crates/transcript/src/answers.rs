@@ -24,17 +24,26 @@ const DOUBTS: &[&str] =
 
 /// The option or question in `reply` that `answer` picks or answers.
 pub fn context(reply: &Masked, answer: &str) -> Option<String> {
-    let words = answer.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-    let words: Vec<&str> = words.take(12).collect();
+    let words = first_words(answer);
     let is_short = words.len() <= 3 && answer.len() <= 40;
     let opens = words.first().is_some_and(|first| is_among(first, OPENERS));
-    let line = match label(answer, &words).and_then(|label| option(reply, label)) {
-        Some(option) => option,
-        None if is_short || opens => closing_question(reply)?,
-        None => return None,
-    };
+    picked_option(reply, answer)
+        .or_else(|| (is_short || opens).then(|| closing_question(reply))?.map(quoted))
+}
+
+/// The option in `reply` that `answer` picks by its label.
+pub fn picked_option(reply: &Masked, answer: &str) -> Option<String> {
+    let label = label(answer, &first_words(answer))?;
+    option(reply, label).map(quoted)
+}
+
+fn first_words(answer: &str) -> Vec<&str> {
+    answer.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).take(12).collect()
+}
+
+fn quoted(line: &str) -> String {
     let line = text::one_line(line).replace("**", "");
-    Some(text::shorten(last_sentence(line.trim_start_matches(['#', '-', ' '])), 160).into_owned())
+    text::shorten(last_sentence(line.trim_start_matches(['#', '-', ' '])), 160).into_owned()
 }
 
 /// The line with the question that `reply` ends on, though its options or a short remark may follow

@@ -47,6 +47,8 @@ pub struct Digest {
     pub cut_off: bool,
     /// The last turn was stopped by a usage limit.
     pub hit_usage_limit: bool,
+    /// The last turn was cut off by an interruption, such as the Escape key.
+    pub was_interrupted: bool,
     /// The name that the user gave the session, as with `/rename`.
     pub name: Option<Masked>,
     /// The title that the client made up for it.
@@ -244,6 +246,7 @@ impl Digest {
             branches, recap, name, client_title, maybe_edited, seen_links,
             handed_down: _, prompts: _, opened: _, opens_with_continue: _, calls: _, ends_on_question: _,
             cut_off: _, hit_usage_limit: _, editing_turns: _, tasks_changed: _, last_work: _,
+            was_interrupted: _,
             committed: _, continued_in: _, started: _, active: _, prompted: _, worked: _, ended: _,
             cwd: _, unattended: _, forked_from: _, copied_until: _, shell_spans: _, commit_spans: _, unrecognised: _, skipped: _,
         } = self;

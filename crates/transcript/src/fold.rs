@@ -172,10 +172,7 @@ impl Fold {
     }
 
     fn said(&mut self, at: Option<Time>, said: Masked, mut voice: Voice, about: Option<String>) {
-        let answered_again = self.answered.as_ref().filter(|_| self.interrupted);
-        let answered =
-            self.unanswered.as_ref().or(answered_again).filter(|_| voice == Voice::Prompt);
-        let about = about.or_else(|| answers::context(answered?, said.source()));
+        let about = about.or_else(|| self.what_is_answered(&said, voice));
         self.turn += usize::from(voice == Voice::Prompt);
         if voice == Voice::Prompt && self.interrupted {
             voice = Voice::Interruption;
@@ -185,6 +182,17 @@ impl Fold {
             self.prompted(&entry);
         }
         self.add(entry);
+    }
+
+    fn what_is_answered(&self, said: &Masked, voice: Voice) -> Option<String> {
+        match (voice, &self.unanswered, &self.answered) {
+            (Voice::Prompt, Some(reply), _) => answers::context(reply, said.source()),
+            // A "go ahead" may now speak of the user's own last message, so only a label counts.
+            (Voice::Prompt, _, Some(reply)) if self.interrupted => {
+                answers::picked_option(reply, said.source())
+            }
+            _ => None,
+        }
     }
 
     fn prompted(&mut self, words: &Entry) {
@@ -322,6 +330,7 @@ impl Fold {
     pub fn finish(self) -> Digest {
         let mut digest = self.digest;
         digest.entries.extend(self.held);
+        digest.was_interrupted = self.interrupted;
         digest.unrecognised =
             (self.expects_conversation || digest.skipped > 0) && !self.has_understood;
         digest.ends_on_question =

@@ -9,7 +9,7 @@ use super::worth::{self, Priority};
 use super::{conversation, document};
 use crate::Time;
 use crate::client::Cap;
-use crate::records::Kind;
+use crate::records::{Kind, Snapshot};
 use crate::text::{defuse, wording};
 
 /// Room for the line that says what was cut from a handoff.
@@ -170,7 +170,7 @@ impl Contents {
     }
 
     fn snapshot_heading(&self, occasion: &Occasion, now: Option<Time>) -> Option<String> {
-        let last = &self.snapshots.last()?.header;
+        let Snapshot { header: last, digest, .. } = self.snapshots.last()?;
         let whose = match self.snapshots.len() {
             1 if occasion.is_own => "this session".to_owned(),
             1 => format!("a session in {}", last.client.name),
@@ -186,6 +186,9 @@ impl Contents {
         if !self.loose_ends.is_empty() && !occasion.is_own {
             let ends = Vec::from_iter(self.loose_ends.iter().map(|end| end.phrase()));
             heading += &format!("\nLeft unfinished: {}.", ends.join(", "));
+        }
+        if digest.was_interrupted && !occasion.is_own {
+            heading += " The user interrupted its last turn.";
         }
         Some(heading + "\n")
     }

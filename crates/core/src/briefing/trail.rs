@@ -74,7 +74,8 @@ impl Work<'_> {
         }
         let runs = if detail == Detail::Lean { Vec::new() } else { self.kinds_of_run() };
         for (age, (run, uses)) in runs.into_iter().enumerate() {
-            let how = if run.in_background { "started in the background" } else { "" };
+            let how =
+                if run.in_background { "ran in the background; it may have ended" } else { "" };
             let line = item(&command(&run.command, &run.dir), how);
             let has_variables = run.command.split(' ').take(2).any(|word| word.contains('='));
             if checks.iter().all(|check| !check.command.contains(&*run.command)) {

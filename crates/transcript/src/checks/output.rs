@@ -138,9 +138,13 @@ impl<'o> Report<'o> {
                 lines.push(line);
             }
         }
-        // A line in which a credential was masked is not found, and goes last.
-        lines.sort_by_cached_key(|line| self.output.find(line).unwrap_or(usize::MAX));
-        lines.iter().map(|line| Masked::text(line.trim_matches(['=', ' ']), 240)).collect()
+        // A line that has been masked is found by what stands before the mask.
+        lines.sort_by_cached_key(|line| self.output.find(line.split("[REDACTED").next()?));
+        let mut lines = Vec::from_iter(
+            lines.iter().map(|line| Masked::text(line.trim_matches(['=', ' ']), 240)),
+        );
+        lines.dedup_by(|line, before| **line == **before);
+        lines
     }
 
     fn lines_that_say(&self, wanted: Says) -> impl Iterator<Item = &'o str> {

@@ -2,7 +2,7 @@
 //! runners in a command, and reads from their arguments how much each run covers.
 
 use self::Kind::{Build, Format, Lint, Test, Types};
-use super::scope::{Overlap, Scope, Sort};
+use super::scope::{Overlap, Scope};
 use crate::shell::{self, Command, Script};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,14 +70,22 @@ const TARGETS: &[(Kind, &[&str])] = &[
 /// Options that narrow a run to what they name.
 #[rustfmt::skip]
 const SELECTORS: &[&str] = &[
-    "-k", "-m", "-t", "-g", "-R", "-run", "--run", "--tests", "--filter", "--grep", "--only",
+    "-k", "-t", "-g", "-R", "-run", "--run", "--tests", "--filter", "--grep", "--only",
     "--testNamePattern", "--testPathPattern", "-Dtest", "--test-name-pattern",
 ];
 /// Each use of one of these narrows a run further.
-const EXCLUDERS: &[&str] = &["--deselect", "--ignore", "--exclude", "--skip"];
+const LIMITS: &[&str] = &["-m", "--deselect", "--ignore", "--exclude", "--skip"];
 const PACKAGE_OPTIONS: &[&str] = &["-p", "--package", "-pl", "--workspace", "-w", "-F"];
 const DIR_OPTIONS: &[&str] = &["-C", "--prefix", "--dir", "--cwd"];
-const NARROWING_FLAGS: &[&str] = &["--lf", "--last-failed", "--failed", "--only-failures"];
+const NARROWING_FLAGS: &[&str] = &[
+    "--lf",
+    "--last-failed",
+    "--failed",
+    "--only-failures",
+    "-short",
+    "--onlyChanged",
+    "--changed",
+];
 /// These make a run check what the usual one does not, so the usual one cannot clear it.
 const WIDENING_FLAGS: &[&str] = &["-race", "--ignored", "--include-ignored"];
 /// With one of these, the tests are only built.
@@ -87,8 +95,11 @@ const SKIPPING_FLAGS: &[&str] = &["--no-run", "-DskipTests"];
 const VALUED: &[&str] = &[
     "-c", "-f", "-o", "--config", "--manifest-path", "--features", "--target", "--tb",
     "--reporter", "--format", "--color", "--project", "-D", "-W", "-A", "-n", "--configuration",
-    "-s",
+    "-s", "--cov",
 ];
+/// Long options that take no value, so that a word after one is a test's name. After any other long
+/// option it may be a value, and is not taken to narrow the run.
+const SWITCHES: &[&str] = &["--release", "--nocapture", "--exact", "--verbose", "--quiet"];
 /// Operands that limit nothing.
 const EVERYTHING: &[&str] = &["", ".", "...", "run", "check", "discover", "test", "tests", "spec"];
 /// With one of these a runner checks nothing.
@@ -156,7 +167,7 @@ impl Runner {
             (_, Some(&(language, _))) => (language, arguments.take_target(command)?),
             _ => (ANY, own_script?),
         };
-        arguments.scope.filter(Sort::Suite, program.strip_suffix(".sh").and_then(part_named_by));
+        arguments.scope.suites.extend(program.strip_suffix(".sh").and_then(part_named_by));
         let tool = tool.filter(|_| kind != Test && kind != Build).map(|_| program.to_owned());
         Some(Self { language, tool, kind, scope: arguments.into_scope() })
     }
@@ -166,13 +177,14 @@ impl Runner {
         if is_inline && NOT_RUNNERS.contains(&command.program()) {
             return None;
         }
-        let mut scope = Arguments::read(command, dir).into_scope();
-        // An unknown program's operands may be its subcommands, so only options count as filters.
-        scope.filters.retain(|filter| filter.sort != Sort::Name);
+        let mut arguments = Arguments::read(command, dir);
+        // An unknown program's operands may be its subcommands, so only its paths count.
+        arguments.operands.retain(|operand| is_path(operand));
+        let mut scope = arguments.into_scope();
         // Only a name such as `run_tests` or `ci` says that it stands for the other runners.
         let mut words = command.words.iter().flat_map(|word| words_of(word));
         if !words.any(|word| kind_named(word) == Some(Test)) {
-            scope.filter(Sort::Suite, Some(command.program()));
+            scope.suites.push(command.program().to_owned());
         }
         Some(Self { language: ANY, tool: None, kind: Test, scope })
     }
@@ -209,14 +221,18 @@ fn is_js_tool(name: &str) -> bool {
         || TOOLS.iter().any(|(language, _, programs)| *language == "js" && programs.contains(&name))
 }
 
+fn is_path(operand: &str) -> bool {
+    operand.contains(['/', '\\', '.'])
+}
+
 fn words_of(name: &str) -> impl Iterator<Item = &str> {
     name.split(['-', '_', '.', ':', '/']).filter(|word| !word.is_empty())
 }
 
 /// `lint:docs` and `smoke-test` stand for a part of the checks, and `run-tests` for all of them.
-fn part_named_by(name: &str) -> Option<&str> {
+fn part_named_by(name: &str) -> Option<String> {
     let is_general = |word| matches!(word, "run" | "check" | "fix") || kind_named(word).is_some();
-    (!words_of(name).all(is_general)).then_some(name)
+    (!words_of(name).all(is_general)).then(|| name.to_owned())
 }
 
 fn kind_named(word: &str) -> Option<Kind> {
@@ -225,55 +241,58 @@ fn kind_named(word: &str) -> Option<Kind> {
 
 struct Arguments<'c> {
     operands: Vec<&'c str>,
+    /// The words that follow an unknown long option.
+    maybe_values: Vec<&'c str>,
     scope: Scope,
 }
 
 impl<'c> Arguments<'c> {
     fn read(command: &'c Command, dir: String) -> Self {
-        let mut operands = Vec::new();
+        let (mut operands, mut maybe_values) = (Vec::new(), Vec::new());
         let mut scope = Scope { dir, ..Scope::default() };
-        let program = command.program();
-        let is_gradle = matches!(program, "gradle" | "gradlew");
         let mut words = command.arguments().peekable();
         while let Some(word) = words.next() {
             let attached = word.split_once('=').map(|(_, value)| value);
             let option = word.split('=').next().unwrap_or(word);
-            let mut value = || attached.or_else(|| words.next_if(|next| !next.starts_with('-')));
-            match (program, option) {
+            let mut value = || {
+                attached
+                    .or_else(|| words.next_if(|next| !next.starts_with('-')))
+                    .unwrap_or_default()
+            };
+            match (command.program(), option) {
                 ("node", "--test" | "--run")
+                | ("vitest", "--run")
                 | ("cargo", "--workspace")
                 | ("pytest" | "make" | "unittest", "-s") => {}
+                ("pytest", "-p") => drop(value()),
                 ("pnpm" | "turbo" | "bun", "--filter") | ("yarn", "workspace") => {
-                    scope.packages.extend(value().map(str::to_owned));
+                    scope.packages.push(value().to_owned())
                 }
-                _ if PACKAGE_OPTIONS.contains(&option) => {
-                    scope.packages.extend(value().map(str::to_owned));
+                ("gradle" | "gradlew", "-x")
+                | ("playwright" | "vitest", "--project")
+                | ("rails", "-n") => scope.limits.push(format!("{option} {}", value())),
+                ("nx", "-t" | "--target" | "--targets") => operands.push(value()),
+                (_, "--test" | "--bin") => scope.targets.push(format!("{option} {}", value())),
+                (_, "--lib" | "--doc" | "--bins" | "--examples") => {
+                    scope.targets.push(option.to_owned())
                 }
-                _ if DIR_OPTIONS.contains(&option) => {
-                    scope.dir = shell::join(&scope.dir, value().unwrap_or_default());
-                }
-                _ if SELECTORS.contains(&option) => {
-                    scope.filter(Sort::Option(option.into()), value())
-                }
-                _ if EXCLUDERS.contains(&option) || (is_gradle && option == "-x") => {
-                    let value = value();
-                    scope.filter(Sort::Option(format!("{option} {value:?}")), value);
-                }
-                (_, "--test" | "--bin") => scope.filter(Sort::Target, value()),
-                (_, "--lib" | "--doc") => scope.filter(Sort::Target, Some(option)),
-                (_, "-tags") => scope.extras.extend(value().map(|_| option.to_owned())),
+                (_, "-tags") => scope.extras.push(format!("{option} {}", value())),
+                _ if PACKAGE_OPTIONS.contains(&option) => scope.packages.push(value().to_owned()),
+                _ if DIR_OPTIONS.contains(&option) => scope.dir = shell::join(&scope.dir, value()),
+                _ if SELECTORS.contains(&option) => scope.names.push(value().to_owned()),
+                _ if LIMITS.contains(&option) => scope.limits.push(format!("{option} {}", value())),
+                _ if NARROWING_FLAGS.contains(&word) => scope.limits.push(word.to_owned()),
                 _ if WIDENING_FLAGS.contains(&option) => scope.extras.push(option.to_owned()),
-                ("nx", "-t" | "--target" | "--targets") => operands.extend(value()),
-                _ if NARROWING_FLAGS.contains(&word) => {
-                    scope.filter(Sort::Option(word.into()), Some(word))
-                }
                 _ if VALUED.contains(&option) => drop(value()),
-                _ if attached.is_some() || word.starts_with(['-', '+']) => {}
+                _ if attached.is_some() || SWITCHES.contains(&word) => {}
+                _ if word.starts_with(['-', '+']) => {
+                    maybe_values.extend(words.peek().filter(|_| word.len() > 2))
+                }
                 _ if word.bytes().all(|byte| byte.is_ascii_digit()) => {}
                 _ => operands.push(word),
             }
         }
-        Self { operands, scope }
+        Self { operands, maybe_values, scope }
     }
 
     /// Takes the subcommand or script name from the operands, leaving what it applies to.
@@ -311,11 +330,11 @@ impl<'c> Arguments<'c> {
             (_, "vitest" | "jest" | "pytest") => Test,
             _ => kind_named(first)?,
         };
-        self.scope.filter(Sort::Suite, part_named_by(target).filter(|_| first != target));
+        self.scope.suites.extend(part_named_by(target).filter(|_| first != target));
         // Browser tests are a suite of their own, which neither clears nor is cleared by others.
         if program == "playwright" || name.contains("e2e") {
             self.scope.extras.push("e2e".to_owned());
-            self.scope.filter(Sort::Suite, Some("e2e"));
+            self.scope.limits.push("e2e".to_owned());
         }
         Some(if kind == Test && SKIPPING_FLAGS.iter().any(|flag| has(flag)) { Build } else { kind })
     }
@@ -328,10 +347,10 @@ impl<'c> Arguments<'c> {
             if EVERYTHING.contains(&operand.trim_start_matches("./")) {
                 continue;
             }
-            if operand.contains(['/', '\\', '.']) {
+            if is_path(operand) {
                 self.scope.paths.push(shell::join(&self.scope.dir, operand));
-            } else {
-                self.scope.filter(Sort::Name, Some(operand));
+            } else if !self.maybe_values.contains(&operand) {
+                self.scope.names.push(operand.to_owned());
             }
         }
         self.scope

@@ -10,7 +10,8 @@ pub enum Overlap {
     Whole,
 }
 
-/// What a run was limited to.
+/// What a run was limited to. The items of one list add up, as in `cargo test --lib --doc`, and each
+/// list narrows the others, as in `cargo test --lib sums`.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Scope {
     pub dir: String,
@@ -18,42 +19,29 @@ pub struct Scope {
     pub packages: Vec<String>,
     /// Files and directories, joined to `dir`.
     pub paths: Vec<String>,
-    pub filters: Vec<Filter>,
+    /// The part of the checks that a script is named for, as in `test:unit`.
+    pub suites: Vec<String>,
+    /// Cargo's targets, such as `--lib`.
+    pub targets: Vec<String>,
+    /// Names of tests, and patterns.
+    pub names: Vec<String>,
+    /// Options that each narrow it further, such as `--skip slow`.
+    pub limits: Vec<String>,
     /// What it checks that a plain run does not.
     pub extras: Vec<String>,
-}
-
-/// Any other limit on a run, such as a pattern or a test's name. Two filters of one sort add up, as
-/// in `cargo test --lib --doc`. One of another sort narrows the run, as in `cargo test --lib sums`.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Filter {
-    pub sort: Sort,
-    pub value: String,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Sort {
-    /// The part of the checks that a script is named for, as in `test:unit`.
-    Suite,
-    /// An operand that is no path.
-    Name,
-    /// One of Cargo's targets.
-    Target,
-    /// What this option selects.
-    Option(String),
 }
 
 impl Scope {
     /// How much of `earlier` this run covers.
     pub fn overlap(&self, earlier: &Self) -> Overlap {
-        let has_extras = earlier.extras.iter().all(|extra| self.extras.contains(extra));
+        let has_options = earlier.extras.iter().all(|extra| self.extras.contains(extra))
+            && self.limits.iter().all(|limit| earlier.limits.contains(limit));
         let places = compare(self.places(), earlier.places());
-        let filters = match self.compare_filters(earlier) {
-            // Two filters may well select the same test.
-            Overlap::None => Overlap::Part,
-            _ if !has_extras => Overlap::Part,
-            overlap => overlap,
-        };
+        let filters = compare(&self.suites, &earlier.suites)
+            .min(compare(&self.targets, &earlier.targets))
+            .min(compare(&self.names, &earlier.names));
+        // Two filters that differ may well select the same test.
+        let filters = if has_options { filters.max(Overlap::Part) } else { Overlap::Part };
         let packages = match compare(&self.packages, &earlier.packages) {
             // A package may be named by an option in one run, and by its directory in the other.
             Overlap::Part if self.names_dir_of(earlier) => Overlap::Whole,
@@ -63,21 +51,6 @@ impl Scope {
             return filters;
         }
         places.min(filters).min(packages)
-    }
-
-    pub fn filter(&mut self, sort: Sort, value: Option<&str>) {
-        self.filters.extend(value.map(|value| Filter { sort, value: value.to_owned() }));
-    }
-
-    fn compare_filters(&self, earlier: &Self) -> Overlap {
-        let sorts = self.filters.iter().map(|filter| &filter.sort);
-        let overlaps = sorts.map(|sort| compare(&self.values(sort), &earlier.values(sort)));
-        overlaps.min().unwrap_or(Overlap::Whole)
-    }
-
-    fn values(&self, sort: &Sort) -> Vec<String> {
-        let filters = self.filters.iter().filter(|filter| filter.sort == *sort);
-        filters.map(|filter| filter.value.clone()).collect()
     }
 
     fn places(&self) -> &[String] {
