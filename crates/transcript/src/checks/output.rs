@@ -16,7 +16,7 @@ const EXCERPT: usize = 8;
 const OPENING: usize = 8;
 
 /// From the best to the worst.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub enum Says {
     /// A build or a linter passed.
     Passed,
@@ -124,12 +124,12 @@ impl<'o> Report<'o> {
     /// The lines that tell most about the failure, in the order of the output.
     pub fn excerpt(&self) -> Vec<Masked> {
         let errors = errors::lines_of(self.output, true);
-        let mut candidates = Vec::from_iter(errors.lines());
-        candidates.sort_by_key(|line| !errors::is_error(line));
+        let (telling, others): (Vec<_>, Vec<_>) =
+            errors.lines().partition(|line| errors::is_error(line));
         let named = [(FailedTest, 5), (Counted, 1), (Diagnostic, 5)];
         let named = named.into_iter().flat_map(|(says, most)| self.lines_that_say(says).take(most));
         let mut lines: Vec<&str> = Vec::new();
-        for line in named.chain(candidates) {
+        for line in named.chain(telling).chain(others) {
             if lines.len() < EXCERPT
                 && !line.starts_with("> ")
                 && classify(line).is_none_or(|says| says >= Failed)
@@ -139,12 +139,15 @@ impl<'o> Report<'o> {
             }
         }
         // A line that has been masked is found by what stands before the mask.
-        lines.sort_by_cached_key(|line| self.output.find(line.split("[REDACTED").next()?));
-        let mut lines = Vec::from_iter(
-            lines.iter().map(|line| Masked::text(line.trim_matches(['=', ' ']), 240)),
-        );
-        lines.dedup_by(|line, before| **line == **before);
-        lines
+        let places = lines.iter().map(|line| self.output.find(line.split("[REDACTED").next()?));
+        let mut placed = Vec::from_iter(places.zip(&lines));
+        placed.sort_unstable();
+        let mut excerpt = Vec::new();
+        for (_, line) in placed {
+            excerpt.push(Masked::text(line.trim_matches(['=', ' ']), 240));
+        }
+        excerpt.dedup_by(|line, before| **line == **before);
+        excerpt
     }
 
     fn lines_that_say(&self, wanted: Says) -> impl Iterator<Item = &'o str> {
@@ -169,15 +172,14 @@ fn echoes_a_failure(line: &str) -> bool {
 
 /// The `most` lines of an excerpt that tell most, in their order.
 pub fn most_telling(excerpt: &[Masked], most: usize) -> Vec<&Masked> {
-    let mut lines = Vec::from_iter(excerpt.iter().enumerate());
-    lines.sort_by_cached_key(|(_, line)| {
-        let named = classify(without_prefix(line))
-            .filter(|says| matches!(says, FailedTest | Counted | Diagnostic));
-        Reverse((named, errors::is_error(line)))
-    });
-    lines.truncate(most);
-    lines.sort_by_key(|(place, _)| *place);
-    lines.into_iter().map(|(_, line)| line).collect()
+    let ranks = Vec::from_iter(excerpt.iter().enumerate().map(|(place, line)| {
+        let says = classify(without_prefix(line));
+        let named = says.filter(|says| matches!(says, FailedTest | Counted | Diagnostic));
+        (named, errors::is_error(line), Reverse(place))
+    }));
+    let ranked = excerpt.iter().zip(&ranks);
+    let best = ranked.filter(|(_, own)| ranks.iter().filter(|other| other > own).count() < most);
+    best.map(|(line, _)| line).collect()
 }
 
 /// Task runners put the task's name before each line, as `[test] ` or `api:test: `.
