@@ -111,3 +111,26 @@ pub fn remove(document: &mut Document, target: &Target, receipt: &Receipt) -> Re
 fn was_installed(hook: &Hook, receipt: &Receipt) -> bool {
     hook.command.starts_with(SHIPPED) || receipt.commands.contains(&hook.command)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_windows_command_needs_no_posix_shell() {
+        let command = |shell| {
+            let mut hook = json!({ "command": "PATH=x; exec load-handoff --client c" });
+            for_windows(&mut hook, r"C:\O'B\", shell);
+            hook
+        };
+        assert_eq!(
+            command(Launcher::Direct),
+            json!({ "command": r"C:\O'B\load-handoff.exe", "args": [] })
+        );
+        assert_eq!(in_powershell_quotes("O’B"), "O’’B");
+        assert_eq!(
+            command(Launcher::PowerShell)["command"],
+            r"& 'C:\O''B\load-handoff.exe' --client c"
+        );
+    }
+}
