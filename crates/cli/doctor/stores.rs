@@ -20,8 +20,10 @@ pub fn check(env: &Environment, project: &Project, report: &mut Report) {
 }
 
 fn check_private_store(env: &Environment, project: &Project, report: &mut Report) {
-    let store = env.abbreviate(&project.store.shelf(Shelf::Top));
-    match try_writing(&project.store.shelf(Shelf::Top)) {
+    let top = project.store.shelf(Shelf::Top);
+    let store = env.abbreviate(&top);
+    let written = try_writing(&top);
+    match &written {
         Ok(None) => report.ok(format!("The private store is {store}")),
         Ok(Some(refusal)) => report.note(
             format!("The disk of {store} cannot flush ({refusal}), so a power cut may take the last save"),
@@ -33,8 +35,8 @@ fn check_private_store(env: &Environment, project: &Project, report: &mut Report
         ),
     }
     let archive = project.store.shelf(Shelf::Archive);
-    if let (Ok(_), Err(fault)) =
-        (try_writing(&project.store.shelf(Shelf::Top)), try_writing(&archive))
+    if written.is_ok()
+        && let Err(fault) = try_writing(&archive)
     {
         let text = format!("The archive {} is not writable: {fault}", env.abbreviate(&archive));
         report.fault(text, "make it a directory that you can write to");

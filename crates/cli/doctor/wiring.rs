@@ -13,7 +13,7 @@ use crate::install::clients::Wiring;
 use crate::install::hook::{self, Hook};
 use crate::install::json::{Document, read_text};
 use crate::install::permissions::{self, Permissions};
-use crate::install::{self, Target, legacy, skill, wiring};
+use crate::install::{self, Target, legacy, search_path, skill, wiring};
 
 /// What one client's settings have of ours.
 #[derive(Default)]
@@ -111,10 +111,9 @@ fn check_client(
             &install,
         ),
     }
-    let has_program = |dir: &std::path::PathBuf| dir.join("load-handoff.exe").is_file();
     if cfg!(windows)
         && target.project.is_some()
-        && !Environment::search_path().iter().any(has_program)
+        && search_path::find("load-handoff", &Environment::search_path()).is_none()
     {
         let text = format!(
             "{name}: the project's hooks need load-handoff.exe on PATH, and npm's shim will not do"

@@ -193,10 +193,10 @@ impl Document {
 
     /// A new line with `value` on it, laid out as the rest of the file is.
     fn on_own_line(&self, indent: &str, label: &str, value: &Value) -> String {
+        let step = self.indent_step();
         let mut pretty = format!("\n{label}");
         for line in format!("{value:#}").split_inclusive('\n') {
-            pretty
-                .extend([&self.indent_step().repeat(indent_of(line).len() / 2), line.trim_start()]);
+            pretty.extend([&step.repeat(indent_of(line).len() / 2), line.trim_start()]);
         }
         pretty.replace('\n', &format!("{}{indent}", self.newline()))
     }

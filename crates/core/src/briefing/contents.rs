@@ -58,6 +58,18 @@ impl Contents {
         thread: &Thread,
         beside: Option<&Thread>,
     ) -> Self {
+        let mut contents = Self::as_stored(env, project, thread, beside);
+        contents.check_against(project, &thread.dir);
+        contents
+    }
+
+    /// As `of_thread`, but not checked against the project, for a caller that wants only its words.
+    pub fn as_stored(
+        env: &Environment,
+        project: &Project,
+        thread: &Thread,
+        beside: Option<&Thread>,
+    ) -> Self {
         let handoff = thread.handoff();
         let is_later =
             |record: &&Record| handoff.is_none_or(|handoff| record.time > handoff.written());
@@ -75,7 +87,6 @@ impl Contents {
         }
         contents.snapshots.sort_by_key(|snapshot| snapshot.header.active);
         env.or_report(contents.settle_shared(env, project, thread));
-        contents.check_against(project, &thread.dir);
         contents
     }
 

@@ -47,10 +47,11 @@ pub fn add(page: &mut Page, contents: &Contents, detail: Detail) {
     let first_request =
         lines.iter().position(|(_, entry)| entry.is_request()).filter(|_| !began_with_plan);
     let is_full = detail == Detail::Full;
+    let described_until = contents.described_until();
     let mut later = Later::default();
     let mut pieces = Vec::new();
     for (index, &(_, entry)) in lines.iter().enumerate().rev() {
-        let is_covered = entry.at.is_some() && entry.at <= contents.described_until();
+        let is_covered = entry.at.is_some() && entry.at <= described_until;
         pieces.push(match entry.speaker {
             _ if is_full => Piece::new(Priority::Words.worth(), item(&label(entry), &entry.text)),
             Speaker::User(_) => later.message(entry, first_request == Some(index), is_covered),
@@ -61,12 +62,13 @@ pub fn add(page: &mut Page, contents: &Contents, detail: Detail) {
             _ => later.reply(entry, detail),
         });
     }
-    let mut heading = String::new();
+    let headings =
+        Vec::from_iter((0..contents.snapshots.len()).map(|own| heading_of(contents, own)));
+    let mut heading = "";
     for (&(session, _), piece) in lines.iter().zip(pieces.into_iter().rev()) {
-        let own = heading_of(contents, session);
-        if own != heading {
-            page.section(&own);
-            heading = own;
+        if headings[session] != heading {
+            heading = &headings[session];
+            page.section(heading);
         }
         page.add(piece);
     }

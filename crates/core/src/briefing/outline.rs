@@ -136,9 +136,8 @@ fn ages(sections: &[Section]) -> Vec<Option<usize>> {
     let dated = Vec::from_iter((0..sections.len()).filter(|&index| dates[index].is_some()));
     let at_level =
         |level: Level| dated.iter().copied().filter(move |&index| sections[index].level == level);
-    let levels = (1..=6).map(Level::Heading).chain([Level::Label]);
     let mut ages = vec![None; sections.len()];
-    let Some(level) = levels.into_iter().find(|&level| at_level(level).count() >= 2) else {
+    let Some(level) = Level::outermost_first().find(|&level| at_level(level).count() >= 2) else {
         return ages;
     };
     let mut entries = Vec::from_iter(at_level(level));

@@ -39,8 +39,8 @@ impl Work<'_> {
             (0..turn.len()).rev().filter(|&age| [edit, last_command, error].contains(&Some(age)))
         {
             let entry = turn[age];
-            let file =
-                digest.files.iter().find(|file| entry.text.replace('\\', "/").ends_with(&***file));
+            let path = entry.text.replace('\\', "/");
+            let file = digest.files.iter().find(|file| path.ends_with(&***file));
             let at = |limit: usize| match (&entry.about, file) {
                 (Some(typed), _) => {
                     let outcome = if error == Some(age) { ", which failed" } else { "" };

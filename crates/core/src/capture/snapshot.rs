@@ -96,6 +96,9 @@ impl Surroundings<'_> {
     /// A test that the session wrote and then removed no longer fails.
     fn drop_checks_of_removed_files(&self, digest: &mut Digest) {
         digest.checks.retain(|check| {
+            if !check.is_failure() {
+                return true;
+            }
             let dir = self.project.root.join(&*check.dir);
             let words = check.command.split([' ', '"', '\'', ';']);
             // In `a.py::test_sums`, the file is what stands before the colons.
@@ -103,8 +106,7 @@ impl Surroundings<'_> {
                 words.filter_map(|word| word.split("::").next()).map(|word| dir.join(word)),
             );
             let edited = digest.files.iter().map(|file| self.project.root.join(&**file));
-            !check.is_failure()
-                || edited.filter(|file| paths.contains(file)).all(|file| file.exists())
+            edited.filter(|file| paths.contains(file)).all(|file| file.exists())
         });
     }
 

@@ -69,7 +69,7 @@ pub fn brief(
 fn card(call: &HookCall, namer: &Namer, choice: &Choice, start: &Start) -> Option<String> {
     let cleared = match (start, choice.card.first()) {
         (Start::Clear { thread: Some(own), .. }, Some(thread)) if thread.id == *own => {
-            Contents::of_thread(call.env, namer.project, thread, None)
+            Contents::as_stored(call.env, namer.project, thread, None)
         }
         _ => Contents::default(),
     };

@@ -16,8 +16,7 @@ const FOR_SUMMARISER: &str = "In the summary, keep the reason for each decision,
 
 /// `usual` is the event that a payload stands for if it names none of these.
 pub fn save(call: &HookCall, usual: HookEvent) -> Result<Answer> {
-    let named_by_file =
-        || Some(SessionId::new(&paths::file_name(&call.transcript()?.with_extension(""))));
+    let named_by_file = || Some(SessionId::new(&paths::stem(&call.transcript()?)));
     let id = if call.payload.is_from_subagent() {
         None
     } else {

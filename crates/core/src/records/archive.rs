@@ -66,7 +66,7 @@ pub fn set_aside_if_replaced(
     if earlier.is_some_and(|earlier| !earlier.is_replaced_by(later)) {
         return Ok(());
     }
-    let name = copy.file_stem().unwrap_or_default().display();
+    let name = paths::stem(copy);
     let stem = format!("{name}-{}", minute(disk::modified(&file)));
     disk::rename(copy, &store.unused_path(env, &store.shelf(Shelf::Archive), &stem))
 }

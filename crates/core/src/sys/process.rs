@@ -39,8 +39,10 @@ impl Process {
 
     /// `None` where the system cannot say, or will not, as in a sandbox.
     pub fn is_alive(&self) -> Option<bool> {
+        if self.space != space() {
+            return None;
+        }
         match system::ask(self.pid) {
-            _ if self.space != space() => None,
             Sighting::Born(birth) => self.birth.as_ref().map(|own| *own == birth),
             Sighting::Gone => Some(false),
             Sighting::Refused => None,

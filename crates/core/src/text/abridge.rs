@@ -145,7 +145,7 @@ impl<'t> Blocks<'t> {
                 (0..self.0.len()).filter(|&own| self.0[own].shape == Shape::Heading(level)),
             )
         };
-        let levels = (1..=6).map(Level::Heading).chain([Level::Label]);
+        let levels = Level::outermost_first();
         let starts = levels.map(starts_at).find(|starts| starts.len() > 1).unwrap_or_default();
         let ends = starts.iter().skip(1).copied().chain([self.0.len()]);
         starts.iter().zip(ends).map(|(&start, end)| start..end).collect()
@@ -179,8 +179,11 @@ impl<'t> Blocks<'t> {
     /// The last paragraph, unless something leads in to it.
     fn free_ending(&self) -> Option<&'t str> {
         let last = self.0.len().checked_sub(1)?;
-        let is_free = last == 0 || !self.only_leads_in(last - 1);
-        (is_free && self.0[last].shape == Shape::Paragraph).then_some(self.0[last].text)
+        self.is_free_paragraph(last).then_some(self.0[last].text)
+    }
+
+    fn is_free_paragraph(&self, index: usize) -> bool {
+        self.0[index].shape == Shape::Paragraph && (index == 0 || !self.only_leads_in(index - 1))
     }
 
     /// The size of its first block with what leads in to it, unless that block is enormous.
@@ -192,11 +195,10 @@ impl<'t> Blocks<'t> {
     /// The paragraphs that are under no heading and no lead-in, so that they mean the same when
     /// they are quoted alone.
     pub fn free_paragraphs(&self) -> impl Iterator<Item = &'t str> {
-        let is_free = |index: usize| index == 0 || !self.only_leads_in(index - 1);
-        let blocks =
-            self.0.iter().take_while(|block| !matches!(block.shape, Shape::Heading(_))).enumerate();
-        blocks
-            .filter(move |(index, own)| own.shape == Shape::Paragraph && is_free(*index))
+        let unheaded = self.0.iter().take_while(|block| !matches!(block.shape, Shape::Heading(_)));
+        unheaded
+            .enumerate()
+            .filter(|(index, _)| self.is_free_paragraph(*index))
             .map(|(_, own)| own.text)
     }
 

@@ -11,6 +11,13 @@ pub enum Level {
     Label,
 }
 
+impl Level {
+    /// The levels that a heading can have.
+    pub fn outermost_first() -> impl Iterator<Item = Self> {
+        (1..=6).map(Self::Heading).chain([Self::Label])
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Section<'a> {
     pub level: Level,

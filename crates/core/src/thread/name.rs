@@ -176,8 +176,11 @@ pub fn find_exactly<'t>(
 
 /// The snapshot of a session that only said "continue" goes by its thread's title.
 pub fn title_of<'t>(record: &'t Record, threads: &'t [Thread]) -> &'t str {
+    if !record.title.is_empty() {
+        return &record.title;
+    }
     let thread = threads.iter().find(|thread| thread.records.contains(record));
-    thread.filter(|_| record.title.is_empty()).map_or(&record.title, |thread| &thread.title)
+    thread.map_or("", |thread| &thread.title)
 }
 
 fn use_an_id<'o>(

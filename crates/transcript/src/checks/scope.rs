@@ -62,8 +62,8 @@ impl Scope {
     }
 }
 
-fn last_part(path: &str) -> Option<String> {
-    path.rsplit('/').next().map(str::to_owned)
+fn last_part(path: &str) -> Option<&str> {
+    path.rsplit('/').next()
 }
 
 /// An empty list stands for everything.

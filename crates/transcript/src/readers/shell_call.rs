@@ -35,7 +35,11 @@ impl ShellCall {
             let script = Script::parse(self.source.source());
             // Splitting could part a credential from the label by which the mask knows it.
             let runs_later_parts = script.programs().any(|index| index > 0);
-            if runs_later_parts { Script::parse(&self.source) } else { script }
+            if runs_later_parts && *self.source != *self.source.source() {
+                Script::parse(&self.source)
+            } else {
+                script
+            }
         })
     }
 
@@ -94,7 +98,7 @@ impl ShellCall {
             events.extend(self.runs().into_iter().map(Event::Repeatable));
         }
         // A commit makes history of only the failures before it.
-        let commit = script.commands.iter().position(|command| command.is_git(&["commit"]));
+        let commit = script.first_commit();
         let (before, after): (Vec<_>, Vec<_>) =
             checks.into_iter().partition(|own| Some(own.0) < commit);
         events.extend(before.into_iter().map(|(_, check)| Event::Checked(check)));

@@ -34,12 +34,14 @@ impl Execution<'_> {
 
     /// If the script failed, the places of the commands whose status that may be.
     pub fn possible_causes(&self) -> Vec<usize> {
+        if self.succeeded() != Some(false) {
+            return Vec::new();
+        }
         let commands = self.script.commands.iter().enumerate().rev();
         let last_chain =
             commands.take_while(|(_, own)| matches!(own.then, Then::And | Then::Pipe | Then::End));
         let causes = last_chain.filter(|(_, own)| own.then != Then::Pipe && !own.hardly_fails());
         let mut causes = Vec::from_iter(causes.map(|(index, _)| index));
-        causes.retain(|_| self.succeeded() == Some(false));
         causes.reverse();
         causes
     }
@@ -107,9 +109,14 @@ impl Script {
         })
     }
 
+    /// The place of its first `git commit`.
+    pub fn first_commit(&self) -> Option<usize> {
+        self.commands.iter().position(|command| command.is_git(&["commit"]))
+    }
+
     /// Whether it commits in another repository than the one in which it starts.
     pub fn commits_elsewhere(&self, cwd: &str) -> bool {
-        let Some(index) = self.commands.iter().position(|own| own.is_git(&["commit"])) else {
+        let Some(index) = self.first_commit() else {
             return false;
         };
         let named =

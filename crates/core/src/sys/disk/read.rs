@@ -51,7 +51,7 @@ pub fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
 
 /// At most `length` bytes from the start of a file, as text.
 pub fn read_start(path: &Path, length: u64) -> Result<String> {
-    let mut start = Vec::new();
+    let mut start = Vec::with_capacity(length as usize);
     open(path)?.take(length).read_to_end(&mut start).context("read", path)?;
     Ok(String::from_utf8_lossy(&start).into_owned())
 }

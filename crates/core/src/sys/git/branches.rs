@@ -6,7 +6,6 @@
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
-use std::io::Read;
 
 use git2::{ErrorCode, Oid, Reflog, Repository};
 
@@ -100,13 +99,10 @@ impl<'c> Branches<'c> {
     /// Empty if git keeps no such file.
     fn read_log_start(&self, name: &str) -> String {
         let path = self.checkout.common_dir.join("logs/refs/heads").join(name);
-        let mut start = Vec::with_capacity(4096);
-        if paths::stays_inside(name)
-            && disk::open(&path).is_ok_and(|log| log.take(4096).read_to_end(&mut start).is_ok())
-        {
-            return String::from_utf8_lossy(&start).into_owned();
+        if !paths::stays_inside(name) {
+            return String::new();
         }
-        String::new()
+        disk::read_start(&path, 4096).unwrap_or_default()
     }
 
     fn trace(&self, repo: &Repository, name: &str, at: &Position, time: Time) -> GitResult<Fate> {

@@ -111,12 +111,12 @@ pub fn call_of(block: &Block, row: &Row, now: Option<Time>) -> Option<Call> {
 pub fn result(calls: &mut Calls, block: &Block, row: &Row, log: &mut Log) {
     let call = calls.pending.take(block.tool_use_id.tag());
     let has_failed = block.is_error.is_true();
-    let is_refused = has_failed && is_refusal(block, call.as_ref(), log);
+    let failure = has_failed.then(|| block.content.prose());
+    let is_refused = failure.as_deref().is_some_and(|text| is_refusal(text, call.as_ref(), log));
     let Some(mut call) = call.filter(|_| !is_refused) else { return };
     let interest = interest(Some(&call));
-    let is_read =
-        has_failed || interest != Interest::Success || block.content.raw().len() < MAX_COMPLAINT;
-    let mut text = if is_read { block.content.prose() } else { "".into() };
+    let is_read = interest != Interest::Success || block.content.raw().len() < MAX_COMPLAINT;
+    let mut text = failure.or_else(|| is_read.then(|| block.content.prose())).unwrap_or_default();
     let details = row.tool_use_result;
     let details: Details =
         (interest == Interest::Details).then(|| details.parse()).flatten().unwrap_or_default();
@@ -223,8 +223,7 @@ fn answers(details: &Details) -> Vec<(String, String)> {
 }
 
 /// Whether the user refused the call. Their reason is often a session's strongest correction.
-fn is_refusal(block: &Block, call: Option<&Call>, log: &mut Log) -> bool {
-    let text = block.content.prose();
+fn is_refusal(text: &str, call: Option<&Call>, log: &mut Log) -> bool {
     if !text.starts_with("The user doesn't want") && !text.starts_with("[Request interrupted") {
         return false;
     }
