@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::recorded::recording;
 use crate::support::{Sandbox, draft};
 use crate::{has, lacks};
 
@@ -10,9 +11,7 @@ const FAILURE: &str = "FAILED tests/test_totals.py::test_rounding\n1 failed";
 /// What `show` makes of a recording's first row, and then these.
 fn shown(client: &str, rows: &[Value]) -> String {
     let sandbox = Sandbox::without_git();
-    let recording =
-        format!("{}/tests/fixtures/transcripts/{client}.jsonl", env!("CARGO_MANIFEST_DIR"));
-    let header = sandbox.read(recording).lines().next().unwrap().to_owned();
+    let header = sandbox.read(recording(client)).lines().next().unwrap().to_owned();
     let rows = String::from_iter(rows.iter().map(|row| format!("{row}\n")));
     let path = sandbox.write("~/t.jsonl", format!("{header}\n{rows}"));
     sandbox.handoff(&["show", "--full", "--transcript", path.to_str().unwrap()]).ok()

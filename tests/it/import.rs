@@ -5,6 +5,7 @@ use std::path::Path;
 use handoff_core::client::Client;
 use serde_json::json;
 
+use crate::recorded::recording;
 use crate::support::{Output, Rollout, Sandbox, Transcript};
 use crate::{has, lacks};
 
@@ -121,7 +122,7 @@ fn every_client_with_files_is_imported_and_an_install_takes_only_what_it_wired()
     let sandbox = project();
     Rollout::new(&sandbox, json!({})).user("Asked in Codex").reply("Done.");
     let recorded = |key: &str| {
-        let path = format!("{}/tests/fixtures/transcripts/{key}.jsonl", env!("CARGO_MANIFEST_DIR"));
+        let path = recording(key);
         let cwd = Client::from_key(key)
             .unwrap()
             .format

@@ -10,7 +10,7 @@ use crate::screens::assert_screen;
 use crate::support::{OPENING, Sandbox};
 use crate::{has, lacks};
 
-fn recording(name: &str) -> PathBuf {
+pub fn recording(name: &str) -> PathBuf {
     PathBuf::from(format!("{}/tests/fixtures/transcripts/{name}.jsonl", env!("CARGO_MANIFEST_DIR")))
 }
 

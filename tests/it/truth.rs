@@ -41,7 +41,7 @@ fn narration_is_not_taken_for_the_last_reply() {
         work.user("Fix the totals")
             .reply("Totals are right. What remains is the tax line, in `invoice.rs`.")
             .user("log it too")
-            .assistant(json!({ "type": "text", "text": "Let me find the logger." }), "tool_use")
+            .remark("Let me find the logger.")
             .edit("log.rs")
     });
     has!(briefing, "(last reply): Totals are right.", "cut off\n- Edited log.rs");
@@ -320,10 +320,10 @@ fn writing_the_draft_of_a_handoff_is_no_edit() {
 #[test]
 fn the_lines_of_a_failure_stand_in_the_order_of_the_output() {
     let sandbox = Sandbox::new();
-    let output = "Exit code 1\nFAIL: test_sums\nTraceback (most recent call last):\nAssertionError: 1 != 2\nFAILED (failures=1)";
+    let output = "FAIL: test_sums\nTraceback (most recent call last):\nAssertionError: 1 != 2\nFAILED (failures=1)";
     let mut session = sandbox.session();
     session.user("Round the totals").edit("totals.py");
-    session.call("Bash", json!({ "command": "python -m unittest" }), true, output, json!({}));
+    session.bash("python -m unittest", 1, output);
     session.end();
     has!(
         sandbox.briefing(),
@@ -351,13 +351,7 @@ fn a_failure_goes_with_a_removed_file_only_if_the_check_names_that_file() {
         let sandbox = Sandbox::new();
         let mut session = sandbox.session();
         session.user("Round the totals").edit("totals.py").edit("a.py");
-        session.call(
-            "Bash",
-            json!({ "command": command }),
-            true,
-            "Exit code 1\n1 failed",
-            json!({}),
-        );
+        session.bash(command, 1, "1 failed");
         std::fs::remove_file(sandbox.path("a.py")).unwrap();
         session.end();
         assert_eq!(sandbox.briefing().contains("## Failing checks"), stands, "{command}");
